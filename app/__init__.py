@@ -1,0 +1,1 @@
+"""Use cases, and the one place that wires the layers together."""

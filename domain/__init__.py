@@ -1,0 +1,1 @@
+"""Events, commands and the rules between them. No I/O and no clock."""

@@ -1,0 +1,49 @@
+"""What can go wrong, by what the caller should do about it."""
+
+from collections.abc import Iterable
+
+
+class BatonlogError(Exception):
+    """The base of every error that batonlog raises on purpose: a cause, a place and a next step."""
+
+    exit_status = 2
+
+    def __init__(self, cause: str, *, place: str | None = None, hint: str | None = None) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.place = place
+        self.hint = hint
+
+    def __str__(self) -> str:
+        message = f"{self.place}: {self.cause}" if self.place else self.cause
+        return f"{message}; {self.hint}" if self.hint else message
+
+
+class Refused(BatonlogError):
+    """The request was understood, and a rule says no."""
+
+    exit_status = 1
+
+
+class BadInput(BatonlogError):
+    """An argument or a file cannot be used as it is."""
+
+    exit_status = 2
+
+
+class StoreError(BatonlogError):
+    """The store cannot be read or written."""
+
+    exit_status = 3
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    """Names for a message, cut short where a reader would stop reading."""
+    words = [str(name) for name in names]
+    shown = ", ".join(words[:most])
+    return f"{shown} and {len(words) - most} more" if len(words) > most else shown
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """`1 task`, `2 tasks`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

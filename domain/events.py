@@ -1,0 +1,299 @@
+"""The events. They are stored by type name, so the classes can move; a stored field can never go."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal
+
+from batonlog.domain.results import Check, CodeState, Counts, Execution, Finding, ItemResult, ReportFile
+from batonlog.domain.values import (
+    Evidence,
+    GateStatus,
+    Id,
+    Json,
+    Milliseconds,
+    Model,
+    Moment,
+    Number,
+    PhaseId,
+    Score,
+    Settings,
+    TaskStatus,
+    Text,
+    Verdict,
+)
+
+Profile = Literal["compliance", "agent", "stage", "plan"]
+"""Which checkpoint a task has. A `stage` is one of the other phases of a compliance pipeline."""
+RunKind = Literal["explicit", "implicit", "imported"]
+Upcaster = Callable[[dict[str, Any]], dict[str, Any]]
+
+
+class Event(Model):
+    type: ClassVar[str]
+    upcasters: ClassVar[tuple[Upcaster, ...]] = ()
+    """The nth turns data of schema version n into version n + 1."""
+
+    @classmethod
+    def schema_version(cls) -> int:
+        return len(cls.upcasters) + 1
+
+
+class TaskDeclared(Event):
+    """What a task is. A later one amends it: a field that is null stays as it was, and settings add up."""
+
+    type = "task.declared"
+    phase: PhaseId | None = None
+    title: str | None = None
+    agent: str | None = None
+    profile: Profile | None = None
+    items: tuple[Text, ...] | None = None
+    more_items: tuple[Text, ...] = ()
+    """Appended, so that a growing list is not stored again each time."""
+    elided: bool = False
+    """The file that listed `items` left some out."""
+    gates: tuple[Id, ...] | None = None
+    needs: tuple[Id, ...] | None = None
+    settings: Settings | None = None
+    folder: str | None = None
+    """Tells apart planning folders that share a phase number."""
+    wave: str | None = None
+
+
+class Criterion(Model):
+    """A bound on a metric, which must hold for its phase to close."""
+
+    metric: Text
+    operator: Literal[">=", ">", "<=", "<", "==", "!="]
+    value: Number
+
+    def __str__(self) -> str:
+        return f"{self.metric} {self.operator} {self.value}"
+
+
+class PlannedPhase(Model):
+    id: PhaseId
+    title: str | None = None
+    criteria: tuple[Criterion, ...] = ()
+
+
+class Plan(Model):
+    """A run's phases, in the order in which they must close, and its tasks by id."""
+
+    phases: tuple[PlannedPhase, ...] = ()
+    tasks: dict[Id, TaskDeclared] | None = None
+    settings: Settings | None = None
+
+
+class RunStarted(Event):
+    type = "run.started"
+    kind: RunKind = "explicit"
+    name: str | None = None
+    """Shared by the runs of a series: `nightly`, `nightly-2`."""
+    root: str | None = None
+    git_commit: str | None = None
+    settings: Settings | None = None
+    """The whole policy in force, defaults included."""
+    plan: Plan | None = None
+
+
+class RunFinished(Event):
+    type = "run.finished"
+    status: Literal["finished", "abandoned"]
+    reason: str | None = None
+    verdict: Verdict | None = None
+    score: Score | None = None
+
+
+class TaskStatusChanged(Event):
+    type = "task.status_changed"
+    status: TaskStatus
+    attempt: int = 1
+    reason: str | None = None
+    verdict: Verdict | None = None
+    score: Score | None = None
+    computed_score: Score | None = None
+    """Beside a `score` that a file stated."""
+    forced: bool = False
+    interrupted: bool = False
+    """Its agent went away without a word."""
+    automatic: bool = False
+    """It started by itself, to hold the first write of a run."""
+    started_at: Moment | None = None
+    duration_ms: Milliseconds | None = None
+    """With `started_at`, what a file stated about work that the log did not see."""
+    code: CodeState | None = None
+
+
+class BatchCompleted(Event):
+    type = "batch.completed"
+    number: int | None = None
+    """Null when a file listed items without saying which batch they were in."""
+    items: tuple[ItemResult, ...]
+
+
+class GateEvaluated(Event):
+    """A result for an item, a task or, when the event has no task, a phase."""
+
+    type = "gate.evaluated"
+    gate: Id
+    status: GateStatus
+    item: Text | None = None
+    phase: PhaseId | None = None
+    folder: str | None = None
+    score: Score | None = None
+    duration_ms: Milliseconds | None = None
+    evidence: Evidence = "claimed"
+    stated: str | None = None
+    """The reporter's own word for the status, when it gave one; without it, the rules decided."""
+    message: str | None = None
+    checks: tuple[Check, ...] = ()
+    counts: Counts | None = None
+    findings: tuple[Finding, ...] = ()
+    matches: tuple[Score, ...] = ()
+    """The visual match after each iteration."""
+    stalled: bool = False
+    aborted: bool = False
+    halts: bool = False
+    halted_by: Id | None = None
+    """On a SKIPPED result, the gate whose failure skipped it."""
+    reports: tuple[ReportFile, ...] = ()
+    execution: Execution | None = None
+    code: CodeState | None = None
+    details: dict[str, Json] | None = None
+
+
+class GateWaived(Event):
+    type = "gate.waived"
+    gate: Id
+    reason: Text
+    item: Text | None = None
+    phase: PhaseId | None = None
+    folder: str | None = None
+
+
+class HandoffRecorded(Event):
+    type = "handoff.recorded"
+    notes: str | None = None
+    next_steps: tuple[Text, ...] = ()
+    current_step: str | None = None
+    recipient: str | None = None
+    done_steps: tuple[Text, ...] = ()
+    open_steps: tuple[Text, ...] = ()
+    blockers: tuple[Text, ...] = ()
+    paused: bool = False
+    """Work stopped here and waits to be resumed, as a handoff file says with its own steps and blockers."""
+
+
+class Commit(Model):
+    sha: Text
+    message: str | None = None
+
+
+class FilesChanged(Event):
+    """`touched` files changed while the task ran, but perhaps not by its hand."""
+
+    type = "files.changed"
+    created: tuple[Text, ...] = ()
+    modified: tuple[Text, ...] = ()
+    deleted: tuple[Text, ...] = ()
+    touched: tuple[Text, ...] = ()
+    planned: tuple[Text, ...] = ()
+    commits: tuple[Commit, ...] = ()
+
+
+class MetricsRecorded(Event):
+    type = "metrics.recorded"
+    metrics: dict[Text, Number]
+
+
+class NoteRecorded(Event):
+    type = "note.recorded"
+    kind: Literal["note", "decision", "deviation", "blocker"] = "note"
+    text: Text
+
+
+class ConflictRecorded(Event):
+    type = "conflict.recorded"
+    file: Text
+    tasks: tuple[Id, ...] = ()
+    resolution: Text | None = None
+
+
+class CriterionResult(Model):
+    name: str
+    outcome: Literal["met", "waived"]
+    detail: str | None = None
+
+
+class PhaseClosed(Event):
+    type = "phase.closed"
+    phase: PhaseId
+    criteria: tuple[CriterionResult, ...] = ()
+    reason: str | None = None
+
+
+class FileImported(Event):
+    """One version of a file. The events drawn from it name its path as their source."""
+
+    type = "file.imported"
+    path: str
+    format: str
+    identity: str
+    """The same for every version of the file, wherever it is moved."""
+    version: int
+    sha256: str
+    """Of the bytes as they were found."""
+    content: str
+    """The text, with secrets masked. With `encoding`, it gives the bytes back."""
+    encoding: str = "utf-8"
+    document: str | None = None
+    """For a JSON checkpoint that needed repair, the strict JSON that it was read as."""
+    git_commit: str | None = None
+    moved_from: str | None = None
+    supersedes: tuple[str, ...] = ()
+    """The keys of events from earlier versions that this one no longer states."""
+
+
+class CheckpointExpired(Event):
+    """Hides the task's checkpoints until more work is recorded. Erases nothing."""
+
+    type = "checkpoint.expired"
+    reason: str | None = None
+
+
+class EventRetracted(Event):
+    type = "event.retracted"
+    event: Id
+    reason: Text
+
+
+class ContentRedacted(Event):
+    """The body of `event` is erased, and `masked` is folded in its place."""
+
+    type = "content.redacted"
+    event: Id
+    reason: Text
+    masked: dict[str, Any]
+
+
+EVENT_TYPES: dict[str, type[Event]] = {
+    event.type: event
+    for event in (
+        RunStarted,
+        RunFinished,
+        TaskDeclared,
+        TaskStatusChanged,
+        BatchCompleted,
+        GateEvaluated,
+        GateWaived,
+        HandoffRecorded,
+        FilesChanged,
+        MetricsRecorded,
+        NoteRecorded,
+        ConflictRecorded,
+        PhaseClosed,
+        FileImported,
+        CheckpointExpired,
+        EventRetracted,
+        ContentRedacted,
+    )
+}

@@ -1,0 +1,37 @@
+"""File paths as text, so that one file has one name on every system."""
+
+import posixpath
+import re
+
+_DRIVE = re.compile(r"([A-Za-z]):(?=/|$)|/([A-Za-z])(?=/)")
+
+
+def is_absolute(path: str) -> bool:
+    return bool(re.match(r"[/\\]|[A-Za-z]:[/\\]", path))
+
+
+def relative_path(path: str, root: str | None) -> str:
+    """The form in which paths are compared: from the project root if inside it, with forward slashes.
+
+    `C:\\x`, `C:/x` and `/c/x` are one path.
+    """
+    plain = _plain(path)
+    if root is None or not is_absolute(plain):
+        return plain
+    prefix = _plain(root).rstrip("/") + "/"
+    start = plain[: len(prefix)]
+    inside = start.casefold() == prefix.casefold() if _DRIVE.match(prefix) else start == prefix
+    return plain[len(prefix) :] if inside else plain
+
+
+def absolute_path(path: str, root: str | None) -> str:
+    if root is None or is_absolute(path):
+        return path
+    return posixpath.normpath(posixpath.join(root.replace("\\", "/"), path))
+
+
+def _plain(path: str) -> str:
+    path = posixpath.normpath(path.replace("\\", "/"))
+    if drive := _DRIVE.match(path):
+        return f"{(drive[1] or drive[2]).upper()}:{path[drive.end() :]}"
+    return path

@@ -1,0 +1,79 @@
+"""What a batch or a gate found: the parts that commands and events share."""
+
+from typing import Literal
+
+from batonlog.domain.values import GateStatus, Json, Model, Number, Score, Text
+
+PARTS = ("structure", "token", "asset", "a11y", "responsive", "visual")
+
+
+class Finding(Model):
+    """One thing that is wrong, described as far as its reporter knew."""
+
+    issue: str
+    severity: str | None = None
+    rule: str | None = None
+    item: str | None = None
+    location: str | None = None
+    expected: str | None = None
+    found: str | None = None
+    fix: str | None = None
+    details: dict[str, Json] | None = None
+    """The reporter's own object, such as an axe violation."""
+
+
+class ItemResult(Model):
+    """A completed item. `score` is the stated one if there was one, and `computed_score` comes from `scores`."""
+
+    name: Text
+    status: GateStatus | None = None
+    score: Score | None = None
+    computed_score: Score | None = None
+    scores: dict[Text, Score] | None = None
+    """By part; those in PARTS have a weight."""
+    file_path: str | None = None
+    findings: tuple[Finding, ...] = ()
+    details: dict[str, Json] | None = None
+
+
+class Check(Model):
+    """A test, a lint rule at one place, a breakpoint."""
+
+    name: Text
+    outcome: Literal["passed", "failed", "skipped"]
+    message: str | None = None
+
+
+class Counts(Model):
+    """How many checks there were, for when they are not all listed."""
+
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+
+class ReportFile(Model):
+    """A report that a gate result was read from."""
+
+    path: str
+    format: str
+    sha256: str
+
+
+class Execution(Model):
+    """A command that was seen to end."""
+
+    command: str
+    exit_status: Number | None = None
+    timed_out: bool = False
+    output_sha256: str | None = None
+    output_tail: str | None = None
+
+
+class CodeState(Model):
+    """The code as it stood. Equal `tree` values mean equal files, committed or not."""
+
+    commit: str | None = None
+    tree: str | None = None
+    dirty: bool | None = None
+    worktree: str | None = None

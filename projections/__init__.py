@@ -1,0 +1,1 @@
+"""Events in; checkpoint files, prompts, reports, SQL views and the search index out."""

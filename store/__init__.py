@@ -1,0 +1,1 @@
+"""Persistence on `eventsourcing`: the stored form, locks, snapshots and the Merkle tree."""
