@@ -1,0 +1,143 @@
+import json
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from batonlog.domain.secrets import mask, mask_value, might_hold_secret
+from tests.shared import CORPUS, needs_shared
+
+
+def noise(length):
+    return ("aB3dE6gH9jK2mN5pQ8sT1vW4yZ7" * 9)[:length]
+
+
+# Joined here so that no scanner takes this file for a leak.
+GITHUB = "gh" + "p_" + noise(36)
+TOKENS = [
+    ("GitHub token", GITHUB),
+    ("GitHub token", "github" + "_pat_" + noise(22) + "_" + noise(59)),
+    ("GitLab token", "gl" + "pat-" + noise(20)),
+    ("AWS access key", "AK" + "IA" + noise(16).upper()),
+    ("Slack token", "xo" + "xb-1234567890-1234567890-" + noise(24)),
+    ("Anthropic key", "sk-" + "ant-api03-" + noise(90)),
+    ("OpenAI key", "sk-" + "proj-" + noise(80)),
+    ("OpenAI key", "sk-" + noise(48)),
+    ("Google key", "AI" + "za" + noise(35)),
+    ("Stripe key", "sk_" + "live_" + noise(24)),
+    ("npm token", "np" + "m_" + noise(36)),
+    ("PyPI token", "py" + "pi-AgE" + noise(70)),
+    ("Hugging Face token", "h" + "f_" + noise(34)),
+    ("JWT", "ey" + "J" + noise(17) + ".ey" + "J" + noise(30) + "." + noise(43)),
+]
+BEGIN, END = (f"-----{word} RSA PRIVATE" + " KEY-----" for word in ("BEGIN", "END"))
+KEY_LINES = [BEGIN, noise(62) + "+/", noise(64), "c2hvcnQ=", END]
+KEY = "\n".join(KEY_LINES)
+
+
+def url(password, user="app"):
+    return f"postgres://{user}:{password}" + "@db.example/app"
+
+
+@pytest.mark.parametrize(("kind", "token"), TOKENS, ids=[kind for kind, _ in TOKENS])
+@pytest.mark.parametrize("before", ["", "KEY=", "line\n", "\x1b[31m", "a%3D", "é ", "old\n-"])
+def test_a_token_is_masked_in_text_and_in_raw_json(kind, token, before):
+    expected = f"{before}MASKED_{kind.upper().replace(' ', '_')}, then"
+    assert mask(f"{before}{token}, then") == (expected, [kind])
+    assert json.loads(mask(json.dumps(f"{before}{token}, then"))[0]) == expected
+
+
+@pytest.mark.parametrize("password", ["hunter2", "p@ss", "a/b+c=", "p%40x", "12345", "$ecr3t!", "pä:ß#?", "a\\b"])
+def test_only_the_password_of_a_url_is_masked(password):
+    expected = url("MASKED_URL_PASSWORD") + "?by=a@b"
+    assert mask(url(password) + "?by=a@b") == (expected, ["URL password"])
+    assert json.loads(mask(json.dumps(url(password) + "?by=a@b"))[0]) == expected
+
+
+def test_a_label_is_kept_and_its_secret_masked():
+    assert mask(f"Authorization: Bearer {noise(30)}.")[0] == "Authorization: Bearer MASKED_BEARER_TOKEN."
+    assert mask(f"aws_secret_access_key = {noise(40)}")[0] == "aws_secret_access_key = MASKED_AWS_SECRET_KEY"
+    assert mask_value({"SecretAccessKey": noise(40)})[0] == {"SecretAccessKey": "MASKED_AWS_SECRET_KEY"}
+
+
+def test_a_private_key_is_masked_whole_and_the_text_round_it_kept():
+    assert mask(f"before\n{KEY}\nafter") == ("before\nMASKED_PRIVATE_KEY\nafter", ["private key"])
+    assert mask(KEY[:110])[0] == "MASKED_PRIVATE_KEY"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [KEY[:150] + "\nnext words", KEY[34:], "\n".join(f"12:00:01 job | {line}" for line in KEY_LINES)],
+    ids=["no end", "no start", "in a log"],
+)
+def test_a_cut_or_decorated_key_is_masked(text):
+    masked, kinds = mask(text)
+    assert kinds == ["private key"]
+    assert noise(12) not in masked
+
+
+@pytest.mark.parametrize(
+    ("dump", "load"),
+    [
+        (json.dumps, json.loads),
+        (yaml.safe_dump, yaml.safe_load),
+        (lambda value: yaml.safe_dump(value, default_style="|"), yaml.safe_load),
+        (lambda value: yaml.safe_dump(value, default_flow_style=True), yaml.safe_load),
+    ],
+)
+def test_masked_json_and_yaml_still_parse(dump, load):
+    value = {"a": KEY, "b": KEY[:161], "cVeryLongKeyNameIndeed": [GITHUB, url("hunter2")], "d": KEY_LINES}
+    masked = mask(dump(value))[0]
+    assert list(load(masked)) == list(value)
+    assert noise(12) not in masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "task-sk-1 and risk-" + "0123456789abcdef" * 2,
+        "Bearer authentication/authorization, or Bearer ${TOKEN}",
+        "0123456789abcdef" * 4,
+        "npm_config_registry hf_hub_download sk-learn-pipeline ASIA",
+        "http://localhost:3000/@vite/client http://host:80?to=a@b.example",
+        "ssh://git@host.example:owner/name@v1 docker://alpine:3.20@sha256:00",
+        f"Keys start with {BEGIN} and end with {END}.",
+        url("password", user="user"),
+        *(
+            url(word)
+            for word in ["${PASSWORD}", "$PASSWORD", "{password}", "<password>", "***", "%s", "${{secrets.X}}"]
+        ),
+    ],
+)
+def test_what_only_resembles_a_secret_is_left(text):
+    assert mask(text) == (text, [])
+
+
+def test_a_tree_is_masked_keys_included_and_loses_no_value():
+    tree = {GITHUB: 1, GITHUB + "x": [None, url("hunter2")]}
+    assert mask_value(tree) == (
+        {"MASKED_GITHUB_TOKEN": 1, "MASKED_GITHUB_TOKEN_2": [None, url("MASKED_URL_PASSWORD")]},
+        ["GitHub token", "URL password"],
+    )
+
+
+PIECES = [*(token for _, token in TOKENS), *KEY_LINES, url("pw"), "Bearer ", "x://u:", *"@ \n\\\"'-/é1"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
+def test_masking_is_idempotent_keeps_json_valid_and_is_foreseen(text):
+    masked, kinds = mask(text)
+    assert mask(masked) == (masked, [])
+    assert isinstance(json.loads(mask(json.dumps(text))[0]), str)
+    assert not kinds or might_hold_secret(json.dumps(text))
+
+
+def test_an_ordinary_event_fails_the_cheap_test():
+    assert not might_hold_secret('{"task": "task-1", "note": "see https://example.org/a"}')
+
+
+@needs_shared
+def test_real_files_raise_no_false_alarm():
+    files = (path for path in CORPUS.rglob("*") if path.is_file())
+    assert {path.name: kinds for path in files if (kinds := mask(path.read_text(errors="replace"))[1])} == {}
