@@ -29,6 +29,7 @@ def test_each_repair_is_named_with_its_line():
             "line 1: removed a code fence",
             "line 3: removed a comment",
             "line 4: removed a trailing comma",
+            "line 5: removed a comment",
             "line 6: removed a repeat of the key 'n'",
             "line 8: removed a code fence",
         ),
