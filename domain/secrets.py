@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # A token starts a word, or follows a JSON escape, a percent escape or a terminal colour.
-_START = r"(?:(?<![\w\\-])|(?<=\W-)|(?<=^-)|(?<=\\[nrt\\])|(?<=\\n-)|(?<=\\u\w{4})|(?<=%\w\w)|(?<=[\[;\d]\dm))"
+_START = r"(?:(?<![A-Za-z0-9\\])|(?<=\\[nrt\\])|(?<=\\u[0-9A-Fa-f]{4})|(?<=%[0-9A-Fa-f]{2})|(?<=[\[;\d]\dm)|(?<=\[m))"
 _HAS_DIGIT = r"(?=[\w.~+/-]{0,200}\d)"
 
 # kind, the markers of which one must be in the text, pattern
@@ -29,7 +29,7 @@ _TOKENS = (
     ("npm token", ("npm_",), r"npm_[A-Za-z0-9]{36,}"),
     ("PyPI token", ("pypi-AgE",), r"pypi-AgE[\w-]{40,}"),
     ("Hugging Face token", ("hf_",), r"hf_[A-Za-z0-9]{34,}"),
-    ("JWT", ("eyJ",), r"eyJ[\w-]{8,4000}+\.eyJ[\w-]{8,}+\.[\w-]*"),
+    ("JWT", ("eyJ",), r"eyJ[\w-]{8,1000}+\.eyJ[\w-]{8,}+\.[\w-]*"),
 )
 
 # Secrets that are known by what comes before them, which is kept.
@@ -47,7 +47,7 @@ _LABELLED = (
     ),
 )
 
-_PASSWORD_CHARACTER = r"""(?:[^\s/@"'`<>\\]|\\\\|\\u\w{4})"""
+_PASSWORD_CHARACTER = r"""(?:[^\s/@"'`<>\\]|\\[^\s/"'nrt])"""
 _URL_PASSWORD = (
     r""":(?://|\\/\\/)(?P<user>[^\s:/?#"'`<>\\\[]{0,256}+):"""
     r"(?!(?:\d{1,5}|port|PORT)[/?#,;|)\]])"  # a host and its port
@@ -120,7 +120,7 @@ def _mask_mapping(mapping: "dict[Any, Any]", kinds: list[str]) -> "dict[Any, Any
         # Two secrets of one kind have one mask, and neither value may be lost.
         while name != key and (name in masked or name in mapping):
             name = f"{name}_{number}"
-        if isinstance(member, str) and re.search(r"(?i)secret_?access_?key$", str(key)):
+        if isinstance(member, str) and len(member) == 40 and re.search(r"(?i)secret_?access_?key$", str(key)):
             member = _replace(r"\A[A-Za-z0-9/+]{40}\Z", "AWS secret key", member, kinds)
         masked[name] = _mask_tree(member, kinds)
     return masked
