@@ -1,0 +1,146 @@
+"""JUnit XML. Results are counted from the test cases, because declared totals are often wrong."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+from xml.sax.xmlreader import AttributesImpl
+
+from batonlog.domain.errors import BadInput, counted
+from batonlog.formats.reports import xml_stream
+from batonlog.formats.reports.report import ALL_SKIPPED, MESSAGE_LENGTH, Outcome, Tally
+
+_SUITES = ("testsuites", "testsuite")
+_FAILURES = ("failure", "error", "rerunfailure", "rerunerror")
+_RETRIES = ("flakyfailure", "flakyerror", "rerun")
+_SKIPS = ("skipped", "skip")
+_EXPLAINED = (*_FAILURES, *_RETRIES, *_SKIPS)
+# GoogleTest, CTest and others state the outcome in an attribute of the case.
+_STATED: dict[str, Outcome] = {
+    **dict.fromkeys(("fail", "failed", "failure", "error", "errored", "timeout"), "failed"),
+    **dict.fromkeys(("skip", "skipped", "notrun", "disabled", "ignored", "pending", "suppressed"), "skipped"),
+}
+
+
+def read(first: bytes, rest: Iterator[bytes], tally: Tally, *, place: str) -> None:
+    reader = _Reader(tally)
+    xml_stream.parse(first, rest, reader, place=place)
+    if not reader.is_junit:
+        cause = "is XML but not JUnit: it has no <testsuite> or <testcase>"
+        raise BadInput(cause, place=f"{place}:1", hint="ask the tool for JUnit XML or SARIF")
+    if not (tally.counts["passed"] or tally.counts["failed"]):
+        tally.problems.append(ALL_SKIPPED if tally.counts["skipped"] else "it has no tests")
+
+
+@dataclass(slots=True)
+class _Element:
+    """An open element, and what has been learnt from those inside it."""
+
+    tag: str
+    attributes: AttributesImpl
+    text: str = ""
+    outcome: Outcome | None = None
+    message: str | None = None
+    retried: bool = False
+    seconds_inside: float | None = None
+    checks_inside: int = 0
+    failure_inside: bool = False
+    """A failure was counted, or one that is only declared has been pointed out."""
+
+    def get(self, name: str) -> str:
+        return self.attributes.get(name, "").strip()
+
+    def absorb(self, child: Self) -> None:
+        self.checks_inside += child.checks_inside
+        self.failure_inside |= child.failure_inside
+        if (seconds := child.seconds()) is not None:
+            self.seconds_inside = (self.seconds_inside or 0) + seconds
+
+    def seconds(self) -> float | None:
+        stated = self.get("time") if self.tag == "testcase" or self.tag in _SUITES else ""
+        if "." in stated:
+            stated = stated.replace(",", "")  # Surefire groups thousands
+        is_number = stated and re.fullmatch(r"[0-9]{1,9}(\.[0-9]*)?([eE]-[0-9]+)?", stated)
+        return float(stated) if is_number else self.seconds_inside
+
+    def explanation(self) -> str | None:
+        summary, body = self.get("message"), self.text.strip()
+        return (body if summary in body else f"{summary}\n{body}".strip()) or self.get("type") or None
+
+
+class _Reader:
+    def __init__(self, tally: Tally) -> None:
+        self._tally = tally
+        self._open: list[_Element] = []
+        self.is_junit = False
+
+    def start(self, tag: str, attributes: AttributesImpl) -> None:
+        self.is_junit |= tag == "testcase" or tag in _SUITES
+        self._open.append(_Element(tag, attributes))
+
+    def text(self, content: str) -> None:
+        element = self._open[-1]
+        if element.tag in _EXPLAINED and len(element.text) < 2 * MESSAGE_LENGTH:
+            element.text = (element.text + content).lstrip()
+
+    def end(self) -> None:
+        element = self._open.pop()
+        if element.tag == "testcase":
+            self._end_case(element)
+        elif element.tag in _SUITES:
+            self._end_suite(element)
+        elif element.tag in _EXPLAINED:
+            self._end_outcome(element)
+        if self._open:
+            self._open[-1].absorb(element)
+        elif (seconds := element.seconds()) is not None:
+            self._tally.duration_ms = round(seconds * 1000)
+
+    def _end_outcome(self, element: _Element) -> None:
+        case = self._innermost("testcase")
+        if case is None:
+            if element.tag in _FAILURES:  # in a suite's set-up, or in loading it
+                self._count(element, self._suite_name(), "failed", element.explanation())
+        elif element.tag in _RETRIES:
+            case.retried = True
+        elif case.outcome != "failed":
+            case.outcome = "failed" if element.tag in _FAILURES else "skipped"
+            case.message = element.explanation()
+
+    def _end_case(self, case: _Element) -> None:
+        said = (case.outcome, _STATED.get(case.get("status").lower()), _STATED.get(case.get("result").lower()))
+        outcome: Outcome = "failed" if "failed" in said else "skipped" if "skipped" in said else "passed"
+        name = _case_name(case) or self._suite_name()
+        self._count(case, name, outcome, case.message)
+        if case.retried and outcome == "passed":
+            self._tally.warn(f"{name} failed, and passed when it was run again")
+
+    def _end_suite(self, suite: _Element) -> None:
+        stated = (suite.get("failures"), suite.get("errors"))
+        declared = sum(int(number) for number in stated if re.fullmatch("[0-9]{1,12}", number))
+        if not declared or suite.failure_inside:
+            return
+        name = suite.get("name") or self._suite_name()
+        if suite.checks_inside:
+            self._tally.warn(f"{name} declares {counted(declared, 'failure')}, but none of its test cases failed")
+            suite.failure_inside = True
+        else:
+            self._count(suite, name, "failed", f"declares {counted(declared, 'failure')} and lists no test case")
+
+    def _count(self, element: _Element, name: str, outcome: Outcome, message: str | None) -> None:
+        self._tally.check(name, outcome, message)
+        element.checks_inside += 1
+        element.failure_inside |= outcome == "failed"
+
+    def _innermost(self, tag: str) -> _Element | None:
+        return next((element for element in reversed(self._open) if element.tag == tag), None)
+
+    def _suite_name(self) -> str:
+        return next((name for element in reversed(self._open) if (name := element.get("name"))), "the test suite")
+
+
+def _case_name(case: _Element) -> str:
+    """`class.name`, unless the name already begins with its class."""
+    name, group = case.get("name"), case.get("classname")
+    repeats_group = name.startswith(group) and name[len(group) : len(group) + 1] in ("", ".", " ", ":")
+    return name if repeats_group or not group else f"{group}.{name}" if name else group

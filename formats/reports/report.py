@@ -1,0 +1,162 @@
+"""What reports found, kept small enough for one event."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from batonlog.domain import limits
+from batonlog.domain.errors import listed
+from batonlog.domain.results import Check, Counts, Finding, ReportFile
+
+Outcome = Literal["passed", "failed", "skipped"]
+
+ALL_SKIPPED = "every test was skipped"
+MESSAGE_LENGTH = 2000
+NAME_LENGTH = 500
+
+_CHECKS_BYTES = limits.EVENT_BYTES // 2
+_FINDINGS_BYTES = limits.EVENT_BYTES // 8
+_CHECK_OVERHEAD = len('{"name":,"outcome":"skipped","message":},')
+_MESSAGES_ALWAYS_KEPT = 100
+# XML cannot hold an escape, so it arrives as its picture, or as pytest spells it.
+_TERMINAL_CODE = re.compile(r"(?:\x1b|␛|#x1B)\[[0-?]*[ -/]*[@-~]")
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    checks: tuple[Check, ...]
+    """All of them, or only the failures if all would outgrow an event."""
+    counts: Counts
+    findings: tuple[Finding, ...]
+    duration_ms: int | None
+    warned: bool
+    """Nothing failed, but something deserves a look."""
+    problem: str | None
+    """Why this can never be PASS, whatever its checks say."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report(Results):
+    file: ReportFile
+
+
+@dataclass(frozen=True, kw_only=True)
+class Combined(Results):
+    files: tuple[ReportFile, ...]
+
+
+def combine(reports: Iterable[Report]) -> Combined:
+    """Several reports as one. A file of skipped tests is no problem beside one whose tests ran."""
+    tally = Tally()
+    counts: Counter[str] = Counter()
+    files, problems, durations = [], [], []
+    for report in reports:
+        files.append(report.file)
+        counts.update(report.counts.model_dump())
+        tally.warned |= report.warned
+        for check in report.checks:
+            tally.check(check.name, check.outcome, check.message)
+        for finding in report.findings:
+            tally.find(finding, is_failure=finding.severity not in ("warning", "note"))
+        if report.problem:
+            problems.append((report.file.path, report.problem))
+        if report.duration_ms is not None:
+            durations.append(report.duration_ms)
+    any_ran = counts["passed"] or counts["failed"]
+    tally.problems = [f"{path}: {why}" for path, why in problems if not (any_ran and why == ALL_SKIPPED)]
+    if not files:
+        tally.problems.append("there is no report")
+    tally.counts = counts
+    tally.duration_ms = sum(durations) if durations else None
+    return Combined(files=tuple(files), **vars(tally.results()))
+
+
+def plain(text: str, most: int = MESSAGE_LENGTH) -> str:
+    """Text that is safe to print and store, cut between words so that no half of a secret escapes its mask."""
+    if not text.isprintable() or "[" in text:
+        text = _UNPRINTABLE.sub("\ufffd", _TERMINAL_CODE.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
+    text = text.strip()
+    if len(text) <= most:
+        return text
+    kept = text[: most - 1]
+    last_break = max(kept.rfind(mark) for mark in " \n\t\"',")
+    return (kept[:last_break] if last_break > most // 2 else kept) + "…"
+
+
+class _Listed(NamedTuple):
+    name: str
+    outcome: Outcome
+    message: str | None
+
+    @property
+    def size(self) -> int:
+        return _CHECK_OVERHEAD + len(json.dumps(self.name)) + (len(json.dumps(self.message)) if self.message else 4)
+
+
+class Tally:
+    """Counts every check, and lists as many as fit in bounded memory.
+
+    When the list outgrows its room it gives up, in this order: the checks that did not fail, the ends of messages,
+    messages, and at last further failures.
+    """
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self.problems: list[str] = []
+        self.warned = False
+        self.duration_ms: int | None = None
+        self._checks: list[_Listed] = []
+        self._checks_size = 0
+        self._failures_only = False
+        self._message_length = MESSAGE_LENGTH
+        self._findings: dict[bool, list[Finding]] = {True: [], False: []}
+        self._findings_size = {True: 0, False: 0}
+
+    def check(self, name: str, outcome: Outcome, message: str | None = None) -> None:
+        self.counts[outcome] += 1
+        if self._checks_size > _CHECKS_BYTES or (self._failures_only and outcome != "failed"):
+            return
+        name = plain(name, NAME_LENGTH).replace("\n", " ") or "(unnamed)"
+        self._list(_Listed(name, outcome, message))
+        while self._checks_size > _CHECKS_BYTES and self._message_length:
+            self._make_room()
+
+    def find(self, finding: Finding, *, is_failure: bool) -> None:
+        """Failures have room of their own, so that no number of warnings crowds one out."""
+        if self._findings_size[is_failure] < _FINDINGS_BYTES:
+            self._findings[is_failure].append(finding)
+            self._findings_size[is_failure] += len(json.dumps(finding.model_dump()))
+
+    def warn(self, issue: str) -> None:
+        self.warned = True
+        self.find(Finding(issue=plain(issue), severity="warning"), is_failure=False)
+
+    def results(self) -> Results:
+        return Results(
+            checks=tuple(Check(name=name, outcome=outcome, message=message) for name, outcome, message in self._checks),
+            counts=Counts(**self.counts),
+            findings=(*self._findings[True], *self._findings[False]),
+            duration_ms=self.duration_ms,
+            warned=self.warned and not self.counts["failed"],
+            problem=listed(dict.fromkeys(self.problems), most=3) or None,
+        )
+
+    def _list(self, check: _Listed) -> None:
+        if check.message is not None:
+            most = MESSAGE_LENGTH if len(self._checks) < _MESSAGES_ALWAYS_KEPT else self._message_length
+            check = check._replace(message=(plain(check.message, most) or None) if most else None)
+        self._checks.append(check)
+        self._checks_size += check.size
+
+    def _make_room(self) -> None:
+        if self._failures_only:
+            self._message_length = 200 if self._message_length == MESSAGE_LENGTH else 0
+        self._failures_only = True
+        failures = [check for check in self._checks if check.outcome == "failed"]
+        self._checks, self._checks_size = [], 0
+        for check in failures:
+            self._list(check)
