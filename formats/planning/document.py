@@ -1,0 +1,96 @@
+"""A planning file, split into its fields and its prose."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from batonlog.domain.errors import BadInput
+from batonlog.formats.planning import front_matter, markdown
+from batonlog.formats.planning.front_matter import Value
+from batonlog.formats.planning.markdown import HEADING, Section
+
+_FIELD = re.compile(r"[A-Za-z_][\w-]*:(?:\s|$)")
+_OWN_FIELD = re.compile(r"(?:phase|plan|status|subsystem|verified):\s")
+_LINES_ABOVE = 12
+"""How much prose may stand above front matter."""
+
+
+@dataclass(frozen=True)
+class Document:
+    fields: dict[str, Value]
+    lines: list[str]
+    """The body, without fenced code and comments."""
+    source: list[str]
+    """The body as it was written, line for line."""
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return markdown.sections(self.lines)
+
+    @cached_property
+    def opening(self) -> list[str]:
+        """What stands above the first section."""
+        end = next((index for index, line in enumerate(self.lines) if line.startswith(("##", "<"))), None)
+        return self.lines[:end]
+
+    @property
+    def heading(self) -> str:
+        titles = (found[2] for line in self.opening if (found := HEADING.match(line)))
+        return markdown.plain(next(titles, ""))
+
+    def section(self, title: str) -> Sequence[str]:
+        """The lines of the first section whose title begins with a match of the pattern."""
+        return next((section.lines for section in self.titled(title)), ())
+
+    def titled(self, title: str) -> list[Section]:
+        pattern = re.compile(title, re.IGNORECASE)
+        return [section for section in self.sections if pattern.match(section.title)]
+
+    def tagged(self, tag: str) -> list[str]:
+        """The lines of the first `<tag>` element."""
+        _, opened, rest = ("\n" + "\n".join(self.source)).partition(f"\n<{tag}>")
+        return rest.partition(f"</{tag}>")[0].split("\n") if opened else []
+
+
+def parse(text: str, path: str) -> Document:
+    source = text.split("\n")
+    lines = markdown.outside_code(source)
+    for number, line in enumerate(lines, 1):
+        if line.startswith("<<<<<<<") and line[7:8] in ("", " "):
+            raise BadInput("holds merge conflict markers", place=f"{path}:{number}", hint="resolve the conflict")
+    start, end = _front_matter(source, lines)
+    if start == end:
+        return Document({}, lines, source)
+    fields = front_matter.parse(source[start:end], path=path, first_line=start + 1)
+    body = source[: start - 1] + source[end:]
+    return Document(fields, markdown.outside_code(body), body)
+
+
+def _front_matter(source: list[str], lines: list[str]) -> tuple[int, int]:
+    """The range of its lines. Below a title it must begin with a field that planning files have."""
+    above = 0
+    for index, line in enumerate(lines):
+        if line.rstrip() == "---" or source[index].rstrip() in ("```yaml", "```yml"):
+            start = index + 1
+            first = next((text for text in source[start:] if text.strip() and text[0] != "#" and text != "---"), "")
+            if (_OWN_FIELD if above else _FIELD).match(first):
+                start += source[start].rstrip() == "---"
+                return start, _end(source, start)
+        above += bool(line.strip())
+        if above > _LINES_ABOVE or line.startswith("##"):
+            break
+    return 0, 0
+
+
+def _end(source: list[str], start: int) -> int:
+    """Front matter that was never closed ends where the prose plainly begins."""
+    for index in range(start, len(source)):
+        line = source[index].rstrip()
+        if line in ("---", "...", "```"):
+            return index
+        if line.startswith(("#", "<")):
+            below = next((text for text in source[index : index + 20] if text.strip() and text[0] != "#"), "")
+            if below.startswith(("**", "- **", "<")):
+                return index
+    return len(source)

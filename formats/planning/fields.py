@@ -1,0 +1,81 @@
+"""Reading fields whose keys and shapes vary from file to file."""
+
+import re
+from collections.abc import Iterable
+
+from batonlog.formats.planning.front_matter import Value
+
+_IDS = ("id", "key", "slug")
+_STATEMENTS = ("decision", "what", "title", "summary", "name", "choice", "chosen", "description", "desc", "text")
+_NOTHING = re.compile(
+    r"\W*(?:(?:none|n/a|nil|nothing)(?! of\b| was\b| in\b)\b(?!-\w)|no\W*$|$|"
+    r"no (?:[\w-]+ ){0,3}(?:deviations?|decisions?|blockers?|concerns?|issues?)\b|"
+    r"(?:the )?(?:plan|all tasks) (?:was |were )?(?:executed|followed|completed) (?:exactly )?as\b|"
+    r"(?:followed|executed) (?:the )?plan (?:exactly|as)\b)",
+    re.IGNORECASE,
+)
+_EXCEPTION = re.compile(r"\b(?:except|apart from|aside from|other than|with (?:one|two|a) (?:minor|small))\b", re.I)
+
+
+def plain_key(key: str) -> str:
+    """`key-files`, `Key Files` and `keyFiles` are `key_files`."""
+    return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z])", "_", key.strip()).lower()
+
+
+def field(value: Value, *names: str) -> Value:
+    """The first of the named fields that holds something. A dot reaches into a mapping."""
+    if not isinstance(value, dict):
+        return ""
+    fields = {plain_key(key): member for key, member in value.items()}
+    for name in names:
+        outer, _, inner = name.partition(".")
+        found = fields.get(outer, "")
+        if found := field(found, inner) if inner else found:
+            return found
+    return ""
+
+
+def text_of(value: Value, *names: str) -> str:
+    """The first of the named fields that holds text."""
+    return next((found.strip() for name in names if isinstance(found := field(value, name), str) and found), "")
+
+
+def members(value: Value) -> list[Value]:
+    """A list's members, a mapping's entries, or a lone value."""
+    if isinstance(value, dict):
+        return [value] if text_of(value, *_STATEMENTS) else [{key: member} for key, member in value.items()]
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def sentence(value: Value) -> str:
+    """Any value on one line. A mapping leads with its statement, and the rest follows under its keys."""
+    if isinstance(value, str):
+        return " ".join(value.split())
+    if isinstance(value, list):
+        return "; ".join(filter(None, map(sentence, value)))
+    parts = {key: text for key, member in value.items() if (text := sentence(member))}
+    if not parts:
+        return "" if len(value) != 1 or plain_key(next(iter(value))) in _STATEMENTS else f"{next(iter(value))}"
+    lead = next((key for name in _STATEMENTS for key in parts if key == name), None)
+    if lead is None and len(parts) > 1:
+        lead = next((key for key in parts if key in _IDS), None)
+    rest = [f"{key}: {text}" for key, text in parts.items() if key != lead and not (lead and _is_tag(key, text))]
+    return " — ".join(filter(None, [parts[lead] if lead else "", "; ".join(rest)]))
+
+
+def _is_tag(key: str, text: str) -> bool:
+    return key in (*_IDS, "phase") and " " not in text
+
+
+def sentences(value: Value) -> tuple[str, ...]:
+    """One for each member that says something."""
+    return distinct(text for member in members(value) if not says_nothing(text := sentence(member)))
+
+
+def says_nothing(text: str) -> bool:
+    """`None - plan executed exactly as written` and its kin."""
+    return bool(_NOTHING.match(text)) and not _EXCEPTION.search(text)
+
+
+def distinct(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(text for text in texts if text.strip()))

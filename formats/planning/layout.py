@@ -1,0 +1,174 @@
+"""What the paths of a tree say: which files count, their folders and phases, and which task each is about."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
+
+from batonlog.domain import limits
+from batonlog.domain.naming import SortKey, natural_order, plain_phase
+
+KINDS = ("plan", "summary", "verification", "handoff")
+_NAME = re.compile(r"(?:(.+)-)?(PLAN|SUMMARY|VERIFICATION)\.md", re.DOTALL)
+_HANDOFFS = ("HANDOFF.json", ".continue-here.md")
+_NUMBER = r"\d{1,4}[a-z]?(?:\.\d+[a-z]?)*(?![^\W_])"
+_PHASE = re.compile(
+    rf"(?!\d{{4}}-\d\d-\d\d)(?:phase[\s_-]*|(?-i:[A-Z][A-Z0-9]{{1,9}})-)?({_NUMBER}(?:-(?:{_NUMBER}|[a-z])$)?)", re.I
+)
+_LEADING_NUMBER = re.compile(rf"{_NUMBER}(?:-{_NUMBER})*", re.IGNORECASE)
+
+
+def wanted(path: str) -> bool:
+    """Whether a path from the project root names a plan, a summary, a verification or a handoff."""
+    *folders, name = _inside_tree(path)
+    return (name in _HANDOFFS or bool(_NAME.fullmatch(name))) and not {"research", "codebase"} & set(folders)
+
+
+def phase_in(name: str) -> str | None:
+    """`08.1-repairs`, `phase08.1_repairs` and `APP-08.1-repairs` are all of phase 8.1."""
+    return plain_phase(found[1])[:40] if (found := _PHASE.match(name)) else None
+
+
+def leading_number(stem: str) -> str:
+    return plain_phase(found[0]).lower() if (found := _LEADING_NUMBER.match(stem)) else ""
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    name: str
+    kind: str
+    stem: str
+
+    @classmethod
+    def at(cls, path: str) -> "File":
+        """A file of any other name is taken for a summary."""
+        name = posixpath.basename(path)
+        if found := _NAME.fullmatch(name):
+            return cls(path, name, found[2].lower(), found[1] or "")
+        return cls(path, name, "handoff" if name in _HANDOFFS else "summary", name.removesuffix(".md"))
+
+
+@dataclass
+class Folder:
+    path: str
+    name: str
+    """Its own name, with `~2` if it is the tree's second folder of that name."""
+    files: list[File]
+    copies: dict[str, str] = field(default_factory=dict)
+    """Files that archiving left in two places: from the path that is passed over to the one that is read."""
+
+    @cached_property
+    def phase(self) -> str | None:
+        parts = _inside_tree(self.path)
+        if "quick" in parts:
+            return "quick"
+        return next((phase for part in reversed(parts) if (phase := phase_in(part))), None)
+
+    @cached_property
+    def plan_of(self) -> dict[File, File]:
+        """Each summary's plan: by stem, else by leading number, else when each is the only one left."""
+        pairs: dict[File, File] = {}
+        rules: list[Callable[[str], str]] = [lambda stem: f"{stem}.", leading_number, lambda _: "any"]
+        for rule in rules:
+            groups: dict[str, list[File]] = defaultdict(list)
+            paired = {*pairs, *pairs.values()}
+            for file in self.of_kind("plan") + self.of_kind("summary"):
+                if file not in paired and (key := rule(file.stem)):
+                    groups[key].append(file)
+            for group in groups.values():
+                if [file.kind for file in group] == ["plan", "summary"]:
+                    pairs[group[1]] = group[0]
+        return pairs
+
+    def of_kind(self, kind: str) -> list[File]:
+        return [file for file in self.files if file.kind == kind]
+
+    def task(self, file: File) -> str:
+        """A task is named after its plan, so that it keeps its id when a summary joins it."""
+        named = self.plan_of.get(file, file)
+        return _valid_id(f"{self.name}/{named.stem or named.kind.upper()}")
+
+    def phase_of(self, file: File, stated: str) -> str | None:
+        """The folder decides, because renumbering a phase renames it and leaves the front matter behind."""
+        return self.phase or phase_in(stated) or phase_in(file.stem.partition("-")[0]) or None
+
+    def find(self, reference: str) -> str | None:
+        """The one task here that `04-02`, `2`, `04-02-PLAN.md` or `plan 02` can mean."""
+        words = re.sub(r"^plan[\s_-]+(?=\d)", "", reference.strip(), flags=re.IGNORECASE).split()
+        name = posixpath.basename(words[0].rstrip(":,")) if words else ""
+        named = _NAME.fullmatch(name.removesuffix(".md") + ".md")
+        stem = (named[1] or "") if named else name
+        number = leading_number(stem)
+        rules: list[Callable[[File], bool]] = [
+            lambda file: bool(name) and plain_phase(file.stem) == plain_phase(stem),
+            lambda file: bool(number) and leading_number(file.stem) == number,
+            lambda file: number == plain_phase(stem) != "" and leading_number(file.stem).endswith(f"-{number}"),
+        ]
+        for rule in rules:
+            if tasks := {self.task(file) for file in self.files if file.kind in KINDS[:2] and rule(file)}:
+                return tasks.pop() if len(tasks) == 1 else None
+        return None
+
+
+def folders(texts: Mapping[str, str]) -> list[Folder]:
+    """The tree's folders in phase order, each under a name of its own.
+
+    Of namesakes the oldest keeps the bare name, and archiving does not change which is oldest.
+    """
+    by_path: dict[str, list[File]] = defaultdict(list)
+    for path in sorted(texts, key=natural_order):
+        by_path[posixpath.dirname(path)].append(File.at(path))
+    namesakes: dict[str, list[Folder]] = defaultdict(list)
+    for path in sorted(by_path, key=lambda path: (not _is_archived(path), natural_order(path))):
+        name, files = _own_name(path), by_path[path]
+        earlier = namesakes[name]
+        if earlier and _is_copy(earlier[-1], files, texts):
+            _merge(earlier[-1], files)
+        else:
+            earlier.append(Folder(path, f"{name}~{len(earlier) + 1}" if earlier else name, files))
+    return sorted((folder for group in namesakes.values() for folder in group), key=_order)
+
+
+def _order(folder: Folder) -> tuple[SortKey, SortKey]:
+    return natural_order(folder.phase), natural_order(folder.name)
+
+
+def _inside_tree(path: str) -> list[str]:
+    return f"/{path}".rpartition("/.planning/")[2].split("/")
+
+
+def _is_archived(path: str) -> bool:
+    return any(part == "milestones" or "archive" in part for part in _inside_tree(path))
+
+
+def _own_name(path: str) -> str:
+    """A subfolder of a phase, such as `plans`, is known by both names."""
+    parent, name = posixpath.split(path)
+    parent = posixpath.basename(parent)
+    return _valid_id(f"{parent}/{name}" if phase_in(parent) and not phase_in(name) else name or ".")
+
+
+def _is_copy(archived: Folder, files: list[File], texts: Mapping[str, str]) -> bool:
+    kept = {file.name: texts[file.path] for file in archived.files}
+    same = {file: kept[file.name] == texts[file.path] for file in files if file.name in kept}
+    summaries_agree = all(is_same for file, is_same in same.items() if file.kind == "summary")
+    return _is_archived(archived.path) and any(same.values()) and summaries_agree
+
+
+def _merge(archived: Folder, files: list[File]) -> None:
+    newer = {file.name: file for file in files}
+    archived.copies |= {file.path: newer[file.name].path for file in archived.files if file.name in newer}
+    kept = [file for file in archived.files if file.name not in newer]
+    archived.files = sorted(kept + files, key=lambda file: natural_order(file.name))
+
+
+def _valid_id(name: str) -> str:
+    """A name that cannot be an id as it is gets a hash, which keeps it apart from its like."""
+    if name.isprintable() and name == name.strip() and len(name) <= limits.ID_LENGTH:
+        return name
+    printable = "".join(character for character in name if character.isprintable()).strip()
+    return f"{printable[:200]}~{sha256(name.encode(errors='backslashreplace')).hexdigest()[:8]}"

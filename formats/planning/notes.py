@@ -1,0 +1,131 @@
+"""From a section of prose to its separate points: one for each decision, deviation or next step."""
+
+import re
+from collections.abc import Sequence
+
+from batonlog.formats.planning import markdown
+from batonlog.formats.planning.fields import distinct, says_nothing
+from batonlog.formats.planning.markdown import Block
+
+_DETAIL = re.compile(
+    r"(?:rationale|reason(?:ing)?|why|context|impact|alternatives?|trade-?offs?|found|issue|problem|fix|solution|"
+    r"resolution|root cause|files?|verification|commit(?:ted|s)?|outcome|result|choice|chosen|options?|benefits?|"
+    r"consequences?|implementation|actual|action)(?: \w+){0,2}:",
+    re.IGNORECASE,
+)
+_BOOKKEEPING = re.compile(r"(?:found during|files?(?: \w+)?|commit(?:ted in|s)?|verification):", re.IGNORECASE)
+_TALLY = re.compile(r"total(?: deviations| auto-fix\w*)?:|impact on (?:the )?plan\b|\d+ auto-fixed", re.IGNORECASE)
+_CATEGORY = re.compile(
+    r"(?:[\w/-]+ ){0,3}(?:issues|deviations?|decisions|adjustments|changes|additions|fixes|items|notes|auto-?fixed)"
+    r"(?: \(.*\)| from plan| made)?:?",
+    re.IGNORECASE,
+)
+_NUMBERING = re.compile(r"(?:\d+[.)]|(?:decision|deviation)(?: \d+)?:)\s+", re.IGNORECASE)
+_BLOCKERS = re.compile(r"\W*(?:\w+ )?blockers?(?:\W{1,3}(?:or |and )?concerns)?(?: for [^:]*)?(?::\s*|$)", re.I)
+_ACHIEVED = re.compile(r"[✅✓✔]|\[x\]|status:", re.IGNORECASE)
+
+
+def points(lines: Sequence[str]) -> tuple[str, ...]:
+    """A titled part with all that is under it is one point. Without titles, each item, row or paragraph is one."""
+    found: list[list[str]] = []
+    for title, body in _parts(markdown.blocks(lines)):
+        if body and says_nothing(body[0].text) and body[0].kind != "item":
+            continue
+        if title and not _CATEGORY.fullmatch(title.text):
+            if not (says_nothing(title.text) or _TALLY.match(title.text)):
+                found.append([title.text, *(block.text for block in body if _is_telling(block))])
+        else:
+            found += _untitled(body)
+    return distinct(_unnumbered(markdown.joined(point)) for point in found if not says_nothing(point[0]))
+
+
+def outlook(lines: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What comes next, and what blocks it. A short list stays with the words that introduce it."""
+    steps: list[str] = []
+    blockers: list[str] = []
+    for lead, items in _lists(markdown.blocks(lines)):
+        texts = [item for item in items if not says_nothing(item) and not _ACHIEVED.match(item)]
+        if named := _BLOCKERS.match(lead):
+            blockers += [lead[named.end() :], *texts]
+        elif lead.endswith(":") or not lead:
+            steps += [f"{lead} {text}".strip() for text in texts] if len(lead) <= 40 else _whole(lead, texts)
+        else:
+            steps += [lead, *texts]
+    for step in steps:
+        if named := _BLOCKERS.match(step):
+            blockers.append(step[named.end() :])
+    kept = (step for step in steps if not (_BLOCKERS.match(step) or _ACHIEVED.match(step) or _is_empty_label(step)))
+    return distinct(kept), distinct(text for text in blockers if not says_nothing(text))
+
+
+def entries(lines: Sequence[str]) -> tuple[str, ...]:
+    """The items of a list, or the paragraphs where there is no list."""
+    blocks = markdown.blocks(lines)
+    listed = [block for block in blocks if block.kind in ("item", "row")]
+    return distinct(block.text for block in listed or blocks if not says_nothing(block.text))
+
+
+def prose(lines: Sequence[str]) -> str:
+    """The first paragraph."""
+    return next((block.text for block in markdown.blocks(lines) if block.kind != "heading"), "")
+
+
+def _whole(lead: str, texts: list[str]) -> list[str]:
+    return [markdown.joined([lead, *texts])] if texts else [lead.removesuffix(":")]
+
+
+def _is_empty_label(text: str) -> bool:
+    name, value = markdown.label(text)
+    return says_nothing(value if name else text)
+
+
+def _lists(blocks: list[Block]) -> list[tuple[str, list[str]]]:
+    """Each list under the words before it."""
+    found: list[tuple[str, list[str]]] = [("", [])]
+    for block in blocks:
+        lead, items = found[-1]
+        if block.kind in ("item", "row") or (block.kind == "paragraph" and lead.endswith(":") and not items):
+            items.append(block.text)
+        else:
+            found.append((f"{block.text.rstrip(':')}:" if block.kind == "heading" else block.text, []))
+    return found
+
+
+def _parts(blocks: list[Block]) -> list[tuple[Block | None, list[Block]]]:
+    """Split at headings and bold lines. A heading's own bold lines stay under it unless they are numbered."""
+    parts: list[tuple[Block | None, list[Block]]] = [(None, [])]
+    for block in blocks:
+        title, body = parts[-1]
+        is_open = bool(title and title.kind == "heading" and not _CATEGORY.fullmatch(title.text))
+        is_numbered = bool(re.match(r"\d+\.|\[|(?:deviation|decision) \d", block.text, re.IGNORECASE))
+        is_detail = bool(title or body) and bool(_DETAIL.match(block.text))
+        is_title = block.kind == "heading" or (block.kind == "bold" and (is_numbered or not (is_open or is_detail)))
+        if is_title or _TALLY.match(block.text):
+            if is_open and title and not body and is_numbered and not _NUMBERING.match(title.text):
+                parts.pop()
+            parts.append((block, []))
+        else:
+            body.append(block)
+    return parts
+
+
+def _untitled(blocks: list[Block]) -> list[list[str]]:
+    found: list[list[str]] = []
+    gathering = False
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        introduces = block.kind != "item" and block.text.endswith(":") and following is not None
+        if found and (_DETAIL.match(block.text) or (gathering and block.kind == "item")):
+            found[-1] += [block.text] if _is_telling(block) else []
+            gathering = introduces or (gathering and block.kind == "item")
+        elif not introduces or len(block.text) > 80:
+            found.append([block.text])
+            gathering = introduces
+    return found
+
+
+def _is_telling(block: Block) -> bool:
+    return not _BOOKKEEPING.match(block.text)
+
+
+def _unnumbered(text: str) -> str:
+    return text[found.end() :] if (found := _NUMBERING.match(text)) else text

@@ -1,0 +1,98 @@
+"""A plan declares a task. It states no status, so the task is pending until a summary says more."""
+
+import html
+import re
+from collections import Counter
+
+from batonlog.domain.entries import Fact
+from batonlog.domain.events import Event, FilesChanged, TaskDeclared
+from batonlog.formats.planning import changes, markdown, notes, titles
+from batonlog.formats.planning.document import Document
+from batonlog.formats.planning.fields import distinct, field, members, sentence, text_of
+from batonlog.formats.planning.layout import File, Folder
+
+_TASK = re.compile(r"^[ \t]*(?:<tasks>)?<task(\s[^<>]*)?>", re.MULTILINE)
+_NAMES = [re.compile(rf"<{tag}>((?:(?!<{tag}>).){{1,600}}?)</{tag}>", re.DOTALL) for tag in ("name", "n", "title")]
+_CHECKPOINT = re.compile(r"<(?:what-built|decision|action|description)>\s*([^\n]+?)(?:</|\n)")
+
+
+def read(document: Document, file: File, folder: Folder) -> list[Fact]:
+    task, fields = folder.task(file), document.fields
+    references = (sentence(member) for member in members(field(fields, "depends_on", "needs")))
+    needs = (folder.find(part) for reference in references for part in reference.split(","))
+    events: list[Event] = [
+        TaskDeclared(
+            phase=folder.phase_of(file, text_of(fields, "phase")),
+            folder=folder.name,
+            title=_title(document) or None,
+            profile="plan",
+            wave=text_of(fields, "wave") or None,
+            needs=distinct(need for need in needs if need and need != task) or None,
+            items=steps(document) or None,
+        )
+    ]
+    if planned := _planned(document):
+        events.append(FilesChanged(planned=planned))
+    return [Fact(event, task) for event in events]
+
+
+def steps(document: Document) -> tuple[str, ...]:
+    """The names of its `<task>` elements, or else of its `Task 1` headings."""
+    names = [_step_name(attributes or "", body) for attributes, body in _elements(document)]
+    names = names or [section.title for section in document.titled(r"task \d")]
+    seen: Counter[str] = Counter()
+    unique = []
+    for number, name in enumerate(names, 1):
+        seen[name] += 1
+        unique.append(f"Task {number}" if not name else name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return distinct(unique)
+
+
+def _elements(document: Document) -> list[tuple[str | None, str]]:
+    """Each task's attributes and content. Fences inside a task are often unbalanced, so they hide no sibling."""
+    text = "\n".join(document.source)
+    found = []
+    position, line = 0, 0
+    starts = list(_TASK.finditer(text))
+    for start, following in zip(starts, [*starts[1:], None], strict=False):
+        line += text.count("\n", position, start.start())
+        follows_sibling = bool(found) and text[position : start.start()].rstrip().endswith("</task>")
+        position = start.start()
+        if document.lines[line] or follows_sibling or not any("<task" in text for text in document.lines):
+            body = text[start.end() : following.start() if following else None]
+            found.append((start[1], body.partition("</task>")[0]))
+    return found
+
+
+def _step_name(attributes: str, body: str) -> str:
+    named = re.search(r'\b(?:name|title)="([^"]+)"', attributes)
+    if named := named or next((found for pattern in _NAMES if (found := pattern.search(body))), None):
+        return markdown.plain(_unescaped(named[1]))
+    described = _CHECKPOINT.search(body)
+    text = titles.from_prose(markdown.plain(described[1]) if described else notes.prose(body.split("\n")[:6]))
+    text = "" if text.startswith("<") else text
+    return f"Checkpoint: {text}".rstrip(": ") if "checkpoint" in attributes else text
+
+
+def _unescaped(text: str) -> str:
+    return re.sub(r"&(?:amp|lt|gt|quot|apos);", lambda entity: html.unescape(entity[0]), text)
+
+
+def _title(document: Document) -> str:
+    objective = (
+        notes.prose(document.tagged("objective"))
+        or text_of(document.fields, "objective", "goal", "description")
+        or next(markdown.labelled(document.opening, "objective|goal"), "")
+        or notes.prose(document.section("objective|goal"))
+    )
+    stated = titles.from_heading(text_of(document.fields, "title", "name")) or titles.from_heading(document.heading)
+    return stated or titles.from_prose(_unescaped(objective))
+
+
+def _planned(document: Document) -> tuple[str, ...]:
+    names = ("files_modified", "files_created", "files_deleted", "files")
+    stated = distinct(path for name in names for path in changes.paths(field(document.fields, name)))
+    if stated or "files_modified" in document.fields:
+        return stated
+    lists = (body.partition("<files>")[2].partition("</files>")[0] for _, body in _elements(document))
+    return changes.paths([line.strip().removeprefix("- ") for text in lists for line in text.split("\n")])

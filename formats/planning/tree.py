@@ -1,0 +1,81 @@
+"""From the texts of a whole tree to one reading a file. A file's task depends on its neighbours."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from pydantic import ValidationError
+
+from batonlog.domain.entries import Fact
+from batonlog.domain.errors import BadInput
+from batonlog.domain.values import explain
+from batonlog.formats.planning import document, handoffs, layout, plans, summaries, verifications
+from batonlog.formats.planning.layout import KINDS, File, Folder
+from batonlog.formats.reading import Reading
+
+
+def read_tree(texts: Mapping[str, str]) -> list[Reading | BadInput]:
+    """One result for each path, in the order in which they should be recorded.
+
+    That is by phase, and in a folder its plans, summaries, verifications (oldest first) and handoffs.
+    """
+    tree = layout.folders(texts)
+    return [result for folder in tree for result in _FolderReader(folder, tree, texts).read()]
+
+
+def looks_like_summary(text: str) -> bool:
+    """Whether a file of any name is a summary, by its front matter. `read_tree` reads such a file as one."""
+    keys = set(re.findall(r"^([a-z_-]+):", text[:8000].replace("_", "-"), re.MULTILINE))
+    return "phase" in keys and bool(keys & {"subsystem", "provides", "key-files", "key-decisions", "dependency-graph"})
+
+
+class _FolderReader:
+    def __init__(self, folder: Folder, tree: Sequence[Folder], texts: Mapping[str, str]) -> None:
+        self._folder = folder
+        self._tree = tree
+        self._texts = texts
+        self._steps: dict[File | None, tuple[str, ...]] = {}
+
+    def read(self) -> list[Reading | BadInput]:
+        results: list[Reading | BadInput] = [
+            Reading(path, "planning-copy", f"planning-copy:{path}", (), warnings=(f"is a copy of {original}",))
+            for path, original in self._folder.copies.items()
+        ]
+        for kind in KINDS:
+            readings = [self._reading(file) for file in self._folder.of_kind(kind)]
+            results += sorted(readings, key=_stated_time) if kind in ("verification", "handoff") else readings
+        return results
+
+    def _reading(self, file: File) -> Reading | BadInput:
+        warnings: list[str] = []
+        try:
+            facts = self._facts(file, warnings)
+        except BadInput as error:
+            return error
+        except ValidationError as error:
+            return BadInput(f"states what cannot be recorded ({explain(error)})", place=f"{file.path}:1")
+        return Reading(
+            path=file.path,
+            format=f"planning-{file.kind}",
+            identity=f"planning:{self._folder.name}/{file.name}",
+            facts=tuple(facts),
+            task=facts[0].task,
+            warnings=tuple(warnings),
+        )
+
+    def _facts(self, file: File, warnings: list[str]) -> list[Fact]:
+        text, folder = self._texts[file.path], self._folder
+        if file.name.endswith(".json"):
+            return handoffs.read_json(text, file, folder, self._tree, warnings)
+        parsed = document.parse(text, file.path)
+        if file.kind == "plan":
+            self._steps[file] = plans.steps(parsed)
+            return plans.read(parsed, file, folder)
+        if file.kind == "summary":
+            return summaries.read(parsed, file, folder, self._steps.get(folder.plan_of.get(file), ()), warnings)
+        if file.kind == "verification":
+            return verifications.read(parsed, file, folder, warnings)
+        return handoffs.read_markdown(parsed, folder, self._tree)
+
+
+def _stated_time(result: Reading | BadInput) -> str:
+    return (result.facts[-1].occurred_at or "") if isinstance(result, Reading) else ""

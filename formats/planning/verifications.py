@@ -1,0 +1,128 @@
+"""The gates that planning files claim: a phase's verification and a summary's self-check."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+
+from batonlog.domain import scoring
+from batonlog.domain.entries import Fact
+from batonlog.domain.events import GateEvaluated
+from batonlog.domain.results import Counts, Finding
+from batonlog.domain.values import Verdict
+from batonlog.formats.planning import durations, markdown, notes
+from batonlog.formats.planning.document import Document
+from batonlog.formats.planning.fields import field, members, says_nothing, sentence, text_of
+from batonlog.formats.planning.front_matter import Value
+from batonlog.formats.planning.layout import File, Folder
+
+_VERDICTS: dict[str, Verdict] = {
+    **dict.fromkeys(("pass", "passed", "complete", "verified"), "PASS"),
+    **dict.fromkeys(("gaps_found", "fail", "failed", "reopened"), "FAIL"),
+}
+_OVERALL = r"(?:overall|final|phase|verification) (?:status|verdict|result|decision)|verdict|overall"
+_WORD = re.compile(r"(?i)gaps found|human needed|(?:partial(?:ly)?|conditional(?:ly)?|not) \w+|[^\W_][\w-]*")
+_SHARE = re.compile(r"(?<![\d./])(\d{1,6})(?: [a-z]+)? ?(?:/| of | out of ) ?(\d{1,6})(?![\d/])")
+
+
+def read(document: Document, file: File, folder: Folder, warnings: list[str]) -> list[Fact]:
+    fields = document.fields
+    word = _word(text_of(fields, "status", "verdict", "result") or next(_status_lines(document), ""))
+    if not word:
+        warnings.append("states no status, so it counts as WARN")
+    score = text_of(fields, "score") or next(markdown.labelled(document.lines, "(?:overall )?score"), "")
+    share = _SHARE.search(score)
+    passed, total = (int(share[1]), int(share[2])) if share else (0, 0)
+    is_share = total > 0 and passed <= total
+    gate = GateEvaluated(
+        gate="verification",
+        phase=folder.phase_of(file, text_of(fields, "phase")),
+        folder=folder.name,
+        status=_verdict(word),
+        stated=word or None,
+        message=score or None,
+        score=scoring.rounded(Decimal(100 * passed) / total) if is_share else None,
+        counts=Counts(passed=passed, failed=total - passed) if is_share else None,
+        findings=tuple(_findings(fields)),
+    )
+    dates = [text_of(fields, name) for name in ("verified", "verified_at", "verified_date", "date")]
+    dates += markdown.labelled(document.opening, "verified(?: at| on)?|(?:verification )?date")
+    return [Fact(gate, None, durations.most_exact(dates))]
+
+
+def self_check(document: Document) -> GateEvaluated | None:
+    """The summary's own word for it. A list of findings without one passes only if all were found."""
+    sections = document.titled(r"self.?check")
+    lines = sections[-1].lines if sections else ()
+    said = [
+        *(re.sub(r"(?i)^self.?check(?: results?| status)?", "", section.title) for section in reversed(sections)),
+        text_of(document.fields, "self_check"),
+        *markdown.labelled([line for line in document.lines if "heck" in line], "self.?check(?: result| status)?"),
+        *markdown.labelled(lines, "(?:overall )?(?:status|result)|verdict"),
+        *(line for line in lines if re.match(r"\W*(?:PASSED|FAILED)\b|\W*(?:PASS|FAIL)\W*$", line)),
+    ]
+    words = [word for text in said if (word := _word(text))]
+    word = next((word for word in words if _verdict(word) != "WARN" or word.isupper()), None)
+    missing = [markdown.plain(line).lstrip("- ") for line in lines if re.match(r"\W*(?:MISSING|NOT FOUND)\b", line)]
+    if not word and not any(line.strip() for line in lines):
+        return None
+    return GateEvaluated(
+        gate="self-check",
+        status=_verdict(word) if word else "FAIL" if missing else _unspoken(" ".join(lines)),
+        stated=word,
+        findings=tuple(Finding(issue=line) for line in missing),
+    )
+
+
+def _unspoken(text: str) -> Verdict:
+    confirms = re.search(r"(?i)[✅✓]|\[x\]|\b(?:found|pass(?:ed|es)?|verified|confirmed|exists?)\b", text)
+    doubts = re.search(r"(?i)[❌✗⚠]|\[ \]|\b(?:(?<!0 )fail(?:ed|s)?|not|missing|pending)\b", text)
+    return "PASS" if confirms and not doubts else "WARN"
+
+
+def _word(text: str) -> str:
+    return found[0][:80] if (found := _WORD.search(text)) else ""
+
+
+def _verdict(word: str) -> Verdict:
+    return _VERDICTS.get(re.sub(r"[ -]", "_", word.lower()), "WARN")
+
+
+def _status_lines(document: Document) -> Iterator[str]:
+    """The most authoritative first, since a `Status:` deep in the file may be that of one criterion."""
+    yield from markdown.labelled(document.opening, f"status|result|{_OVERALL}")
+    yield from markdown.labelled(document.lines, _OVERALL)
+    yield from markdown.labelled([line for line in document.lines if line.startswith("## ")], "status|result")
+    for section in document.titled(rf"(?:{_OVERALL}|status|result|conclusion|(?:executive )?summary)$"):
+        yield from markdown.labelled(section.lines, "status|result")
+        first = notes.prose(section.lines)
+        if claim := re.match(r"(?:Phase \S+(?: is|:) )?\W*([A-Z_]{4,}\b.*)", first):
+            yield claim[1]
+        elif re.search("(?i)verdict|status", section.title) and _verdict(_word(first)) != "WARN":
+            yield first
+    statuses = list(markdown.labelled(document.lines, "status"))
+    yield from sorted(statuses, key=lambda text: -scoring.SEVERITY[_verdict(_word(text))])
+
+
+def _findings(fields: Value) -> Iterator[Finding]:
+    for gap in _listed(field(fields, "gaps")):
+        status = text_of(gap, "status")
+        if not re.match("(?i)resolved|closed|fixed|verified|passed", status):
+            places = [text_of(artifact, "path") for artifact in members(field(gap, "artifacts"))]
+            yield Finding(
+                issue=text_of(gap, "truth") or sentence(gap),
+                severity=text_of(gap, "severity") or status or None,
+                location=", ".join(filter(None, places)) or None,
+                found=text_of(gap, "reason") or None,
+                fix=sentence(field(gap, "missing")) or None,
+            )
+    for test in _listed(field(fields, "human_verification")):
+        yield Finding(
+            issue=text_of(test, "test") or sentence(test),
+            severity="human_needed",
+            expected=text_of(test, "expected") or None,
+        )
+
+
+def _listed(value: Value) -> list[Value]:
+    texts = ((member, sentence(member)) for member in members(value))
+    return [member for member, text in texts if not says_nothing(text) and not text.isdigit()]
