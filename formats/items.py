@@ -9,9 +9,7 @@ from batonlog.domain.results import PARTS, Finding, ItemResult
 from batonlog.domain.values import GateStatus
 from batonlog.formats import lenient_json
 
-ELISIONS = ("...", "…")
-"""In a list, these stand for members that were left out."""
-
+_ELISION = re.compile(r"(?:\.{3,}|…)(?:\s.*)?")
 _STATUS_WORDS: dict[GateStatus, tuple[str, ...]] = {
     "PASS": ("pass", "passed"),
     "WARN": ("warn", "warned", "warning"),
@@ -82,6 +80,11 @@ def gate_status(word: object) -> GateStatus | None:
     return next((status for status, words in _STATUS_WORDS.items() if plain in words), None)
 
 
+def is_elision(member: object) -> bool:
+    """Whether a list's member stands for others that were left out: `...`, or `... 12 more`."""
+    return isinstance(member, str) and bool(_ELISION.fullmatch(member.strip()))
+
+
 def _is_wording(value: object) -> bool:
     return isinstance(value, str | int | float) and value != ""
 
@@ -90,7 +93,7 @@ def _name(value: object, place: str) -> str:
     name = str(value) if type(value) is int else value
     if not isinstance(name, str) or not name.strip():
         raise BadInput("an item needs a name", place=place, hint='write "Button" or {"name": "Button"}')
-    if name.strip() in ELISIONS:
+    if is_elision(name):
         raise BadInput(f"{name!r} is not an item", place=place, hint="list the items that it stands for")
     return name
 

@@ -1,0 +1,36 @@
+"""The JSON checkpoints that pipelines leave in `.qa/` and `progress/`."""
+
+import json
+
+from batonlog.formats import lenient_json
+from batonlog.formats.checkpoints import agent, compliance, consolidation, stage
+from batonlog.formats.checkpoints.fields import Fields
+from batonlog.formats.checkpoints.recognition import format_of, is_backup
+from batonlog.formats.reading import Reading
+
+_READERS = {
+    "compliance": compliance.read,
+    "stage": stage.read,
+    "agent": agent.read,
+    "consolidation": consolidation.read,
+}
+
+
+def read_checkpoint(path: str, text: str) -> Reading | None:
+    """None for JSON that is no checkpoint, and for the backup of a corrupt one. Raises BadInput if it is unreadable."""
+    if is_backup(path):
+        return None
+    document, repairs = lenient_json.parse(text, place=path)
+    if (format := format_of(path, document)) is None:
+        return None
+    fields = Fields(document, warnings=list(repairs))
+    phase, task, facts = _READERS[format](path, fields)
+    return Reading(
+        path=path,
+        format=format,
+        identity=":".join(part for part in (format, phase, task) if part),
+        facts=facts,
+        task=task,
+        document=json.dumps(document, indent=2, ensure_ascii=False) + "\n" if repairs else None,
+        warnings=tuple(fields.warnings),
+    )

@@ -1,0 +1,75 @@
+"""`.qa/checkpoint-5-compliance-checker.json`, finished or in progress, in version 1.0 or 2.0."""
+
+from typing import Any
+
+from batonlog.domain import scoring
+from batonlog.domain.entries import Fact
+from batonlog.domain.errors import BadInput
+from batonlog.domain.events import Event, MetricsRecorded, TaskDeclared
+from batonlog.domain.policy import POLICY_SETTINGS, Policy, check_settings
+from batonlog.formats.checkpoints.compliance_components import read_components
+from batonlog.formats.checkpoints.compliance_gates import read_gates
+from batonlog.formats.checkpoints.fields import Fields, Stated, shown
+from batonlog.formats.checkpoints.recognition import COMPLIANCE_AGENT
+
+PHASE = "5"
+
+
+def read(path: str, fields: Fields) -> Stated:
+    status = fields.task_status()
+    _warn_of_gaps(fields, finished=status == "completed")
+    task, phase = fields.name("agent") or COMPLIANCE_AGENT, fields.phase(otherwise=PHASE)
+    config = _config(fields.table("config_used"))
+    policy = Policy.of(config)
+    components = read_components(fields, policy)
+    resume_data = fields.table("resume_data")
+    gates = read_gates(fields, resume_data, policy, finished=status == "completed")
+    stated = {
+        "output_file": fields.text("output_file"),
+        "checkpoint_batch_size": components.batch_size,
+        "gates_completed": list(gates.only_listed),
+        "static_checks_complete": resume_data.flag("static_checks_complete"),
+    }
+    declared = TaskDeclared(
+        phase=phase,
+        agent=task,
+        profile="compliance",
+        items=components.names or None,
+        elided=components.elided,
+        gates=gates.names or None,
+        settings={name: value for name, value in stated.items() if value} | config or None,
+    )
+    events: list[Event] = [declared, *components.batches, *gates.results]
+    if performance := fields.table("performance").numbers():
+        events.append(MetricsRecorded(metrics=performance))
+
+    verdict, score = fields.verdict("overall_status"), fields.score("overall_score")
+    computed = scoring.mean(item.score for batch in components.batches for item in batch.items)
+    if computed is None:
+        computed = scoring.mean(gate.score for gate in gates.results)
+    closing = fields.closing_facts(
+        task, status, verdict=verdict, score=score, computed_score=None if score is None else computed
+    )
+    return Stated(phase, task, (*(Fact(event, task) for event in events), *closing))
+
+
+def _warn_of_gaps(fields: Fields, *, finished: bool) -> None:
+    fields.expect("phase", "agent", "status")
+    if "last_checkpoint" not in fields.raw:
+        fields.expect("timestamp")
+    if finished:
+        fields.expect("overall_status")
+    if (version := fields.raw.get("version")) not in (None, "1.0", "2.0"):
+        fields.warn("version", f'read {shown(version)} as "2.0"')
+
+
+def _config(config_used: Fields) -> dict[str, Any]:
+    config = {name: value for name, value in config_used.rest().items() if value is not None}
+    for name in [name for name in config if name in POLICY_SETTINGS]:
+        try:
+            # Each is checked alone: an import keeps thresholds that contradict each other.
+            check_settings({name: config[name]}, inherited={"pass_score_threshold": 100})
+        except BadInput as error:
+            config_used.warn(name, f"{error.cause:.120}, so it was left out")
+            del config[name]
+    return config

@@ -1,0 +1,182 @@
+"""Whether a checkpoint meets its format. Unlike the readers, this forgives nothing."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from batonlog.domain import times
+from batonlog.domain.errors import BadInput
+from batonlog.domain.results import PARTS
+from batonlog.formats import lenient_json
+from batonlog.formats.checkpoints.fields import task_status
+from batonlog.formats.checkpoints.recognition import COMPLIANCE_AGENT, format_of, stage_name
+from batonlog.formats.checkpoints.rules import (
+    FLAG,
+    LIST,
+    NUMBER,
+    OBJECT,
+    TEXT,
+    Rule,
+    is_number,
+    list_of,
+    must_be,
+    object_of,
+    one_of,
+    whole_number,
+)
+
+_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[-+]\d\d:[0-5]\d)", re.IGNORECASE | re.ASCII)
+
+
+class Validation(NamedTuple):
+    format: str
+    breaches: tuple[str, ...]
+    """Each begins with its field, or with its line if it is in the JSON itself."""
+
+
+def breaches(path: str, text: str) -> Validation:
+    """Raises BadInput if the text cannot be read as JSON, or is no checkpoint at all."""
+    document, repairs = lenient_json.parse(text, place=path)
+    if (format := format_of(path, document)) is None:
+        hint = "a checkpoint is a JSON object with phase, status, and agent or agent_id"
+        raise BadInput("is not a compliance, stage, agent or phase checkpoint", place=path, hint=hint)
+    not_strict = [repair.replace(": removed ", ": strict JSON does not allow ", 1) for repair in repairs]
+    return Validation(format, (*not_strict, *_RULES[format](path, document)("", document)))
+
+
+def _is_moment(value: object) -> bool:
+    try:
+        return isinstance(value, str) and bool(times.moment(value))
+    except ValueError:
+        return False
+
+
+_TIME = must_be("an ISO 8601 time", _is_moment)
+_SCORE = must_be("a score from 0 to 100", lambda value: is_number(value) and 0 <= value <= 100)
+_DURATION = must_be("a number from 0", lambda value: is_number(value) and value >= 0)
+_STATUS = one_of("PASS", "WARN", "FAIL", "SKIPPED")
+_COUNT = whole_number(0)
+_TEXTS = list_of(TEXT)
+
+_GATE = {
+    "status": _STATUS,
+    "duration_ms": _DURATION,
+    "violations": LIST,
+    **dict.fromkeys(("score", "final_match_pct"), _SCORE),
+    **dict.fromkeys(("checks_run", "breakpoints_tested"), _TEXTS),
+    **dict.fromkeys(("passing_breakpoints", "failing_breakpoints", "iterations"), _COUNT),
+    **dict.fromkeys(("stalled", "user_aborted"), FLAG),
+}
+_COMPONENT = {
+    "name": TEXT,
+    "file_path": TEXT,
+    "status": _STATUS,
+    **{f"{part}_score": _SCORE for part in (*PARTS, "overall")},
+}
+_CONFIG = {
+    "fail_fast_enabled": FLAG,
+    "max_visual_iterations": whole_number(1),
+    **dict.fromkeys(("typography_tolerance_px", "spacing_tolerance_px", "color_tolerance_pct"), NUMBER),
+    **dict.fromkeys(("pass_score_threshold", "warn_score_threshold", "visual_improvement_threshold"), _SCORE),
+}
+_RESUME_DATA = {
+    "last_completed_component": TEXT,
+    "next_component_index": _COUNT,
+    **dict.fromkeys(("static_checks_complete", "gate_1_complete", "gate_2_complete", "gate_3_complete"), FLAG),
+}
+_COMPLIANCE = {
+    "phase": one_of(5),
+    "agent": one_of(COMPLIANCE_AGENT),
+    "version": one_of("1.0", "2.0"),
+    "status": one_of("in_progress", "complete"),
+    "output_file": TEXT,
+    "overall_status": one_of("PASS", "WARN", "FAIL"),
+    "overall_score": _SCORE,
+    "gate_results": object_of({}, others=object_of(_GATE, required=["status"], nulls=True)),
+    "config_used": object_of(_CONFIG),
+    "performance": object_of({}, others=_DURATION, nulls=True),
+    "partial_results": object_of(dict.fromkeys(("passed", "warned", "failed", "total_checked"), _COUNT)),
+    "resume_data": object_of(_RESUME_DATA, nulls=True),
+    **dict.fromkeys(("timestamp", "last_checkpoint"), _TIME),
+    **dict.fromkeys(("current_batch", "total_batches"), whole_number(1)),
+    **dict.fromkeys(("completed_components", "pending_components", "gates_completed", "gates_pending"), _TEXTS),
+    **dict.fromkeys(
+        ("component_scores", "partial_scores"), list_of(object_of(_COMPONENT, required=["name"], nulls=True))
+    ),
+}
+_SCORED = ("overall_score", "gate_results", "component_scores")
+
+
+def _compliance(path: str, document: dict[str, Any]) -> Rule:
+    status = document.get("status")
+    required = ["phase", "agent", "status"]
+    is_first_version = status != "in_progress" and not any(key in document for key in _SCORED)
+    is_first_version &= document.get("version", "1.0") == "1.0"
+    if not is_first_version:
+        required.append("version")
+    if status == "complete":
+        required += ["output_file", "overall_status", *(() if is_first_version else _SCORED)]
+    if status == "in_progress":
+        required += ["current_batch", "total_batches", "pending_components"]
+    if status != "in_progress" or document.get("last_checkpoint") is None:
+        required.append("timestamp")
+    fields = _COMPLIANCE if is_first_version else {**_COMPLIANCE, "version": one_of("2.0")}
+    return object_of(fields, required=required, nulls=True)
+
+
+_STAGE = {
+    "phase": must_be(
+        'a phase, such as 3.5 or "5a"',
+        lambda value: is_number(value) or (isinstance(value, str) and value[:1].isdigit()),
+    ),
+    "agent": must_be("a name", lambda value: isinstance(value, str) and value.strip()),
+    "status": must_be('a status, such as "complete"', task_status),
+    "output_file": TEXT,
+    "timestamp": _TIME,
+}
+
+
+def _stage(path: str, document: dict[str, Any]) -> Rule:
+    is_named = stage_name(path, document.get("checkpoint")).agent is not None
+    return object_of(_STAGE, required=["status"] if is_named else ["phase", "agent", "status"], nulls=True)
+
+
+_AGENT_METRICS = (
+    "memory_usage_reduction_mb",
+    "import_time_reduction_pct",
+    "performance_improvement_pct",
+    "type_hint_coverage_pct",
+    "code_duplication_pct",
+    "test_coverage_pct",
+    "documentation_coverage_pct",
+)
+_AGENT = object_of(
+    {
+        "agent_id": must_be(
+            'three digits in quotes, such as "002"',
+            lambda value: isinstance(value, str) and re.fullmatch("[0-9]{3}", value),
+        ),
+        "agent_name": TEXT,
+        "phase": whole_number(2, 4),
+        "status": one_of("pending", "in_progress", "completed", "failed", "blocked"),
+        "timestamp": must_be(
+            "a date and time with an offset, such as 2026-02-05T14:32:15Z",
+            lambda value: _is_moment(value) and _RFC_3339.fullmatch(value),
+        ),
+        "metrics": object_of(dict.fromkeys(_AGENT_METRICS, NUMBER)),
+        "handoff_notes": TEXT,
+        "conflicts": list_of(object_of({"file": TEXT, "conflicting_agents": _TEXTS, "resolution_strategy": TEXT})),
+        **dict.fromkeys(("files_modified", "files_created", "files_deleted"), list_of(TEXT, unique=True)),
+        **dict.fromkeys(("tests_passed", "tests_failed", "next_steps"), list_of(TEXT, unique=True)),
+    },
+    required=["agent_id", "agent_name", "phase", "status", "timestamp"],
+)
+
+_RULES: dict[str, Callable[[str, dict[str, Any]], Rule]] = {
+    "compliance": _compliance,
+    "stage": _stage,
+    "agent": lambda path, document: _AGENT,
+    # The protocol leaves the shape of a consolidation to whoever writes it.
+    "consolidation": lambda path, document: OBJECT,
+}
+"""By format, the rule for a given file."""
