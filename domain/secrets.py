@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 # A token starts a word, or follows a JSON escape, a percent escape or a terminal colour.
 _START = r"(?:(?<![A-Za-z0-9\\])|(?<=\\[nrt\\])|(?<=\\u[0-9A-Fa-f]{4})|(?<=%[0-9A-Fa-f]{2})|(?<=[\[;\d]\dm)|(?<=\[m))"
-_HAS_DIGIT = r"(?=[\w.~+/-]{0,200}\d)"
+_NOT_PROSE = r"(?=[\w.~+/-]{0,200}\d|[A-Za-z]{24})"
+_NOT_SLUG = r"(?!(?:[a-z]{1,12}-){3})"
 
 # kind, the markers of which one must be in the text, pattern
 _TOKENS = (
@@ -22,8 +23,8 @@ _TOKENS = (
     ("GitLab token", ("glpat-", "gldt-", "glrt-", "glptt-"), r"gl(?:pat|dt|rt|ptt)-[\w-]{20,}(?:\.\w\w\.\w{9})?"),
     ("AWS access key", ("AKIA", "ASIA"), r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])"),
     ("Slack token", ("xox", "xapp-"), r"(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{15,}"),
-    ("Anthropic key", ("sk-ant-",), r"sk-ant-[\w-]{24,}"),
-    ("OpenAI key", ("sk-",), r"sk-(?:(?:proj|svcacct|admin)-[\w-]{32,}|[A-Za-z0-9]{32,})"),
+    ("Anthropic key", ("sk-ant-",), rf"sk-ant-{_NOT_SLUG}[\w-]{{24,}}"),
+    ("OpenAI key", ("sk-",), rf"sk-(?:(?:proj|svcacct|admin)-{_NOT_SLUG}[\w-]{{32,}}|[A-Za-z0-9]{{32,}})"),
     ("Google key", ("AIza", "GOCSPX-", "ya29."), r"AIza[\w-]{35,}|GOCSPX-[\w-]{28,}|ya29\.(?:\w\.)?[\w-]{30,}"),
     ("Stripe key", ("k_live_", "k_test_", "whsec_"), r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{20,}"),
     ("npm token", ("npm_",), r"npm_[A-Za-z0-9]{36,}"),
@@ -43,7 +44,7 @@ _LABELLED = (
     (
         "bearer token",
         ("earer ", "EARER "),
-        rf"(?:[Bb]earer|BEARER) {{1,4}}{_HAS_DIGIT}(?P<secret>[\w~+-](?:[\w.~+/-]|\\/){{14,}}[\w~+/-]=*)",
+        rf"(?:[Bb]earer|BEARER) {{1,4}}{_NOT_PROSE}(?P<secret>[\w~+-](?:[\w.~+/-]|\\/){{14,}}[\w~+/-]=*)",
     ),
 )
 

@@ -41,7 +41,8 @@ class _Catalogue:
         index = reference["index"].integer if index is None or index < 0 else index
         name = name or reference["id"].text or reference["guid"].text or ""
         indexed = self.component(reference)[self._key].at(index)
-        if indexed.value is not None:
+        # Some tools give an index into an extension's rules without saying so.
+        if indexed.value is not None and (name.startswith(indexed["id"].text or "") or name not in self._by_name):
             return indexed
         return self._by_name.get(name) or self._by_name.get(name.rpartition("/")[0], indexed)
 

@@ -57,6 +57,7 @@ def test_only_the_password_of_a_url_is_masked(password):
 
 def test_a_label_is_kept_and_its_secret_masked():
     assert mask(f"Authorization: Bearer {noise(30)}.")[0] == "Authorization: Bearer MASKED_BEARER_TOKEN."
+    assert mask("Bearer " + "abcdEFGH" * 4)[1] == ["bearer token"]
     assert mask(f"aws_secret_access_key = {noise(40)}")[0] == "aws_secret_access_key = MASKED_AWS_SECRET_KEY"
     assert mask_value({"SecretAccessKey": noise(40)})[0] == {"SecretAccessKey": "MASKED_AWS_SECRET_KEY"}
 
@@ -99,6 +100,7 @@ def test_masked_json_and_yaml_still_parse(dump, load):
         "task-sk-1 and risk-" + "0123456789abcdef" * 2,
         "Bearer authentication/authorization, or Bearer ${TOKEN}",
         "0123456789abcdef" * 4,
+        "feature/sk-admin-dashboard-layout-for-the-small-screens",
         "npm_config_registry hf_hub_download sk-learn-pipeline ASIA",
         "http://localhost:3000/@vite/client http://host:80?to=a@b.example",
         "ssh://git@host.example:owner/name@v1 docker://alpine:3.20@sha256:00",
