@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from typing import Any
 
 from batonlog.domain.errors import BadInput
@@ -76,8 +77,15 @@ def read_finding(value: object, *, place: str) -> Finding:
 
 def gate_status(word: object) -> GateStatus | None:
     """The status that a word plainly means, in any case."""
-    plain = word.strip().lower() if isinstance(word, str) else None
+    plain = plain_word(word)
     return next((status for status, words in _STATUS_WORDS.items() if plain in words), None)
+
+
+def plain_word(word: object) -> str | None:
+    """A keyword however it was typed: `In progress.` is `in_progress`."""
+    if not isinstance(word, str):
+        return None
+    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", word).strip().removesuffix(".").lower())
 
 
 def is_elision(member: object) -> bool:

@@ -23,13 +23,14 @@ _PLAN_KEYS = (*_COMMON_KEYS, "phases", "phase", "tasks", "task")
 _PHASE_KEYS = (*_COMMON_KEYS, "criteria", "tasks", "task")
 _TASK_KEYS = (*_COMMON_KEYS, "phase", "agent", "items", "needs", "wave")
 _THRESHOLDS = {"pass": "pass_score_threshold", "warn": "warn_score_threshold"}
+_FENCED = re.compile(r"\A(\s*+)```(?:toml)?(\n.*\n)```\s*\Z", re.DOTALL)
 _CRITERION = re.compile(r"([^<>=!]+)(>=|<=|==|!=|>|<)([^%]+)%?")
 
 
 def read_plan(text: str, *, place: str) -> Plan:
     try:
         # As a float, phase 3.10 would become 3.1.
-        document = tomllib.loads(text, parse_float=Decimal)
+        document = tomllib.loads(_FENCED.sub(r"\1\2", text), parse_float=Decimal)
         plan = _plan(document)
         _check_needs(plan)
     except RecursionError:

@@ -4,9 +4,8 @@ from typing import Any
 
 from batonlog.domain import scoring
 from batonlog.domain.entries import Fact
-from batonlog.domain.errors import BadInput
 from batonlog.domain.events import Event, MetricsRecorded, TaskDeclared
-from batonlog.domain.policy import POLICY_SETTINGS, Policy, check_settings
+from batonlog.domain.policy import POLICY_SETTINGS, TEXT_SETTINGS, Policy
 from batonlog.formats.checkpoints.compliance_components import read_components
 from batonlog.formats.checkpoints.compliance_gates import read_gates
 from batonlog.formats.checkpoints.fields import Fields, Stated, shown
@@ -25,7 +24,7 @@ def read(path: str, fields: Fields) -> Stated:
     resume_data = fields.table("resume_data")
     gates = read_gates(fields, resume_data, policy, finished=status == "completed")
     stated = {
-        "output_file": fields.text("output_file"),
+        "output_file": fields.setting("output_file"),
         "checkpoint_batch_size": components.batch_size,
         "gates_completed": list(gates.only_listed),
         "static_checks_complete": resume_data.flag("static_checks_complete"),
@@ -34,7 +33,7 @@ def read(path: str, fields: Fields) -> Stated:
         phase=phase,
         agent=task,
         profile="compliance",
-        items=components.names or None,
+        items=components.names if components.names or components.elided else None,
         elided=components.elided,
         gates=gates.names or None,
         settings={name: value for name, value in stated.items() if value} | config or None,
@@ -64,12 +63,6 @@ def _warn_of_gaps(fields: Fields, *, finished: bool) -> None:
 
 
 def _config(config_used: Fields) -> dict[str, Any]:
-    config = {name: value for name, value in config_used.rest().items() if value is not None}
-    for name in [name for name in config if name in POLICY_SETTINGS]:
-        try:
-            # Each is checked alone: an import keeps thresholds that contradict each other.
-            check_settings({name: config[name]}, inherited={"pass_score_threshold": 100})
-        except BadInput as error:
-            config_used.warn(name, f"{error.cause:.120}, so it was left out")
-            del config[name]
-    return config
+    ours = [name for name in config_used.raw if name in POLICY_SETTINGS or name in TEXT_SETTINGS]
+    config = {name: config_used.setting(name) for name in ours} | config_used.rest(*ours)
+    return {name: value for name, value in config.items() if value is not None}

@@ -107,4 +107,4 @@ def _batches(items: tuple[ItemResult, ...], count: int, size: int | None) -> tup
     """Items that fill their batches exactly are dealt out to them. Otherwise only the last number is known."""
     if size and len(items) == count * size:
         return tuple(BatchCompleted(number=n + 1, items=items[n * size : (n + 1) * size]) for n in range(count))
-    return (BatchCompleted(number=count or None, items=items),) if items else ()
+    return (BatchCompleted(number=count or None, items=items),) if items or count else ()

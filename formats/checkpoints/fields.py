@@ -1,14 +1,15 @@
 """Lenient access to a checkpoint's fields: one that cannot be used gives a warning and null."""
 
 import json
-import re
 from functools import cache
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, StrictBool, TypeAdapter, ValidationError
 
 from batonlog.domain.entries import Fact
+from batonlog.domain.errors import BadInput
 from batonlog.domain.events import TaskStatusChanged
+from batonlog.domain.policy import check_settings
 from batonlog.domain.values import (
     GateStatus,
     Id,
@@ -22,7 +23,7 @@ from batonlog.domain.values import (
     Text,
     Verdict,
 )
-from batonlog.formats.items import gate_status, is_elision
+from batonlog.formats.items import gate_status, is_elision, plain_word
 
 _KINDS: dict[str, Any] = {
     "text": Text,
@@ -56,7 +57,7 @@ class Stated(NamedTuple):
 
 def task_status(word: object) -> TaskStatus | None:
     """The status that a word plainly means, in any case."""
-    plain = re.sub(r"[\s-]+", "_", word.strip().lower()) if isinstance(word, str) else None
+    plain = plain_word(word)
     return next((status for status, words in _TASK_STATUS_WORDS.items() if plain in words), None)
 
 
@@ -64,6 +65,11 @@ def shown(value: object) -> str:
     """A value as the file spells it, cut short for a message."""
     spelled = json.dumps(value, ensure_ascii=False)
     return spelled if len(spelled) <= 40 else f"{spelled[:39]}…"
+
+
+def _whole(value: object) -> object:
+    """JSON has one kind of number, so 3.0 is 3."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 @cache
@@ -99,8 +105,7 @@ class Fields:
         return name
 
     def phase(self, otherwise: str | None) -> str | None:
-        value = self.raw.get("phase")
-        value = int(value) if isinstance(value, float) and value.is_integer() else value
+        value = _whole(self.raw.get("phase"))
         phase: str | None = self._checked("phase", value, "a phase") or self._checked("phase", otherwise, "a phase")
         return phase
 
@@ -113,11 +118,23 @@ class Fields:
         return duration
 
     def count(self, key: str) -> int | None:
-        count: int | None = self._get(key, "a count")
+        count: int | None = self._checked(key, _whole(self.raw.get(key)), "a count")
         return count
 
     def flag(self, key: str) -> bool:
         return bool(self._get(key, "true or false"))
+
+    def setting(self, key: str) -> Any:
+        """One of our settings, if a live command would have taken it. So no file can aim a report elsewhere."""
+        if (value := _whole(self.raw.get(key))) is None:
+            return None
+        try:
+            # Each is checked alone: an import keeps thresholds that contradict each other.
+            check_settings({key: value}, inherited={"pass_score_threshold": 100})
+        except BadInput as error:
+            self.warn(key, f"was left out ({error.cause:.160})")
+            return None
+        return value
 
     def gate_status(self, key: str) -> GateStatus | None:
         status = gate_status(self.raw.get(key))

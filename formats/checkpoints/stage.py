@@ -9,6 +9,7 @@ from batonlog.domain.events import MetricsRecorded, TaskDeclared
 from batonlog.domain.values import Verdict
 from batonlog.formats.checkpoints.fields import Fields, Stated
 from batonlog.formats.checkpoints.recognition import stage_name
+from batonlog.formats.settings import read_number
 
 _NOT_COUNTERS = ("phase", "version", "timestamp", "last_checkpoint", "overall_score")
 _VERDICTS: tuple[Verdict, ...] = ("PASS", "WARN", "FAIL")
@@ -20,7 +21,7 @@ def read(path: str, fields: Fields) -> Stated:
     if task is None:
         raise BadInput("agent: names no agent", place=path, hint="name the file checkpoint-<phase>-<agent>.json")
     fields.expect("status")
-    phase, output_file = fields.phase(otherwise=named.phase), fields.text("output_file")
+    phase, output_file = fields.phase(otherwise=named.phase), fields.setting("output_file")
     settings = {"output_file": output_file} if output_file else None
     facts = [Fact(TaskDeclared(phase=phase, agent=task, profile="stage", settings=settings), task)]
     if metrics := _counters(fields):
@@ -31,8 +32,13 @@ def read(path: str, fields: Fields) -> Stated:
 
 
 def _counters(fields: Fields) -> dict[str, float]:
-    keys = [key for key, value in fields.raw.items() if type(value) in (int, float) and key not in _NOT_COUNTERS]
+    keys = [key for key, value in fields.raw.items() if _looks_numeric(value) and key not in _NOT_COUNTERS]
     return (fields.numbers(*keys) if keys else {}) | fields.table("metrics").numbers()
+
+
+def _looks_numeric(value: object) -> bool:
+    """A number in quotes is no counter, but its writer should hear so."""
+    return type(value) in (int, float) or (isinstance(value, str) and read_number(value) is not None)
 
 
 def _verdict(fields: Fields) -> Verdict | None:

@@ -115,6 +115,25 @@ def test_an_elision_is_marked_and_is_not_an_item():
     assert (batch.number, declared.settings["checkpoint_batch_size"]) == (2, 2)
 
 
+def test_a_count_may_be_written_with_a_point():
+    assert read(IN_PROGRESS, current_batch=3.0, total_batches=4.0) == read(IN_PROGRESS)
+
+
+def test_the_batch_number_holds_when_no_completed_component_is_named():
+    reading = read(IN_PROGRESS, completed_components=["..."], partial_scores=[])
+    assert events(reading, BatchCompleted) == [BatchCompleted(number=2, items=())]
+
+
+def test_a_file_cannot_aim_the_report_outside_the_project():
+    reading = read(FINISHED, output_file="../report.md", config_used={"output_file": "/report.md"})
+    assert (events(reading)[0].settings, len(reading.warnings)) == (None, 2)
+
+
+def test_a_counter_in_quotes_is_left_out_aloud():
+    reading = read(STAGE, STAGE_PATH, icons_saved="14")
+    assert reading.warnings == ('icons_saved: "14" is not a number, so it was left out',)
+
+
 def test_a_component_in_both_lists_stays_completed():
     reading = read(IN_PROGRESS, pending_components=["d", "e"])
     assert events(reading)[0].items == tuple("abcde")
@@ -166,7 +185,9 @@ def test_unusable_fields_give_a_warning_and_null():
     ]
 
 
-@pytest.mark.parametrize(("word", "statuses"), [("In Progress", ["in_progress"]), ("nearly", [])])
+@pytest.mark.parametrize(
+    ("word", "statuses"), [("In Progress", ["in_progress"]), ("done.", ["completed"]), ("nearly", [])]
+)
 def test_a_status_is_read_only_if_it_has_one_meaning(word, statuses):
     reading = read(AGENT, AGENT_PATH, status=word)
     assert [event.status for event in events(reading, TaskStatusChanged)] == statuses

@@ -38,7 +38,9 @@ agent = "Parser"
 """
 
 
-@pytest.mark.parametrize("text", [NESTED, FLAT, KEYED], ids=["nested", "flat", "keyed"])
+@pytest.mark.parametrize(
+    "text", [NESTED, FLAT, KEYED, f"```toml{FLAT}```\n"], ids=["nested", "flat", "keyed", "fenced"]
+)
 def test_every_natural_shape_gives_the_same_plan(text):
     assert read_plan(text, place="plan.toml") == Plan(
         phases=(
