@@ -1,9 +1,9 @@
-"""The files and commits that a plan or a summary lists."""
+"""The files that a plan or a summary lists."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from batonlog.domain.events import Commit, FilesChanged
+from batonlog.domain.events import FilesChanged
 from batonlog.formats.planning import markdown
 from batonlog.formats.planning.document import Document
 from batonlog.formats.planning.fields import distinct, field, members, says_nothing, sentence, text_of
@@ -19,10 +19,7 @@ _FILE_SECTION = (
     r"(?:key |new |source |test )?files(?: (?:created|modified|changed|added|deleted|removed|touched)\b|\W*$)|"
     r"(?:created|modified|changed|deleted) files|key-files"
 )
-_FILE_NAME = re.compile(r".*(?:/|\.[A-Za-z]|file$)|[A-Z]{6,}$")
-_SHA = re.compile(r"(?<![\w#/=-])(?<!\w\.)(?:[0-9a-f]{7,12}|[0-9a-f]{40})(?![\w-]|\.\w)")
-_COMMIT_LABEL = re.compile(r"(?:^\W*(?:\w+ ){0,2}|[(|—-] ?)commit(?:s|ted(?: in| as)?| hash)?[\s:*`(]+\w{7}", re.I)
-_CONVENTIONAL = re.compile(r"\b[a-z]+\([^()]{1,60}\)!?: [^`|]+")
+_FILE_NAME = re.compile(r".*(?:/|\.[A-Za-z]|file$)|LICEN[CS]E$|README$")
 
 
 def paths(value: Value) -> tuple[str, ...]:
@@ -37,66 +34,24 @@ def files_changed(document: Document) -> FilesChanged:
     for change, words in _CHANGES.items():
         names = (name for word in words for name in (f"key_files.{word}", f"files.{word}", f"files_{word}"))
         changes[change] = [path for name in names for path in paths(field(document.fields, name))]
+        # Indentation is sometimes lost under `key-files`.
+        if isinstance(unindented := field(document.fields, change), list):
+            changes[change] += paths(unindented)
     key_files = field(document.fields, "key_files", "files")
     unsorted = list(_flat_list(key_files)) if isinstance(key_files, list) else []
     for section in document.titled(_FILE_SECTION):
         unsorted += _listed(markdown.blocks(section.lines), _change_in(section.title))
-    for rows in (document.section("what was (?:built|done)|changes|deliverables"),):
-        unsorted += _listed([block for block in markdown.blocks(rows) if block.cells[:1] and _is_file_row(block)], None)
-    known = [path for listed in changes.values() for path in listed]
-    for change, path in unsorted:
-        if not any(f"/{other}".endswith(f"/{path}") or path.endswith(f"/{other}") for other in known):
-            changes[change or "modified"].append(path)
-            known.append(path)
+    if not unsorted and not any(changes.values()):
+        work = markdown.blocks(document.section("what (?:was (?:built|done|changed)|changed)|changes"))
+        unsorted += _listed([block for block in work if _names_file(block)], None)
+    # The body often repeats a path of the front matter, shortened or made absolute.
+    in_full = {path for listed in changes.values() for path in listed}
+    known = {ending for path in in_full for ending in _endings(path)}
+    for stated, path in unsorted:
+        if path not in known and not (path[0] in "/~" and in_full.intersection(_endings(path))):
+            changes[stated or "modified"].append(path)
+            known.update(_endings(path))
     return FilesChanged.model_validate({change: distinct(listed) for change, listed in changes.items()})
-
-
-def commits(document: Document) -> tuple[Commit, ...]:
-    """Those that it lists as its own. A hash in running prose may be anybody's, and is left out."""
-    cited = [sentence(member) for member in members(field(document.fields, "commits", "commit", "metrics.commits"))]
-    for section in document.titled(r"(?:[\w-]+ ){0,2}commits?\b|tasks? (?:completed|&|and|results)|completed tasks"):
-        cited += [block.text for block in markdown.blocks(section.lines) if block.kind == "row"]
-        cited += [line for line in section.lines if not line.startswith("|")]
-    cited += _in_code(document)
-    for block in markdown.blocks([line if line.startswith("|") else "" for line in document.lines]):
-        cited += [cell for name, cell in block.cells if "commit" in name]
-    cited += [line for line in document.lines if "ommit" in line and _COMMIT_LABEL.search(line)]
-    cited += [line for line in document.section("self.?check") if re.search(r"(?i)commit|FOUND", line)]
-    found: dict[str, Commit] = {}
-    for text in cited:
-        for sha in _SHA.findall(text):
-            if sha[:7] not in found and _is_hash(sha, text):
-                found[sha[:7]] = Commit(sha=sha, message=_message(text))
-    return tuple(found.values())
-
-
-def _in_code(document: Document) -> Iterator[str]:
-    """`git log --oneline`, pasted under a heading about commits."""
-    is_inside = False
-    for line, written in zip(document.lines, document.source, strict=True):
-        if line.startswith("#"):
-            is_inside = "commit" in line.lower()
-        elif is_inside and not line and _SHA.match(written.strip()):
-            yield written
-
-
-def _is_hash(word: str, text: str) -> bool:
-    """Some hashes are all digits or all letters. Those count where they are set apart as a hash would be."""
-    if not (word.isdigit() or word.isalpha()):
-        return True
-    return len(word) <= 8 and bool(re.search(rf"(?i)(?:^\W*|[`(]|— |- |: |commits?\W+){word}(?! ?[a-z]+s\b)", text))
-
-
-def _message(text: str) -> str | None:
-    text = markdown.plain(text[:1000])
-    if conventional := _CONVENTIONAL.search(text):
-        text = conventional[0].partition(" — ")[0]
-        text = text.removesuffix(")") if text.count(")") > text.count("(") else text
-    parts = _SHA.split(text.replace("`", ""))
-    before = re.sub(r"(?i)^\W*(?:\d+\. )?(?:found\W*)?|\(?\b(?:commit(?:s|ted in)?|hash)\W*$", "", parts[0])
-    message = before.strip(" -—\u2013:(,") or parts[-1].strip(" -—\u2013:,;")
-    message = message[1:-1] if message.startswith("(") and message.endswith(")") else message
-    return message.removeprefix("message: ") if " " in message else None
 
 
 def _paths_in(text: str) -> list[str]:
@@ -112,7 +67,7 @@ def _paths_in(text: str) -> list[str]:
 
 def _path(name: str) -> str | None:
     """Of several words, either the first or the whole must look like a file's name."""
-    if not name or name.isdigit() or name[0] == "(" or (says_nothing(name) and "." not in name):
+    if not name or name.isdigit() or re.fullmatch(r"\(.*\)", name) or (says_nothing(name) and "." not in name):
         return None
     first, *others = name.split()
     if not others or (re.fullmatch(r"\S*/.*\.\w{1,12}", name) and not re.search(r"\.\w+$", first)):
@@ -143,8 +98,15 @@ def _remarked(text: str) -> str | None:
     return _change_in(remark[1]) if remark else None
 
 
-def _is_file_row(block: Block) -> bool:
-    return block.cells[0][0] in ("file", "path")
+def _endings(path: str) -> list[str]:
+    parts = path.split("/")
+    return [path, *("/".join(parts[-length:]) for length in range(1, min(len(parts), 12)))]
+
+
+def _names_file(block: Block) -> bool:
+    if block.cells:
+        return block.cells[0][0] in ("file", "path")
+    return block.kind == "item" and bool(re.match(r"`[^`\s/][^`\s]*/[^`\s/]+\.\w+`", block.text))
 
 
 def _listed(blocks: Sequence[Block], change: str | None) -> Iterator[tuple[str | None, str]]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import dropwhile
 
 from batonlog.domain.errors import BadInput
 from batonlog.formats.planning import front_matter, markdown
@@ -12,6 +13,8 @@ from batonlog.formats.planning.markdown import HEADING, Section
 
 _FIELD = re.compile(r"[A-Za-z_][\w-]*:(?:\s|$)")
 _OWN_FIELD = re.compile(r"(?:phase|plan|status|subsystem|verified):\s")
+_CLOSERS = ("---", "...", "```")
+_METADATA = re.compile(r"#+ (?:metadata|front.?matter)", re.IGNORECASE)
 _LINES_ABOVE = 12
 """How much prose may stand above front matter."""
 
@@ -63,7 +66,8 @@ def parse(text: str, path: str) -> Document:
     if start == end:
         return Document({}, lines, source)
     fields = front_matter.parse(source[start:end], path=path, first_line=start + 1)
-    body = source[: start - 1] + source[end:]
+    below = dropwhile(lambda line: line.rstrip() in _CLOSERS, source[end:])
+    body = [*(line for line in lines[:start] if line.rstrip() != "---"), *below]
     return Document(fields, markdown.outside_code(body), body)
 
 
@@ -78,7 +82,7 @@ def _front_matter(source: list[str], lines: list[str]) -> tuple[int, int]:
                 start += source[start].rstrip() == "---"
                 return start, _end(source, start)
         above += bool(line.strip())
-        if above > _LINES_ABOVE or line.startswith("##"):
+        if above > _LINES_ABOVE or (line.startswith("##") and not _METADATA.match(line)):
             break
     return 0, 0
 
@@ -87,7 +91,7 @@ def _end(source: list[str], start: int) -> int:
     """Front matter that was never closed ends where the prose plainly begins."""
     for index in range(start, len(source)):
         line = source[index].rstrip()
-        if line in ("---", "...", "```"):
+        if line in _CLOSERS:
             return index
         if line.startswith(("#", "<")):
             below = next((text for text in source[index : index + 20] if text.strip() and text[0] != "#"), "")

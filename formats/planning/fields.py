@@ -10,11 +10,15 @@ _STATEMENTS = ("decision", "what", "title", "summary", "name", "choice", "chosen
 _NOTHING = re.compile(
     r"\W*(?:(?:none|n/a|nil|nothing)(?! of\b| was\b| in\b)\b(?!-\w)|no\W*$|$|"
     r"no (?:[\w-]+ ){0,3}(?:deviations?|decisions?|blockers?|concerns?|issues?)\b|"
-    r"(?:the )?(?:plan|all tasks) (?:was |were )?(?:executed|followed|completed) (?:exactly )?as\b|"
+    r"(?:otherwise,? )?(?:the |core )?(?:plan|all tasks) "
+    r"(?:was |were )?(?:executed|followed|completed) (?:exactly )?as\b|"
+    r"see (?:the )?\W?(?:key.decisions|front ?matter|above|below)|"
     r"(?:followed|executed) (?:the )?plan (?:exactly|as)\b)",
     re.IGNORECASE,
 )
-_EXCEPTION = re.compile(r"\b(?:except|apart from|aside from|other than|with (?:one|two|a) (?:minor|small))\b", re.I)
+_EXCEPTION = re.compile(
+    r"(?<!/)\b(?:except|apart from|aside from|other than|with (?:one|two|a) (?:minor|small))\b", re.I
+)
 
 
 def plain_key(key: str) -> str:
@@ -55,10 +59,14 @@ def sentence(value: Value) -> str:
         return "; ".join(filter(None, map(sentence, value)))
     parts = {key: text for key, member in value.items() if (text := sentence(member))}
     if not parts:
-        return "" if len(value) != 1 or plain_key(next(iter(value))) in _STATEMENTS else f"{next(iter(value))}"
-    lead = next((key for name in _STATEMENTS for key in parts if key == name), None)
+        return "" if len(value) != 1 or plain_key(next(iter(value))) in _STATEMENTS else next(iter(value))
+    # Alone, `name: must be unique` is a sentence and not a field.
+    statements = _STATEMENTS if len(value) > 1 else ("decision", "what", "summary", "choice", "description")
+    lead = next((name for name in statements if name in parts), None)
     if lead is None and len(parts) > 1:
         lead = next((key for key in parts if key in _IDS), None)
+    elif lead and " " not in parts[lead] and "choice" in parts and lead != "choice":
+        parts[lead] += f": {parts.pop('choice')}"
     rest = [f"{key}: {text}" for key, text in parts.items() if key != lead and not (lead and _is_tag(key, text))]
     return " — ".join(filter(None, [parts[lead] if lead else "", "; ".join(rest)]))
 

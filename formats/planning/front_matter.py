@@ -6,6 +6,7 @@ quoted, bracketed or aliased. Every scalar stays text, so `06` and `3.10` keep t
 
 import re
 from collections import deque
+from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
 import yaml
@@ -17,11 +18,12 @@ Value: TypeAlias = "str | list[Value] | dict[str, Value]"
 
 _MOST_VALUES = 100_000
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_KEY = re.compile(r"""["']?(\w[\w./-]*)["']?:(?:\s+(.*)|$)""")
-_SPACED_KEY = re.compile(r"""["']?(\w[\w ./()-]{0,60})["']? ?:(?:\s+(.*)|$)""")
+_KEY = re.compile(r"""(["']?)(?P<key>\w[\w./-]*)\1:(?:\s+(?P<rest>.*)|$)""")
+_SPACED_KEY = re.compile(r"""(["']?)(?P<key>\w[\w ./()-]{0,60})\1 ?:(?:\s+(?P<rest>.*)|$)""")
 _DASH = re.compile(r"-(?:\s+|$)")
 _ANCHOR = re.compile(r"[:-] +&\w")
 _BLOCK_SCALAR = re.compile(r"[|>][+-]?\d?")
+_QUOTED = re.compile(r'"[^"]*"')
 _FLOW_MEMBER = re.compile(r"""(?:"[^"]*"|\([^()]*\)|\{[^{}]*\}|[^,])+""")
 
 
@@ -51,12 +53,15 @@ class _Outline:
 
     def mapping(self, parent: int, depth: int) -> dict[str, Value]:
         fields: dict[str, Value] = {}
+        name = ""
         while self._lines and self._lines[0].indent > parent:
             line = self._lines.popleft()
             if key := _KEY.match(line.text) or _SPACED_KEY.match(line.text):
-                value = self._field(line, key[2] or "", depth)
-                earlier = fields.get(key[1])
-                fields[key[1]] = earlier + value if isinstance(earlier, list) and isinstance(value, list) else value
+                name, value = key["key"], self._field(line, key["rest"] or "", depth)
+                earlier = fields.get(name)
+                fields[name] = earlier + value if isinstance(earlier, list) and isinstance(value, list) else value
+            elif depth and isinstance(wrapped := fields.get(name), str):
+                fields[name] = f"{wrapped} {line.text}"
         return fields
 
     def _field(self, line: _Line, rest: str, depth: int) -> Value:
@@ -81,7 +86,12 @@ class _Outline:
     def _sequence(self, parent: int, indent: int, depth: int) -> list[Value]:
         members: list[Value] = []
         least = min(indent, parent + 1)
-        while self._lines and self._lines[0].indent >= least and (dash := _DASH.match(self._lines[0].text)):
+        while self._lines and self._lines[0].indent >= least:
+            if not (dash := _DASH.match(self._lines[0].text)):
+                if not (members and isinstance(members[-1], str)) or _KEY.match(self._lines[0].text):
+                    break
+                members[-1] += f" {self._lines.popleft().text}"
+                continue
             line = self._lines.popleft()
             if rest := line.text[dash.end() :]:
                 self._lines.appendleft(_Line(line.number, line.indent + dash.end(), rest))
@@ -96,16 +106,31 @@ class _Outline:
             parts.append(self._lines.popleft().text)
         if _BLOCK_SCALAR.fullmatch(start):
             return " ".join(parts[1:])
-        if start[0] in "\"'[{" and (value := _strict("\n ".join(parts), self._path, owner.number)) is not None:
-            is_sentence = isinstance(value, dict) and start[0] != "{"
-            if not is_sentence:
+        source = "\n ".join(parts)
+        if start[0] in "[{" and _bracket_depth(source) > limits.NESTING:
+            raise _too_deep(f"{self._path}:{owner.number}")
+        if _suits_yaml(source):
+            value = _strict(source, self._path, owner.number)
+            if value is not None and isinstance(value, dict) == (start[0] == "{"):
                 return value
         return _plain(" ".join(_without_comment(part) for part in parts))
 
 
+def _bracket_depth(source: str) -> int:
+    brackets = re.findall(r"[][{}]", _QUOTED.sub("", source))
+    return max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0)
+
+
+def _suits_yaml(source: str) -> bool:
+    """Quoted or bracketed, but not `[a.js (one, two)]`, which YAML would split at the remark's comma."""
+    bare = _QUOTED.sub("", source)
+    has_remarks = source[0] == "[" and "(" in bare and not re.search(r"{|[\[ ]'", bare)
+    return source[0] in "\"'[{" and not has_remarks
+
+
 def _without_comment(text: str) -> str:
-    """A `#` begins a comment where it is set apart or follows a lone path or number, and not in a sentence."""
-    comment = re.search(r"\s\s# ", text) or re.match(r"(?=\S*[\d/])\S+( )# ", text)
+    """A `#` begins a comment where it is set apart or follows a lone path or name, and not in a sentence."""
+    comment = re.search(r"\s\s# ", text) or re.match(r"(?=\S*[\d/._-])\S+( )# ", text)
     return text[: comment.start(comment.lastindex or 0)].rstrip() if comment else text
 
 
@@ -116,7 +141,9 @@ def _plain(text: str) -> Value:
 
 
 def _unquoted(text: str) -> str:
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'" else text
+    """Without the quotes that enclose it, which those of `"a" or "b"` do not."""
+    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "\"'"
+    return text[1:-1] if is_quoted and not re.match(r"""(["'])[^"']*[^\s"'(=]\1[ ,:]""", text) else text
 
 
 def _strict(source: str, path: str, first_line: int) -> "Value | None":

@@ -10,11 +10,12 @@ from batonlog.domain.events import Event, HandoffRecorded, NoteRecorded
 from batonlog.formats import lenient_json
 from batonlog.formats.planning import durations, markdown, notes
 from batonlog.formats.planning.document import Document
-from batonlog.formats.planning.fields import distinct, field, members, sentence, sentences, text_of
+from batonlog.formats.planning.fields import distinct, field, members, says_nothing, sentence, sentences, text_of
 from batonlog.formats.planning.front_matter import Value
 from batonlog.formats.planning.layout import File, Folder, phase_in
 
 _OPEN = re.compile(r"(?i)^\[ \]|(?: [-—] |\(|, )(?:partial|not.started|in.progress|awaiting|pending|blocked|todo)\b")
+_COMMAND = re.compile(r"\s*[\w/$.]")
 _DONE = re.compile(r"(?i)done|complete|pass|verified|$")
 
 
@@ -46,7 +47,7 @@ def read_json(text: str, file: File, folder: Folder, tree: Sequence[Folder], war
                 *(_step(action) for action in actions if action not in blocking),
             )
         ),
-        blockers=distinct((*sentences(field(fields, "blockers")), *map(_step, blocking))),
+        blockers=distinct((*map(_blocker, members(field(fields, "blockers"))), *map(_step, blocking))),
     )
     mentioned = [text_of(step, "plan") for step in remaining]
     task = _task(fields, mentioned, folder, tree)
@@ -62,14 +63,14 @@ def read_markdown(document: Document, folder: Folder, tree: Sequence[Folder]) ->
     worked = notes.entries(part("completed_work", "completed|done|what (?:was|is|has been) (?:done|completed)"))
     remaining = notes.entries(part("remaining_work", "remaining|what(?: is|'s)? (?:left|remain)|to.?do|open"))
     open_steps = remaining or tuple(step for step in worked if _OPEN.search(step))
-    next_action = _paragraphs(part("next_action", r"(?:\w+ )?next\b|resume|how to resume"))
+    next_action = document.tagged("next_action") or _with_commands(document, r"(?:\w+ )?next\b|resume|how to resume")
     handoff = HandoffRecorded(
         paused=True,
         notes="\n".join(filter(None, (state, context))) or _paragraphs(document.lines) or None,
         current_step=next(iter(open_steps), None),
         done_steps=tuple(step for step in worked if not _OPEN.search(step)),
         open_steps=open_steps,
-        next_steps=distinct([next_action]),
+        next_steps=_next_steps(next_action),
         blockers=notes.entries(part("blockers", "blockers")),
     )
     mentioned = re.findall(r"(?i)\bplan (\d[\d.]*-\d+|\d+)\b", state)[:1]
@@ -85,8 +86,28 @@ def _facts(handoff: HandoffRecorded, decisions: Sequence[str], task: str | None,
     return [Fact(event, task, durations.moment(when)) for event in events]
 
 
+def _with_commands(document: Document, title: str) -> Sequence[str]:
+    """A section with its fenced code, where the command to resume with tends to stand."""
+    lines = [
+        shown or (f"`{written.strip()}`" if _COMMAND.match(written) else "")
+        for shown, written in zip(document.lines, document.source, strict=True)
+    ]
+    return Document({}, lines, lines).section(title)
+
+
+def _next_steps(lines: Sequence[str]) -> tuple[str, ...]:
+    """One for each item or paragraph. Words that end in a colon stay with what follows."""
+    steps: list[str] = []
+    for block in markdown.blocks([line for line in lines if not line.lstrip().startswith("```")]):
+        if steps and steps[-1].endswith(":"):
+            steps[-1] += f" {block.text}"
+        else:
+            steps.append(block.text)
+    return distinct(steps)
+
+
 def _paragraphs(lines: Sequence[str]) -> str:
-    return " ".join(block.text for block in markdown.blocks(lines))
+    return "\n".join(f"- {block.text}" if block.kind == "item" else block.text for block in markdown.blocks(lines))
 
 
 def _as_text(value: object) -> Value:
@@ -100,6 +121,13 @@ def _as_text(value: object) -> Value:
 
 def _step(step: Value) -> str:
     return text_of(step, "name", "action", "title", "task", "description") or sentence(step)
+
+
+def _blocker(blocker: Value) -> str:
+    text, workaround = _step(blocker), text_of(blocker, "workaround")
+    if says_nothing(text):
+        return ""
+    return text if says_nothing(workaround) or workaround in text else f"{text} — workaround: {workaround}"
 
 
 def _step_key(step: Value) -> tuple[str, str]:

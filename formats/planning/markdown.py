@@ -127,7 +127,8 @@ def _block(line: str, text: str, columns: list[str] | None) -> Block:
         return Block("item", plain(item[2]))
     if text.startswith("|"):
         cells = tuple(zip(columns or (), _cells(text), strict=False))
-        return Block("row", " — ".join(cell for name, cell in cells if cell and name not in ("#", "id")), cells)
+        telling = (cell for name, cell in cells if cell and name not in ("#", "id", "date") and not cell.isdigit())
+        return Block("row", " — ".join(telling) or "".join(cell for _, cell in cells), cells)
     return Block("bold" if _BOLD_LINE.match(text) else "paragraph", plain(text))
 
 

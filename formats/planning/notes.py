@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from batonlog.formats.planning import markdown
 from batonlog.formats.planning.fields import distinct, says_nothing
-from batonlog.formats.planning.markdown import Block
+from batonlog.formats.planning.markdown import Block, Section
 
+_MOST_COMPARED = 100
+_COMMON = {"the", "and", "for", "with", "not", "use", "used", "from", "that", "this", "ratio", "inste", "than"}
 _DETAIL = re.compile(
     r"(?:rationale|reason(?:ing)?|why|context|impact|alternatives?|trade-?offs?|found|issue|problem|fix|solution|"
     r"resolution|root cause|files?|verification|commit(?:ted|s)?|outcome|result|choice|chosen|options?|benefits?|"
@@ -21,7 +23,13 @@ _CATEGORY = re.compile(
     re.IGNORECASE,
 )
 _NUMBERING = re.compile(r"(?:\d+[.)]|(?:decision|deviation)(?: \d+)?:)\s+", re.IGNORECASE)
-_BLOCKERS = re.compile(r"\W*(?:\w+ )?blockers?(?:\W{1,3}(?:or |and )?concerns)?(?: for [^:]*)?(?::\s*|$)", re.I)
+_BLOCKERS = re.compile(r"^\W{0,8}(?:\w+ )?blockers?(?:\W{1,3}(?:or |and )?concerns)?(?: for [^:]*)?(?::\s*|$)", re.I)
+_NEXT_LABEL = re.compile(r"^next(?: steps?| actions?)?: ", re.IGNORECASE)
+_FORWARD = re.compile(
+    r"(?i)\b(?:next|ready|follow|future|remain|recommend|to.?do|defer|pending|concern|block|enables|proceed|"
+    r"(?:can|should|will|must|needs?|requires?|still|not yet|await\w*)\b)|"
+    r"^(?:for )?(?:phase|plan) \d\S*(?: \([^()]*\))?:"
+)
 _ACHIEVED = re.compile(r"[✅✓✔]|\[x\]|status:", re.IGNORECASE)
 
 
@@ -39,23 +47,20 @@ def points(lines: Sequence[str]) -> tuple[str, ...]:
     return distinct(_unnumbered(markdown.joined(point)) for point in found if not says_nothing(point[0]))
 
 
-def outlook(lines: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """What comes next, and what blocks it. A short list stays with the words that introduce it."""
+def outlook(section: Section) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What comes next, and what blocks it. Lists that look back on the work are left out."""
     steps: list[str] = []
     blockers: list[str] = []
-    for lead, items in _lists(markdown.blocks(lines)):
-        texts = [item for item in items if not says_nothing(item) and not _ACHIEVED.match(item)]
-        if named := _BLOCKERS.match(lead):
-            blockers += [lead[named.end() :], *texts]
-        elif lead.endswith(":") or not lead:
-            steps += [f"{lead} {text}".strip() for text in texts] if len(lead) <= 40 else _whole(lead, texts)
+    for lead, items in _lists(markdown.blocks(section.lines)):
+        if _BLOCKERS.match(lead):
+            is_clear = _is_clear(lead) or (items and says_nothing(items[0]))
+            blockers += [] if is_clear else [lead, *items]
         else:
-            steps += [lead, *texts]
-    for step in steps:
-        if named := _BLOCKERS.match(step):
-            blockers.append(step[named.end() :])
-    kept = (step for step in steps if not (_BLOCKERS.match(step) or _ACHIEVED.match(step) or _is_empty_label(step)))
-    return distinct(kept), distinct(text for text in blockers if not says_nothing(text))
+            blockers += [item for item in items if _BLOCKERS.match(item) and not _is_clear(item)]
+            steps += _steps(lead, [item for item in items if not _BLOCKERS.match(item) and _is_ahead(item)])
+    if "readiness" in section.title.lower():
+        steps = [step for step in steps if _FORWARD.search(step)] or steps
+    return distinct(_NEXT_LABEL.sub("", step) for step in steps), distinct(_BLOCKERS.sub("", text) for text in blockers)
 
 
 def entries(lines: Sequence[str]) -> tuple[str, ...]:
@@ -65,18 +70,45 @@ def entries(lines: Sequence[str]) -> tuple[str, ...]:
     return distinct(block.text for block in listed or blocks if not says_nothing(block.text))
 
 
+def not_among(texts: Sequence[str], known: Sequence[str]) -> list[str]:
+    """The texts that are not a known one in other words, as the body's decisions mostly are the front matter's."""
+    vocabularies = [_stems(text) for text in known[:_MOST_COMPARED]]
+    return [
+        text
+        for text, stems in zip(texts, map(_stems, texts), strict=True)
+        if not any(len(stems & other) * 4 >= min(len(stems), len(other)) for other in vocabularies)
+    ]
+
+
 def prose(lines: Sequence[str]) -> str:
     """The first paragraph."""
     return next((block.text for block in markdown.blocks(lines) if block.kind != "heading"), "")
 
 
-def _whole(lead: str, texts: list[str]) -> list[str]:
-    return [markdown.joined([lead, *texts])] if texts else [lead.removesuffix(":")]
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in re.findall(r"[^\W_]{3,}", text.lower())} - _COMMON
 
 
-def _is_empty_label(text: str) -> bool:
+def _steps(lead: str, items: list[str]) -> list[str]:
+    """A short lead, such as `Ready for:`, is part of each of its items."""
+    if not lead.endswith(":"):
+        return [lead, *items] if _is_ahead(lead) else items
+    if not _FORWARD.search(lead):
+        return [item for item in items if _FORWARD.search(item)]
+    if len(lead) <= 40 and items:
+        return [f"{lead} {item}" for item in items]
+    return [markdown.joined([lead, *items])] if items else [lead[:-1]] if len(lead.split()) > 3 else []
+
+
+def _is_ahead(text: str) -> bool:
     name, value = markdown.label(text)
-    return says_nothing(value if name else text)
+    return not (_ACHIEVED.match(text) or says_nothing(text) or (name and says_nothing(value)))
+
+
+def _is_clear(text: str) -> bool:
+    """`No blockers: ready` and `Blockers: none`."""
+    rest = _BLOCKERS.sub("", text)
+    return says_nothing(text) or bool(rest and says_nothing(rest))
 
 
 def _lists(blocks: list[Block]) -> list[tuple[str, list[str]]]:
@@ -84,7 +116,8 @@ def _lists(blocks: list[Block]) -> list[tuple[str, list[str]]]:
     found: list[tuple[str, list[str]]] = [("", [])]
     for block in blocks:
         lead, items = found[-1]
-        if block.kind in ("item", "row") or (block.kind == "paragraph" and lead.endswith(":") and not items):
+        answers = block.kind != "heading" and lead.endswith(":") and not items
+        if block.kind in ("item", "row") or (answers and (not block.text.endswith(":") or says_nothing(block.text))):
             items.append(block.text)
         else:
             found.append((f"{block.text.rstrip(':')}:" if block.kind == "heading" else block.text, []))

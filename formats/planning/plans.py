@@ -51,14 +51,15 @@ def steps(document: Document) -> tuple[str, ...]:
 def _elements(document: Document) -> list[tuple[str | None, str]]:
     """Each task's attributes and content. Fences inside a task are often unbalanced, so they hide no sibling."""
     text = "\n".join(document.source)
-    found = []
+    found: list[tuple[str | None, str]] = []
     position, line = 0, 0
+    all_hidden = not any("<task" in line for line in document.lines)
     starts = list(_TASK.finditer(text))
     for start, following in zip(starts, [*starts[1:], None], strict=False):
         line += text.count("\n", position, start.start())
         follows_sibling = bool(found) and text[position : start.start()].rstrip().endswith("</task>")
         position = start.start()
-        if document.lines[line] or follows_sibling or not any("<task" in text for text in document.lines):
+        if document.lines[line] or follows_sibling or all_hidden:
             body = text[start.end() : following.start() if following else None]
             found.append((start[1], body.partition("</task>")[0]))
     return found

@@ -16,7 +16,7 @@ from batonlog.domain.events import (
 )
 from batonlog.domain.results import ItemResult
 from batonlog.domain.values import TaskStatus
-from batonlog.formats.planning import changes, durations, markdown, notes, titles, verifications
+from batonlog.formats.planning import changes, commits, durations, markdown, notes, titles, verifications
 from batonlog.formats.planning.document import Document
 from batonlog.formats.planning.fields import distinct, field, plain_key, sentences, text_of
 from batonlog.formats.planning.layout import File, Folder
@@ -32,7 +32,10 @@ _STATUSES: dict[TaskStatus, str] = {
 _DECISIONS = r"(?:[\w/-]+ ){0,3}decisions\b(?! needed| required| pending)|decisions?$"
 _NEXT = r"next\b|what'?s next|what comes next|follow.?ups?\b|ready for\b|remaining work"
 _COMPLETION = ("completed_at", "completed", "completed_date", "date_completed", "completion_date", "finished", "date")
-_UNDONE = re.compile(r"\b(?:skipped|deferred|pending|awaiting|blocked|not (?:yet )?(?:done|run|started|executed))\b")
+_UNDONE = re.compile(
+    r"\W*(?:(?:skipped|deferred|pending|blocked|partial|incomplete)(?:\W*$|[.,;:)]| (?:[-—(]|to|by|per|until|on)\W)|"
+    r"awaiting\b|partially complete|not (?:yet )?(?:done|run|started|executed|completed))"
+)
 
 
 def read(document: Document, file: File, folder: Folder, steps: Sequence[str], warnings: list[str]) -> list[Fact]:
@@ -48,16 +51,18 @@ def read(document: Document, file: File, folder: Folder, steps: Sequence[str], w
         warnings.append("is empty, so its task is not taken as completed")
         return [Fact(declared, task)]
     status = _status(document, warnings)
-    done = _done_steps(document, steps) if status.status == "completed" else []
-    files, commits = changes.files_changed(document), changes.commits(document)
+    self_check = verifications.self_check(document)
+    is_doubted = self_check is not None and self_check.status == "FAIL"
+    done = _done_steps(document, steps, is_doubted=is_doubted) if status.status == "completed" else []
+    files, cited = changes.files_changed(document), commits.cited_in(document)
     metrics = _metrics(document)
     events: list[Event | None] = [
         BatchCompleted(items=tuple(ItemResult(name=step) for step in done)) if done else None,
         files if files.created or files.modified or files.deleted else None,
-        FilesChanged(commits=commits) if commits else None,
+        FilesChanged(commits=cited) if cited else None,
         *_notes(document),
         MetricsRecorded(metrics=metrics) if metrics else None,
-        verifications.self_check(document),
+        self_check,
         _handoff(document),
         status,
     ]
@@ -79,7 +84,8 @@ def _one_liner(document: Document) -> str:
         text_of(document.fields, "one_liner", "oneliner", "summary")
         or next(markdown.labelled(document.opening, "one.?liner?(?: summary)?|summary"), "")
         or next((block.text for block in opening[:1] if block.kind == "bold" or not is_label(block.text)), "")
-        or notes.prose(document.section("one.?liner|(?:executive )?summary$|overview|objective"))
+        or notes.prose(document.section("one.?liner|(?:executive )?summary$|overview|outcome|objective"))
+        or notes.prose(document.section("what (?:was|changed|shipped)|accomplishments|completed$"))
     )
 
 
@@ -91,7 +97,7 @@ def _figures(document: Document) -> list[str]:
 
 
 def _stated(document: Document, *names: str) -> list[str]:
-    groups = ("", "metrics.", "execution.", "performance.")
+    groups = ("", "metrics.", "actuals.", "execution.", "performance.")
     return [text for name in names for group in groups if (text := text_of(document.fields, group + name))]
 
 
@@ -132,8 +138,8 @@ def _duration(document: Document, warnings: list[str]) -> int | None:
     return None
 
 
-def _done_steps(document: Document, steps: Sequence[str]) -> list[str]:
-    """All of the plan's steps, unless the summary counts fewer or marks one as not done."""
+def _done_steps(document: Document, steps: Sequence[str], *, is_doubted: bool) -> list[str]:
+    """All of the plan's steps but those marked as not done. If it counts fewer or is doubted, those that it names."""
     counts = _stated(document, "tasks_completed", "tasks", "task_count")
     counts += markdown.labelled(_figures(document), "tasks(?: completed)?")
     count = next((int(found[0]) for text in counts if (found := re.match(r"\d{1,4}", text))), len(steps))
@@ -142,10 +148,10 @@ def _done_steps(document: Document, steps: Sequence[str]) -> list[str]:
     for line in document.lines:
         if found := re.match(r"[\W\d]{0,12}Tasks? (\d{1,3})(?: ?([-+&,]|and) ?(\d{1,3})\b)?", line):
             first, last = int(found[1]), int(found[3] or found[1])
-            remark = re.split(r" [-—] |\(|\*\*:? |\|", line[found.end() :].lower())[1:]
-            is_undone = any(_UNDONE.match(part.strip(" *_`[")) for part in remark)
+            remark = re.split(r"^:| [-—] |\(|\*\*:? |\|", line[found.end() :].lower())
+            is_undone = any(_UNDONE.match(part) for part in remark)
             (undone if is_undone else named).update(range(first, last + 1) if found[2] == "-" else (first, last))
-    done = set(range(1, len(steps) + 1)) if count >= len(steps) else named
+    done = set(range(1, len(steps) + 1)) if count >= len(steps) and not is_doubted else named
     return [step for number, step in enumerate(steps, 1) if number in done - undone]
 
 
@@ -154,7 +160,7 @@ def _notes(document: Document) -> Iterator[NoteRecorded]:
     decisions = distinct(
         text for name in ("key_decisions", "decisions", "decisions_made") for text in sentences(field(fields, name))
     )
-    for text in decisions or notes.points(document.section(_DECISIONS)):
+    for text in (*decisions, *notes.not_among(notes.points(document.section(_DECISIONS)), decisions)):
         yield NoteRecorded(kind="decision", text=text)
     listed = [text for text in sentences(field(fields, "deviations")) if not text.isdigit()]
     for text in notes.points(document.section(r"(?:plan )?deviations?\b")) or listed:
@@ -164,7 +170,7 @@ def _notes(document: Document) -> Iterator[NoteRecorded]:
 
 
 def _metrics(document: Document) -> dict[str, int | float]:
-    stated = field(document.fields, "metrics")
+    stated = field(document.fields, "metrics", "actuals")
     metrics: dict[str, int | float] = {}
     for key, value in stated.items() if isinstance(stated, dict) else ():
         number = re.fullmatch(r"-?\d{1,15}(\.\d{1,15})?", value) if isinstance(value, str) else None
@@ -176,7 +182,7 @@ def _metrics(document: Document) -> dict[str, int | float]:
 def _handoff(document: Document) -> HandoffRecorded | None:
     provides = sentences(field(document.fields, "provides", "dependency_graph.provides", "dependencies.provides"))
     said = [_one_liner(document), f"Provides: {'; '.join(provides)}" if provides else ""]
-    steps, blockers = notes.outlook(document.section(_NEXT))
+    steps, blockers = next(map(notes.outlook, document.titled(_NEXT)), ((), ()))
     handoff = HandoffRecorded(
         notes="\n".join(filter(None, said)) or None,
         next_steps=distinct((*sentences(field(document.fields, "next_steps", "next")), *steps)),

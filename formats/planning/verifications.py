@@ -20,7 +20,10 @@ _VERDICTS: dict[str, Verdict] = {
     **dict.fromkeys(("gaps_found", "fail", "failed", "reopened"), "FAIL"),
 }
 _OVERALL = r"(?:overall|final|phase|verification) (?:status|verdict|result|decision)|verdict|overall"
-_WORD = re.compile(r"(?i)gaps found|human needed|(?:partial(?:ly)?|conditional(?:ly)?|not) \w+|[^\W_][\w-]*")
+_WORD = re.compile(
+    r"(?i)gaps found|human needed|(?:partial(?:ly)?|conditional(?:ly)?|not|pass(?:ed)? with) \w+|\w[\w-]*"
+)
+_SUBJECT = re.compile(r"(?i)^\W*(?:(?:the )?phase(?: \d\S*)?(?: is)?:? |all (?:\w+ )?(?=pass|verified))")
 _SHARE = re.compile(r"(?<![\d./])(\d{1,6})(?: [a-z]+)? ?(?:/| of | out of ) ?(\d{1,6})(?![\d/])")
 
 
@@ -60,7 +63,7 @@ def self_check(document: Document) -> GateEvaluated | None:
         *markdown.labelled(lines, "(?:overall )?(?:status|result)|verdict"),
         *(line for line in lines if re.match(r"\W*(?:PASSED|FAILED)\b|\W*(?:PASS|FAIL)\W*$", line)),
     ]
-    words = [word for text in said if (word := _word(text))]
+    words = [found for text in said if (found := _word(text))]
     word = next((word for word in words if _verdict(word) != "WARN" or word.isupper()), None)
     missing = [markdown.plain(line).lstrip("- ") for line in lines if re.match(r"\W*(?:MISSING|NOT FOUND)\b", line)]
     if not word and not any(line.strip() for line in lines):
@@ -80,7 +83,7 @@ def _unspoken(text: str) -> Verdict:
 
 
 def _word(text: str) -> str:
-    return found[0][:80] if (found := _WORD.search(text)) else ""
+    return found[0][:80] if (found := _WORD.search(_SUBJECT.sub("", text.strip("_")))) else ""
 
 
 def _verdict(word: str) -> Verdict:
@@ -95,9 +98,8 @@ def _status_lines(document: Document) -> Iterator[str]:
     for section in document.titled(rf"(?:{_OVERALL}|status|result|conclusion|(?:executive )?summary)$"):
         yield from markdown.labelled(section.lines, "status|result")
         first = notes.prose(section.lines)
-        if claim := re.match(r"(?:Phase \S+(?: is|:) )?\W*([A-Z_]{4,}\b.*)", first):
-            yield claim[1]
-        elif re.search("(?i)verdict|status", section.title) and _verdict(_word(first)) != "WARN":
+        word, is_verdict = _word(first), bool(re.search("(?i)verdict|status", section.title))
+        if sum((is_verdict, word.isupper(), _verdict(word) != "WARN")) >= 2:
             yield first
     statuses = list(markdown.labelled(document.lines, "status"))
     yield from sorted(statuses, key=lambda text: -scoring.SEVERITY[_verdict(_word(text))])
