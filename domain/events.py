@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 
-from batonlog.domain.results import Check, CodeState, Counts, Execution, Finding, ItemResult, ReportFile
+from batonlog.domain.results import CodeState, Execution, GateReport, ItemResult, ReportFile
 from batonlog.domain.values import (
     Evidence,
     GateStatus,
     Id,
-    Json,
     Milliseconds,
     Model,
     Moment,
@@ -130,35 +129,21 @@ class BatchCompleted(Event):
     items: tuple[ItemResult, ...]
 
 
-class GateEvaluated(Event):
+class GateEvaluated(Event, GateReport):
     """A result for an item, a task or, when the event has no task, a phase."""
 
     type = "gate.evaluated"
-    gate: Id
     status: GateStatus
-    item: Text | None = None
-    phase: PhaseId | None = None
-    folder: str | None = None
-    score: Score | None = None
-    duration_ms: Milliseconds | None = None
     evidence: Evidence = "claimed"
     stated: str | None = None
     """The reporter's own word for the status, when it gave one; without it, the rules decided."""
-    message: str | None = None
-    checks: tuple[Check, ...] = ()
-    counts: Counts | None = None
-    findings: tuple[Finding, ...] = ()
-    matches: tuple[Score, ...] = ()
-    """The visual match after each iteration."""
     stalled: bool = False
-    aborted: bool = False
     halts: bool = False
     halted_by: Id | None = None
     """On a SKIPPED result, the gate whose failure skipped it."""
     reports: tuple[ReportFile, ...] = ()
     execution: Execution | None = None
     code: CodeState | None = None
-    details: dict[str, Json] | None = None
 
 
 class GateWaived(Event):

@@ -30,6 +30,11 @@ def absolute_path(path: str, root: str | None) -> str:
     return posixpath.normpath(posixpath.join(root.replace("\\", "/"), path))
 
 
+def stays_inside(path: str) -> bool:
+    """Whether a path, taken from the project root, names something under it. Links are not followed."""
+    return not is_absolute(path) and ":" not in path and _plain(path).split("/")[0] not in ("..", ".")
+
+
 def _plain(path: str) -> str:
     path = posixpath.normpath(path.replace("\\", "/"))
     if drive := _DRIVE.match(path):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from batonlog.domain.errors import BadInput
+from batonlog.domain.paths import stays_inside
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def check_settings(settings: Mapping[str, Any], inherited: Mapping[str, Any] | N
 def _fault(name: str, value: object) -> str | None:
     kind = POLICY_SETTINGS.get(name, str)
     if kind is str:
-        return None if isinstance(value, str) and value.strip() else "text"
+        return _text_fault(name, value)
     if kind is bool:
         return None if isinstance(value, bool) else "true or false"
     if kind is int:
@@ -80,3 +81,13 @@ def _fault(name: str, value: object) -> str | None:
     highest = 100 if name.endswith("_threshold") else 1_000_000
     is_number = isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= highest
     return None if is_number else f"a number from 0 to {highest:,}"
+
+
+def _text_fault(name: str, value: object) -> str | None:
+    if not isinstance(value, str) or not value.strip() or not value.isprintable():
+        return "text on one line"
+    if name == "file_key" and ("/" in value or "\\" in value):
+        return "part of a file name, without slashes"
+    if name == "output_file" and not stays_inside(value):
+        return "a relative path inside the project"
+    return None

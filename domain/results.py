@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from batonlog.domain.values import GateStatus, Json, Model, Number, Score, Text
+from batonlog.domain.values import GateStatus, Id, Json, Milliseconds, Model, Number, PhaseId, Score, Text
 
 PARTS = ("structure", "token", "asset", "a11y", "responsive", "visual")
 
@@ -50,6 +50,34 @@ class Counts(Model):
     passed: int = 0
     failed: int = 0
     skipped: int = 0
+
+
+class GateReport(Model):
+    """What anybody may say about a gate, before the rules judge it."""
+
+    gate: Id
+    status: GateStatus | None = None
+    item: Text | None = None
+    phase: PhaseId | None = None
+    folder: str | None = None
+    score: Score | None = None
+    duration_ms: Milliseconds | None = None
+    message: str | None = None
+    checks: tuple[Check, ...] = ()
+    counts: Counts | None = None
+    findings: tuple[Finding, ...] = ()
+    matches: tuple[Score, ...] = ()
+    """The visual match after each iteration."""
+    aborted: bool = False
+    details: dict[str, Json] | None = None
+
+    def tally(self) -> Counts:
+        if self.counts:
+            return self.counts
+        outcomes = [check.outcome for check in self.checks]
+        return Counts(
+            passed=outcomes.count("passed"), failed=outcomes.count("failed"), skipped=outcomes.count("skipped")
+        )
 
 
 class ReportFile(Model):

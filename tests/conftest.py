@@ -1,7 +1,12 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from batonlog.app.project import Project
+from batonlog.app.workspace import Workspace
+from tests.shell import Baton, git
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -19,7 +24,31 @@ def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("BATONLOG_DEBUG", "1")
     (home / ".gitconfig").write_text(
         "[user]\nname = tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n"
     )
     monkeypatch.chdir(tmp_path_factory.mktemp("project"))
+
+
+@pytest.fixture
+def baton():
+    """The command line, run in this process and in the working folder."""
+    return Baton()
+
+
+@pytest.fixture
+def workspace():
+    """The working folder's workspace. What it says is kept in `workspace.said`."""
+    said = []
+    with Workspace(Project.find(), actor="tester", say=said.append) as opened:
+        opened.said = said
+        yield opened
+
+
+@pytest.fixture
+def repository():
+    """Makes the working folder a git repository with one commit."""
+    git("init", "--quiet")
+    git("commit", "--quiet", "--allow-empty", "--message", "Begin")
+    return Path.cwd()

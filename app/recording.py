@@ -1,0 +1,80 @@
+"""The one load-decide-append loop, through which every live write goes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from batonlog.app import keys
+from batonlog.app.targets import Target, aim, new_run
+from batonlog.app.workspace import Workspace
+from batonlog.domain import commands as c
+from batonlog.domain.decide import decide
+from batonlog.domain.entries import Entry, Fact
+from batonlog.domain.errors import BadInput
+from batonlog.domain.events import Event, TaskDeclared
+from batonlog.domain.rules import corrections, declarations
+from batonlog.domain.values import explain
+from batonlog.store.transaction import Transaction
+
+
+class Receipt(NamedTuple):
+    run: str
+    task: str | None
+    entries: list[Entry[Event]]
+    """Empty if there was nothing new to record."""
+    repeated: bool = False
+    """Its key had been used for the same content."""
+
+
+def execute(workspace: Workspace, target: Target, *commands: c.Command) -> Receipt:
+    """All the commands land, or none. The last is the main one: it picks the run and the task."""
+    with workspace.writing() as transaction:
+        return perform(workspace, transaction, target, commands)
+
+
+def perform(workspace: Workspace, transaction: Transaction, target: Target, commands: Sequence[c.Command]) -> Receipt:
+    """`execute`, within a transaction that may hold more."""
+    try:
+        return _perform(workspace, transaction, target, commands)
+    except ValidationError as error:
+        raise BadInput(explain(error)) from None
+
+
+def retract(workspace: Workspace, position: int, reason: str, key: str | None = None) -> Receipt:
+    _ = workspace.store  # There is nothing to retract from a store that does not exist, so none is created.
+    with workspace.writing() as transaction:
+        entry = transaction.entry(position)
+        if entry is None:
+            raise BadInput(f"there is no event at position {position}", hint=f"the log ends at {transaction.position}")
+        claim = keys.claim(transaction, key, transaction.run(entry.run), entry.task, 0, ["retract", entry.id, reason])
+        if claim.holder:
+            return Receipt(entry.run, entry.task, [], repeated=True)
+        fact = corrections.retract(transaction.history(entry.run), entry, reason)
+        recorded = transaction.append(entry.run, fact, actor=workspace.actor, key=claim.key, request=claim.request)
+        return Receipt(entry.run, entry.task, [recorded])
+
+
+def _perform(workspace: Workspace, transaction: Transaction, target: Target, commands: Sequence[c.Command]) -> Receipt:
+    if holder := keys.repeat_of_last(transaction, target, commands):
+        return Receipt(holder.run, holder.task, [], repeated=True)
+    run_id, task, preparations = aim(workspace, transaction, target, commands[-1])
+    entries = []
+    for prepared_run, prepared_task, command in preparations:
+        for fact in decide(command, transaction.run(prepared_run), prepared_task):
+            entries.append(transaction.append(prepared_run, fact, actor=workspace.actor))
+    claim = keys.claim_for(transaction, target, transaction.run(run_id), task, commands)
+    if claim.holder:
+        return Receipt(claim.holder.run, task, [], repeated=True)
+    for command in commands:
+        if isinstance(command, c.StartRun):
+            command = new_run(workspace, command.start)
+        for fact in decide(command, transaction.run(run_id), task):
+            fact = Fact(fact.event, fact.task, target.occurred_at)
+            entries.append(
+                transaction.append(run_id, fact, actor=workspace.actor, key=claim.key, request=claim.request)
+            )
+            if isinstance(fact.event, TaskDeclared) and fact.task:
+                for caution in declarations.cautions(fact.event, transaction.run(run_id).tasks[fact.task]):
+                    workspace.say(f"Warning: {caution}")
+    return Receipt(run_id, task, entries)

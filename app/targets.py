@@ -1,0 +1,121 @@
+"""Finding the run and the task that a write is for, and what must start by itself to hold it."""
+
+import os
+import time
+from typing import NamedTuple
+
+from batonlog.app.workspace import Workspace
+from batonlog.domain import addressing
+from batonlog.domain import commands as c
+from batonlog.domain.errors import BadInput
+from batonlog.domain.events import RunKind, RunStarted, TaskDeclared
+from batonlog.domain.evolve import IMPORTED_PROGRESS
+from batonlog.domain.rules.runs import RELATIVE_NAMES
+from batonlog.domain.state import Run, Task
+from batonlog.store.transaction import Transaction
+
+Preparation = tuple[str, str | None, c.Command]
+"""A command to perform first, with its run and task."""
+
+
+class Target(NamedTuple):
+    """Where a write should go, as far as the caller said."""
+
+    run: str | None = None
+    task: str | None = None
+    key: str | None = None
+    occurred_at: str | None = None
+
+
+class Aim(NamedTuple):
+    run: str
+    task: str | None
+    preparations: list[Preparation]
+
+
+def aim(workspace: Workspace, transaction: Transaction, target: Target, command: c.Command) -> Aim:
+    if isinstance(command, c.StartRun):
+        return Aim(target.run or new_run_id(), None, [])
+    run = _existing_run(transaction, target, command)
+    preparations: list[Preparation] = []
+    if run is None:
+        run = transaction.run(target.run or new_run_id())
+        preparations.append((run.id, None, _automatic_run(workspace, "explicit" if target.run else "implicit")))
+    if not c.is_for_a_task(command):
+        return Aim(run.id, None, preparations)
+    if not run.tasks and addressing.can_begin_work(command):
+        task = target.task or addressing.MAIN_TASK
+        return Aim(run.id, task, [*preparations, (run.id, task, c.StartTask(automatic=True))])
+    task = addressing.task_for(run, command, target.task)
+    if isinstance(command, c.StartTask) and not target.run and _begins_next_run(run, task, command):
+        return _next_run(workspace, transaction, run, run.tasks[task], command)
+    return Aim(run.id, task, preparations)
+
+
+def new_run(workspace: Workspace, start: RunStarted) -> c.StartRun:
+    """The command to start a run here, at the commit that is checked out."""
+    from batonlog.app import git
+
+    project = workspace.project
+    commit = git.head_commit(project.worktree) if project.in_git else None
+    return c.StartRun(start.model_copy(update={"root": project.root.as_posix(), "git_commit": commit}))
+
+
+def new_run_id() -> str:
+    """Unique across machines, since stores can be merged."""
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(3).hex()}"
+
+
+def _automatic_run(workspace: Workspace, kind: RunKind) -> c.StartRun:
+    return new_run(workspace, RunStarted(kind=kind))
+
+
+def _existing_run(transaction: Transaction, target: Target, command: c.Command) -> Run | None:
+    """None if one should start. A mistyped name must not start anything, so that needs a clear case."""
+    if target.run and (named := transaction.run(target.run)).position:
+        return named
+    open_runs = [transaction.run(name) for name in transaction.catalog.open_runs()]
+    creates, begins = addressing.creates_task(command), addressing.can_begin_work(command)
+    if target.run:
+        is_only_work = all(run.kind == "imported" for run in open_runs)
+        if target.run not in RELATIVE_NAMES and (creates or (begins and is_only_work)):
+            return None
+        return transaction.run(addressing.named_run(transaction.catalog, target.run))
+    run = addressing.run_for(open_runs, command, target.task)
+    if run or creates or (begins and not (target.task and open_runs)):
+        return run
+    if target.task:
+        raise BadInput(f"no open run has a task {target.task}", hint=f"`batonlog task start {target.task}` starts it")
+    if c.is_for_a_task(command):
+        raise BadInput("no task is in progress", hint="`batonlog task start ID` starts one")
+    raise BadInput("no run is open", hint="`batonlog run list` shows the runs, and --run names one")
+
+
+def _begins_next_run(run: Run, task: str, command: c.StartTask) -> bool:
+    """Starting a completed task again ends a run that nobody started, unless others are still at work in it."""
+    is_again = task in run.tasks and run.tasks[task].status == "completed" and not command.resume
+    return is_again and run.kind != "explicit" and not run.active
+
+
+def _next_run(workspace: Workspace, transaction: Transaction, ended: Run, task: Task, command: c.StartTask) -> Aim:
+    preparations: list[Preparation] = [(ended.id, None, c.FinishRun())]
+    catalog = transaction.catalog
+    implicit = [name for name in catalog.open_runs() if catalog.runs[name].kind == "implicit" and name != ended.id]
+    run = implicit[-1] if implicit else new_run_id()
+    if not implicit:
+        preparations.append((run, None, _automatic_run(workspace, "implicit")))
+    if command.declaration in (None, TaskDeclared()):
+        preparations.append((run, task.id, c.DeclareTask(_as_before(task))))
+    return Aim(run, task.id, preparations)
+
+
+def _as_before(task: Task) -> TaskDeclared:
+    return TaskDeclared(
+        phase=task.phase,
+        title=task.title,
+        agent=task.agent,
+        profile=task.profile,
+        items=None if task.elided else tuple(task.items) or None,
+        gates=tuple(task.declared_gates) or None,
+        settings={name: value for name, value in task.settings.items() if name not in IMPORTED_PROGRESS} or None,
+    )

@@ -1,0 +1,112 @@
+"""What all commands share: their common options, their workspace, and the choice of JSON or text."""
+
+import functools
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from batonlog.app.project import Project
+from batonlog.cli import output
+
+if TYPE_CHECKING:
+    from batonlog.app.recording import Receipt
+    from batonlog.app.targets import Target
+    from batonlog.app.workspace import Workspace
+    from batonlog.domain.commands import Command
+
+Function = Callable[..., None]
+_OPTIONS = {
+    "run": ("ID", "The run: an id, `latest` or `previous`.  [env: BATONLOG_RUN]"),
+    "task": ("ID", "The task, if not the only one in progress.  [env: BATONLOG_TASK]"),
+    "key": ("KEY", "Makes a repeat of this command record nothing."),
+    "actor": ("NAME", "Who is recording.  [env: BATONLOG_ACTOR]"),
+    "store": ("FOLDER|URL", "The store.  [env: BATONLOG_STORE]"),
+}
+WRITE = ("run", "task", "key", "actor")
+
+
+@dataclass
+class Call:
+    """One invocation. An option that the command does not take is None."""
+
+    as_json: bool
+    store: str | None = None
+    run: str | None = None
+    task: str | None = None
+    key: str | None = None
+    actor: str | None = None
+
+    @functools.cached_property
+    def project(self) -> Project:
+        return Project.find(self.store)
+
+    @functools.cached_property
+    def workspace(self) -> "Workspace":
+        from batonlog.app.workspace import Workspace
+
+        workspace = Workspace(self.project, actor=self.actor, say=output.say)
+        return click.get_current_context().with_resource(workspace)
+
+    @property
+    def target(self) -> "Target":
+        from batonlog.app.targets import Target
+
+        return Target(self.run, self.task, self.key)
+
+    def show(self, data: object, text: str) -> None:
+        if self.as_json:
+            output.as_json(data)
+        elif text:
+            output.text(text)
+
+    def show_rows(self, rows: Sequence[dict[str, Any]], columns: Sequence[str], *, empty: str) -> None:
+        """A JSON list, or a table of some of its keys; `empty` is said when there are no rows."""
+        if self.as_json:
+            output.as_json(rows)
+        elif rows:
+            output.table(columns, ([row[column] for column in columns] for row in rows))
+        else:
+            output.say(empty)
+
+    def record(self, *commands: "Command") -> "Receipt":
+        from batonlog.app.recording import execute
+        from batonlog.cli.receipts import show_receipt
+
+        receipt = execute(self.workspace, self.target, *commands)
+        show_receipt(receipt, as_json=self.as_json)
+        return receipt
+
+
+def takes(*names: str, json_flags: Sequence[str] = ("--json",)) -> Callable[[Function], Function]:
+    """Adds --store, --json and the named common options, and passes them as a `Call` before the rest.
+
+    It goes directly above the function, so that the common options come last in the help.
+    """
+    names = (*names, "store")
+
+    def decorate(function: Function) -> Function:
+        @functools.wraps(function)
+        def invoke(as_json: bool, **given: Any) -> None:
+            before = click.get_current_context().find_root().params
+            common = {name: given.pop(name) or before.get(name) or _from_environment(name) for name in names}
+            function(Call(as_json or bool(before.get("as_json")), **common), **given)
+
+        decorated: Function = click.option(*json_flags, "as_json", is_flag=True, help="Print JSON.")(invoke)
+        for name in reversed(names):
+            metavar, text = _OPTIONS[name]
+            decorated = click.option(f"--{name}", metavar=metavar, help=text)(decorated)
+        return decorated
+
+    return decorate
+
+
+def example(*lines: str) -> str:
+    """A command's epilog."""
+    return f"\b\nExample{'s' if len(lines) > 1 else ''}:\n" + "\n".join(f"  batonlog {line}" for line in lines)
+
+
+def _from_environment(name: str) -> str | None:
+    return os.environ.get(f"BATONLOG_{name.upper()}") or None if name in ("run", "task") else None

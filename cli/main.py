@@ -1,0 +1,96 @@
+"""The `batonlog` command: finds the subcommand, and turns every error into a message and an exit status."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+import click
+
+from batonlog import __version__
+from batonlog.cli import output
+from batonlog.domain.errors import BadInput, BatonlogError, StoreError
+
+# A command `x` is `command` in batonlog.cli.commands.x, imported only when it is needed.
+SECTIONS = {
+    "Record work": ("run", "task", "batch", "gate", "handoff", "note", "record", "import"),
+    "Coordinate agents": ("resume", "ready", "brief", "conflict", "phase", "checkpoint"),
+    "Ask questions": ("status", "log", "who", "search", "audit", "stats", "sql", "replay", "diff", "report"),
+    "Prove and correct": ("verify", "seal", "prove", "retract", "redact"),
+    "Keep in order": ("rebuild", "validate", "export", "cleanup", "doctor", "schema"),
+    "Connect": ("install", "hook", "mcp", "serve"),
+}
+_INTERRUPTED = 130
+
+
+class _Batonlog(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in SECTIONS.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name
+        command: click.Command = import_module(f"batonlog.cli.commands.{module}").command
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        names = self.list_commands(ctx)
+        if args[0] not in names and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            close = get_close_matches(args[0], names, n=1)
+            ctx.fail(f"No such command {args[0]!r}." + (f" Did you mean {close[0]!r}?" if close else ""))
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in SECTIONS.items():
+            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{name:10}", command.get_short_help_str(80)) for name, command in commands.items()]
+                )
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
+        except Exception as error:
+            if os.environ.get("BATONLOG_DEBUG") and not isinstance(error, BatonlogError):
+                raise
+            explained = _explained(error)
+            output.say(f"Error: {explained}")
+            ctx.exit(explained.exit_status)
+
+
+def _explained(error: Exception) -> BatonlogError:
+    if isinstance(error, BatonlogError):
+        return error
+    if isinstance(error, OSError):
+        return StoreError(error.strerror or str(error), place=error.filename and str(error.filename))
+    if isinstance(error, UnicodeError):
+        return BadInput("an argument or a file name is not valid Unicode")
+    return StoreError(
+        f"batonlog met a fault of its own ({type(error).__name__}: {error})",
+        hint="run it again with BATONLOG_DEBUG=1, and report what that prints",
+    )
+
+
+@click.group(cls=_Batonlog, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="batonlog")
+@click.option("--store", metavar="FOLDER|URL", help="The store. Every command takes this too.")
+@click.option("--run", hidden=True)
+@click.option("--task", hidden=True)
+@click.option("--actor", hidden=True)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON. Every command takes this too.")
+def batonlog(**_: object) -> None:
+    """An audit log for agent and CI pipelines.
+
+    Start with `batonlog import && batonlog report`, or `batonlog gate run tests -- pytest`.
+
+    Exit status: 0 done, 1 the answer is no, 2 bad usage or input, 3 the store cannot be used.
+    """

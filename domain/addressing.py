@@ -1,0 +1,107 @@
+"""Which run and task a command means, when it does not say or says it briefly."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from batonlog.domain import commands as c
+from batonlog.domain.catalog import Catalog
+from batonlog.domain.errors import BadInput, listed
+from batonlog.domain.naming import plain_phase
+from batonlog.domain.state import Run
+
+MAIN_TASK = "main"
+Step = Callable[[Run], object]
+
+
+def named_run(catalog: Catalog, name: str) -> str:
+    """`latest` and `previous` are the last two runs to start."""
+    if name in catalog.runs:
+        return name
+    runs = catalog.in_order()
+    back = {"latest": 1, "previous": 2}.get(name)
+    if back and len(runs) >= back:
+        return runs[-back]
+    hint = (
+        f"there {'are' if len(runs) > 1 else 'is only'} {listed(reversed(runs))}" if runs else "nothing is recorded yet"
+    )
+    raise BadInput(f"there is no {name} run" if back else f"there is no run {name}", hint=hint)
+
+
+def matching_tasks(run: Run, name: str, *, whole_parts: bool = False) -> list[str]:
+    """An id like `<folder>/<stem>` also answers to any end of it; whole parts are tried first."""
+    if name in run.tasks:
+        return [name]
+    ends = [task for task in run.tasks if "/" in task and task.endswith(name)] if name else []
+    whole = [task for task in ends if task.endswith(f"/{name}")]
+    return whole if whole or (whole_parts and "/" not in name) else ends
+
+
+def named_task(run: Run, name: str) -> str:
+    matches = matching_tasks(run, name)
+    if len(matches) > 1:
+        raise BadInput(f"{name} could be {listed(matches)}", hint="give more of the task's id")
+    if not matches:
+        raise BadInput(f"run {run.id} has no task {name}", hint=f"it has {listed(run.tasks)}" if run.tasks else None)
+    return matches[0]
+
+
+def task_for(run: Run, command: c.Command, name: str | None) -> str:
+    """The named task, else the only one in progress."""
+    if name is not None:
+        is_new = creates_task(command) and not matching_tasks(run, name, whole_parts=True)
+        return name if is_new else named_task(run, name)
+    if len(run.active) > 1:
+        raise BadInput(f"several tasks are in progress: {listed(run.active)}", hint="name one with --task")
+    if not run.active:
+        raise BadInput(
+            f"no task is in progress in run {run.id}", hint="name one with --task, or `batonlog task start` one"
+        )
+    return next(iter(run.active))
+
+
+def run_for(open_runs: Sequence[Run], command: c.Command, task: str | None) -> Run | None:
+    """The first step that fits any open run decides. None means that a new one is needed."""
+    for step in _steps(command, task):
+        if len(fitting := [run for run in open_runs if step(run)]) > 1:
+            raise BadInput(f"several runs fit: {listed(run.id for run in fitting)}", hint="name one with --run")
+        if fitting:
+            return fitting[0]
+    return None
+
+
+def creates_task(command: c.Command) -> bool:
+    return isinstance(command, c.DeclareTask | c.StartTask)
+
+
+def can_begin_work(command: c.Command) -> bool:
+    """Whether a run and a task may start by themselves to hold it."""
+    return c.is_for_a_task(command) and isinstance(command, c.Record | c.CompleteBatch | c.RecordGate)
+
+
+def _steps(command: c.Command, task: str | None) -> Iterable[Step]:
+    def explicit(run: Run) -> bool:
+        return run.kind == "explicit"
+
+    def implicit(run: Run) -> bool:
+        return run.kind == "implicit"
+
+    def checking(run: Run) -> bool:
+        """Of imported work, only a checkpoint in progress takes writes that name no task."""
+        return any(task in run.active for tasks in run.profiles.values() for task in tasks)
+
+    def having(run: Run) -> list[str]:
+        return matching_tasks(run, task or "", whole_parts=creates_task(command))
+
+    if not c.is_for_a_task(command):
+        return explicit, lambda run: _phase_of(command) in run.phases, checking, implicit, lambda run: True
+    if task is None:
+        return lambda run: run.active and run.kind != "imported", explicit, checking, implicit
+    return lambda run: any(name in run.active for name in having(run)), explicit, having, implicit
+
+
+def _phase_of(command: c.Command) -> str | None:
+    match command:
+        case c.ClosePhase(phase=phase):
+            return plain_phase(phase)
+        case c.RecordGate(report=gate) | c.WaiveGate(waiver=gate):
+            return gate.phase
+    return None

@@ -1,0 +1,36 @@
+"""The list of runs, with just enough about each to choose among them without loading any."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from batonlog.domain.state import Run
+
+
+class Listing(NamedTuple):
+    started_clock: int
+    kind: str
+    is_open: bool
+    profiles: tuple[str, ...]
+    """The kinds of checkpoint that it has."""
+
+
+@dataclass(slots=True)
+class Catalog:
+    runs: dict[str, Listing] = field(default_factory=dict)
+
+    def note(self, run: Run) -> None:
+        profiles = {profile for profile, tasks in run.profiles.items() if tasks} | (
+            {"agent"} if run.documents else set()
+        )
+        self.runs[run.id] = Listing(run.started_clock, run.kind, run.finish is None, tuple(sorted(profiles)))
+
+    def in_order(self) -> list[str]:
+        """By start, oldest first."""
+        return sorted(self.runs, key=lambda run: (self.runs[run].started_clock, run))
+
+    def open_runs(self) -> list[str]:
+        return [run for run in self.in_order() if self.runs[run].is_open]
+
+    def last_started_with(self, *profiles: str) -> str | None:
+        using = [run for run in self.in_order() if not set(profiles).isdisjoint(self.runs[run].profiles)]
+        return using[-1] if using else None

@@ -1,0 +1,121 @@
+"""Files that two tasks changed at once, whether or not anybody said so.
+
+Conflicts are worked out from the state, not recorded when they arise, so that those between two
+stores appear once the stores are merged.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from batonlog.domain.naming import natural_order
+from batonlog.domain.state import WHOLE, Run, Task
+
+
+class Conflict(NamedTuple):
+    file: str
+    tasks: tuple[str, ...]
+    resolution: str | None
+    declared: bool
+
+
+def conflicts_of(run: Run, task: Task) -> list[Conflict]:
+    """One for each file, with the tasks that this one clashed with. Looks only at its phase and its contemporaries."""
+    return _conflicts_of(run, task, _by_path(neighbours(run, task)))
+
+
+def conflicts_of_phase(run: Run, phase: str) -> list[Conflict]:
+    tasks = run.tasks_of(phase)
+    return _joined(run, tasks, _by_path(_with_contemporaries(run, tasks, tasks)))
+
+
+def conflicts_in(run: Run) -> list[Conflict]:
+    tasks = list(run.tasks.values())
+    return _joined(run, tasks, _by_path(tasks))
+
+
+def neighbours(run: Run, task: Task) -> list[Task]:
+    """The tasks whose files could clash with this one's."""
+    return _with_contemporaries(run, [task], run.tasks_of(task.phase or WHOLE)) if task.files else []
+
+
+def _with_contemporaries(run: Run, tasks: list[Task], known: list[Task]) -> list[Task]:
+    starts = [task.attempts[0].started for task in tasks if task.id in run.writers]
+    if not starts:
+        return known
+    first, seen = min(starts), {task.id for task in known}
+    running = [name for name, ended in run.writers.items() if name not in seen and (ended is None or ended > first)]
+    return [*known, *(run.tasks[name] for name in running)]
+
+
+def _by_path(tasks: Iterable[Task]) -> dict[str, list[Task]]:
+    changers = defaultdict(list)
+    for task in tasks:
+        for path, file in task.files.items():
+            if file.change != "touched":
+                changers[path].append(task)
+    return changers
+
+
+def _conflicts_of(run: Run, task: Task, changers: dict[str, list[Task]]) -> list[Conflict]:
+    rivals: dict[str, set[str]] = defaultdict(set)
+    for path, file in task.files.items():
+        if file.change != "touched":
+            rivals[path].update(other.id for other in changers.get(path, ()) if _clash(run, task, other, path))
+    recorded = [conflict for conflict in run.conflicts if task.id in conflict.tasks]
+    declared = [conflict for conflict in recorded if not conflict.resolution]
+    for conflict in declared:
+        rivals[conflict.file].update(conflict.tasks)
+    found = []
+    for path in sorted(path for path in rivals if rivals[path]):
+        tasks = {task.id, *rivals[path]}
+        covering = [c.resolution for c in recorded if c.file == path and tasks <= set(c.tasks)]
+        is_declared = any(conflict.file == path for conflict in declared)
+        found.append(Conflict(path, _in_order(tasks), covering[-1] if covering else None, is_declared))
+    return found
+
+
+def _clash(run: Run, one: Task, other: Task, path: str) -> bool:
+    if one.id == other.id:
+        return False
+    mine, theirs = one.files[path].attempts, other.files[path].attempts
+    if mine and theirs:
+        return any(
+            a.overlaps(b) for a in one.attempts if a.number in mine for b in other.attempts if b.number in theirs
+        )
+    # Imports have no times. A plan without a wave says nothing of what ran beside it.
+    side_by_side = (one.phase, one.folder, one.wave) == (other.phase, other.folder, other.wave)
+    if not side_by_side or one.phase is None or (one.folder and one.wave is None):
+        return False
+    return not _needs(run, one, other.id) and not _needs(run, other, one.id)
+
+
+def _needs(run: Run, task: Task, other: str) -> bool:
+    """Directly, or through the tasks that it needs."""
+    seen: set[str] = set()
+    waiting = list(task.needs)
+    while waiting:
+        if (name := waiting.pop()) not in seen:
+            seen.add(name)
+            waiting.extend(run.tasks[name].needs if name in run.tasks else ())
+    return other in seen
+
+
+def _joined(run: Run, tasks: list[Task], changers: dict[str, list[Task]]) -> list[Conflict]:
+    """Each task's view of a conflict, joined where they share a file and a task."""
+    groups: dict[str, list[Conflict]] = defaultdict(list)
+    for task in tasks:
+        for view in _conflicts_of(run, task, changers):
+            parts = [view, *(group for group in groups[view.file] if not set(group.tasks).isdisjoint(view.tasks))]
+            whole = Conflict(
+                view.file,
+                _in_order({name for part in parts for name in part.tasks}),
+                view.resolution if all(part.resolution for part in parts) else None,
+                any(part.declared for part in parts),
+            )
+            groups[view.file] = [*(group for group in groups[view.file] if group not in parts), whole]
+    return sorted((group for file in groups.values() for group in file), key=lambda c: (c.file, c.tasks))
+
+
+def _in_order(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(names, key=natural_order))

@@ -1,0 +1,227 @@
+"""How each event changes a run. `evolve` never refuses: what is recorded, happened.
+
+It changes the run in place, which keeps a fold linear, and touches no task but the event's own.
+"""
+
+from collections.abc import Iterable
+
+from batonlog.domain import events as e
+from batonlog.domain.entries import Entry
+from batonlog.domain.paths import relative_path
+from batonlog.domain.state import WHOLE, Attempt, Document, FileChange, Gates, Phase, Run, Standing, Task
+from batonlog.domain.values import Change
+
+CHECKPOINT_FORMATS = ("compliance", "stage", "agent")
+IMPORTED_PROGRESS = ("gates_completed", "static_checks_complete")
+"""Settings in which an imported checkpoint says how far one attempt got."""
+_DECLARED = ("title", "agent", "folder", "wave")
+_CHANGES: tuple[Change, ...] = ("touched", "created", "modified", "deleted")
+
+
+def fold(run_id: str, entries: Iterable[Entry[e.Event]]) -> Run:
+    """The entries are those that count, in order: see `History`."""
+    run = Run(run_id)
+    for entry in entries:
+        evolve(run, entry)
+    return run
+
+
+def evolve(run: Run, entry: Entry[e.Event]) -> None:
+    run.started_clock = run.started_clock or entry.clock
+    run.position = max(run.position, entry.position)
+    if isinstance(entry.event, e.EventRetracted):
+        run.retracted[entry.event.event] = None
+    if isinstance(entry.event, e.EventRetracted | e.ContentRedacted):
+        return
+    if isinstance(entry.event, e.ConflictRecorded):
+        _note_conflict(run, entry.event, imported=entry.source is not None)
+    if entry.task is None:
+        _evolve_run(run, entry)
+        return
+    if entry.task not in run.tasks:
+        run.tasks[entry.task] = Task(entry.task)
+        _phase(run, WHOLE).tasks[entry.task] = None
+    task = run.tasks[entry.task]
+    task.position = max(task.position, entry.position)
+    task.expired = isinstance(entry.event, e.CheckpointExpired)
+    if not task.expired:
+        task.updated_at, task.clock = entry.occurred_at or entry.recorded_at, entry.clock
+        if task.document and entry.source is None:
+            task.document.outdated = True
+        _evolve_task(run, task, entry)
+
+
+def _evolve_run(run: Run, entry: Entry[e.Event]) -> None:
+    match event := entry.event:
+        case e.RunStarted() if run.start is None:
+            run.start, run.started_at = event, entry.occurred_at
+            for planned in event.plan.phases if event.plan else ():
+                _phase(run, planned.id)
+        case e.RunFinished():
+            run.finish, run.finished_at = event, entry.occurred_at
+        case e.GateEvaluated() | e.GateWaived():
+            gates = _phase(run, event.phase or WHOLE).gates
+            apply_gate(gates, event.folder or WHOLE, event, entry.position, entry.source)
+        case e.PhaseClosed():
+            phase = _phase(run, event.phase)
+            phase.closure, phase.closed_at = event, entry.occurred_at or entry.recorded_at
+        case e.FileImported(format="consolidation"):
+            run.documents[event.path] = _document(event)
+
+
+def _evolve_task(run: Run, task: Task, entry: Entry[e.Event]) -> None:
+    match event := entry.event:
+        case e.TaskDeclared():
+            _declare(run, task, event)
+            task.source = task.source if task.last_change else entry.source
+        case e.TaskStatusChanged():
+            _change_status(run, task, event, entry)
+        case e.BatchCompleted():
+            task.done.update((item.name, item) for item in event.items)
+            task.batches = max(task.batches, event.number or 0)
+        case e.GateEvaluated() | e.GateWaived():
+            apply_gate(task.gates, event.item or WHOLE, event, entry.position, entry.source)
+        case e.HandoffRecorded():
+            task.handoff = event
+            task.handoff_notes = event.notes or task.handoff_notes
+            task.next_steps = list(event.next_steps) or task.next_steps
+        case e.FilesChanged():
+            _change_files(run, task, event, imported=entry.source is not None)
+        case e.MetricsRecorded():
+            task.metrics.update(event.metrics)
+        case e.NoteRecorded(kind="decision"):
+            task.decisions.append(event.text)
+        case e.FileImported() if event.format in CHECKPOINT_FORMATS:
+            task.document = _document(event)
+
+
+def _phase(run: Run, phase: str) -> Phase:
+    if phase not in run.phases:
+        run.phases[phase] = Phase()
+    return run.phases[phase]
+
+
+def _document(imported: e.FileImported) -> Document:
+    return Document(imported.path, imported.document or imported.content.lstrip("\ufeff"))
+
+
+def _note_conflict(run: Run, conflict: e.ConflictRecorded, *, imported: bool) -> None:
+    conflict = conflict.model_copy(update={"file": relative_path(conflict.file, run.root)})
+    if imported and conflict.resolution:  # A file declares a conflict and resolves it in one breath.
+        run.conflicts.append(conflict.model_copy(update={"resolution": None}))
+    run.conflicts.append(conflict)
+
+
+def _declare(run: Run, task: Task, declared: e.TaskDeclared) -> None:
+    for name in _DECLARED:
+        if (value := getattr(declared, name)) is not None:
+            setattr(task, name, value)
+    if declared.phase is not None and declared.phase != task.phase:
+        _move(run, task, declared.phase)
+    if declared.profile is not None and declared.profile != task.profile:
+        if task.profile:
+            del run.profiles[task.profile][task.id]
+        task.profile = declared.profile
+        run.profiles.setdefault(declared.profile, {})[task.id] = None
+    if declared.items is not None:
+        task.items, task.elided = dict.fromkeys(declared.items), declared.elided
+    task.items.update(dict.fromkeys(declared.more_items))
+    if declared.gates is not None:
+        task.declared_gates = list(dict.fromkeys(declared.gates))
+    if declared.needs is not None:
+        task.needs = list(dict.fromkeys(declared.needs))
+    task.settings.update(declared.settings or {})
+
+
+def _move(run: Run, task: Task, phase: str) -> None:
+    left = run.phases[task.phase or WHOLE]
+    del left.tasks[task.id]
+    if not (left.tasks or left.gates or left.closure):
+        del run.phases[task.phase or WHOLE]
+    task.phase = phase
+    _phase(run, phase).tasks[task.id] = None
+
+
+def _change_status(run: Run, task: Task, change: e.TaskStatusChanged, entry: Entry[e.Event]) -> None:
+    is_new_attempt = change.attempt > task.attempt
+    if is_new_attempt and task.attempt:
+        _begin_again(task)
+    if change.status == "in_progress":
+        run.active[task.id] = None
+        task.finished_at = None
+        if entry.source is None and is_new_attempt:
+            task.attempts.append(Attempt(change.attempt, entry.clock, code=change.code))
+            task.started_at = entry.occurred_at
+    else:
+        run.active.pop(task.id, None)
+        if change.status in ("completed", "failed") and (
+            is_new_attempt or change.status != task.status or entry.source
+        ):
+            task.finished_at = entry.occurred_at
+        if task.attempts and task.attempts[-1].ended is None:
+            task.attempts[-1].ended = entry.clock
+    if task.id in run.writers:
+        run.writers[task.id] = task.attempts[-1].ended
+    task.started_at = change.started_at or task.started_at
+    task.last_change, task.source = change, entry.source
+
+
+def _begin_again(task: Task) -> None:
+    """After completion an attempt starts empty. After a failure or a block it keeps all but the failed items."""
+    task.started_at = task.finished_at = None
+    if task.status == "completed":
+        task.done, task.gates, task.metrics, task.batches = {}, {}, {}, 0
+        task.handoff, task.handoff_notes, task.next_steps = None, None, []
+        for progress in IMPORTED_PROGRESS:
+            task.settings.pop(progress, None)
+        return
+    for item in [item for item in task.done if task.item_status(item) == "FAIL"]:
+        del task.done[item]
+        _forget(task.gates, item, list(task.gates))
+
+
+def apply_gate(
+    gates: Gates, subject: str, event: e.GateEvaluated | e.GateWaived, position: int, source: str | None = None
+) -> None:
+    """The last result counts. One that does not halt, or a waiver, opens the gates that the gate had skipped."""
+    if isinstance(event, e.GateWaived):
+        tried = gates.get(event.gate, {}).get(subject)
+        standing = Standing(position, tried.result if tried else None, event.reason, source)
+    else:
+        cause = gates.get(event.halted_by or "", {}).get(subject)
+        if event.halted_by and not (cause and cause.halts):
+            return  # The failure that skipped it is retracted.
+        standing = Standing(position, event, source=source)
+    gates.setdefault(event.gate, {})[subject] = standing
+    if not standing.halts:
+        _forget(gates, subject, [gate for gate in gates if _skipped_by(gates[gate].get(subject)) == event.gate])
+
+
+def _skipped_by(standing: Standing | None) -> str | None:
+    return standing.result.halted_by if standing and standing.result and not standing.waiver else None
+
+
+def _forget(gates: Gates, subject: str, names: Iterable[str]) -> None:
+    for name in names:
+        gates[name].pop(subject, None)
+        if not gates[name]:
+            del gates[name]
+
+
+def _change_files(run: Run, task: Task, changed: e.FilesChanged, *, imported: bool) -> None:
+    attempt = task.attempts[-1] if task.attempts and not imported else None
+    for change in _CHANGES:
+        for path in getattr(changed, change):
+            file = task.files.setdefault(relative_path(path, run.root), FileChange(change))
+            file.change = _net_change(file.change, change)
+            if imported:
+                file.imported_as = path
+            if attempt and change != "touched":
+                run.writers[task.id] = attempt.ended
+                if attempt.number not in file.attempts:
+                    file.attempts.append(attempt.number)
+
+
+def _net_change(before: Change, now: Change) -> Change:
+    """A file that a task created and then edited is still one that it created."""
+    return before if now == "touched" or (before, now) == ("created", "modified") else now

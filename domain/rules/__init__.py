@@ -1,0 +1,1 @@
+"""The rules that bind live commands, a module for each subject. `decide` is their one entrance."""

@@ -1,0 +1,81 @@
+"""Recording and waiving gates, with fail-fast."""
+
+from batonlog.domain.commands import RecordGate
+from batonlog.domain.errors import BadInput, Refused, listed
+from batonlog.domain.events import GateEvaluated, GateWaived
+from batonlog.domain.judging import Judgement, judge_gate_report
+from batonlog.domain.rules import declarations, phases
+from batonlog.domain.state import WHOLE, Run, Standing, Task
+
+
+def record(run: Run, task: Task, command: RecordGate) -> list[GateEvaluated]:
+    """A halting result skips the later declared gates, for its item alone if it has one."""
+    report = command.report
+    if task.status == "pending":
+        raise Refused(f"{task.id} has not started", hint=f"`batonlog task start {task.id}` begins it")
+    if report.item:
+        declarations.require_items(task, [report.item])
+    order = task.declared_gates
+    place = order.index(report.gate) if report.gate in order else None
+    halting = task.halted_by() + (task.halted_by(report.item) if report.item else [])
+    if place and (earlier := [gate for gate in order[:place] if gate in halting]):
+        raise Refused(
+            f"{report.gate} is skipped because {earlier[0]} halted {report.item or task.id}",
+            hint=f"pass {earlier[0]} first, or `batonlog gate waive {earlier[0]} --reason …`",
+        )
+    judgement = judge_gate_report(report, run.policy(task), compliance=task.profile == "compliance")
+    later = order[place + 1 :] if judgement.halts and place is not None else []
+    skipped = [GateEvaluated(gate=gate, status="SKIPPED", item=report.item, halted_by=report.gate) for gate in later]
+    return [_evaluated(command, judgement), *skipped]
+
+
+def record_for_phase(run: Run, command: RecordGate) -> GateEvaluated:
+    if command.report.item:
+        raise BadInput("a phase's gate cannot be about an item", hint="leave out --phase or --item")
+    phases.require_known(run, command.report.phase or WHOLE)
+    judgement = judge_gate_report(command.report, run.policy(), compliance=False)
+    return _evaluated(command, judgement._replace(halts=False))
+
+
+def waive(task: Task, waiver: GateWaived) -> GateWaived:
+    subjects = task.gates.get(waiver.gate, {})
+    if not subjects and waiver.gate not in task.declared_gates:
+        known = [*dict.fromkeys([*task.declared_gates, *task.gates])]
+        raise Refused(f"{task.id} has no gate {waiver.gate}", hint=f"it has {listed(known)}" if known else None)
+    if waiver.item:
+        declarations.require_items(task, [waiver.item])
+    elif WHOLE not in subjects and (failed := [item for item in subjects if subjects[item].status == "FAIL"]):
+        raise Refused(f"{waiver.gate} failed for single items: {listed(failed)}", hint="waive each with --item")
+    _require_waivable(waiver, subjects.get(waiver.item or WHOLE))
+    return waiver
+
+
+def waive_for_phase(run: Run, waiver: GateWaived) -> GateWaived:
+    """Where folders share the phase's number, the waiver is for the one whose gate did not pass."""
+    subjects = phases.require_known(run, waiver.phase or WHOLE).gates.get(waiver.gate)
+    if not subjects:
+        raise Refused(f"phase {waiver.phase} has no gate {waiver.gate}")
+    unpassed = [folder for folder, standing in subjects.items() if standing.status != "PASS" and not standing.waiver]
+    folder = waiver.folder or (unpassed or list(subjects))[0]
+    if folder not in subjects:
+        raise Refused(f"phase {waiver.phase} has no gate {waiver.gate} in {folder}")
+    _require_waivable(waiver, subjects[folder])
+    return waiver.model_copy(update={"folder": folder or None})
+
+
+def _require_waivable(waiver: GateWaived, standing: Standing | None) -> None:
+    if standing and (standing.waiver or standing.status == "PASS"):
+        raise Refused(
+            f"{waiver.gate} {'is already waived' if standing.waiver else 'passed'}: there is nothing to waive"
+        )
+
+
+def _evaluated(command: RecordGate, judgement: Judgement) -> GateEvaluated:
+    return GateEvaluated(
+        **{**dict(command.report), **judgement._asdict()},
+        stated=command.report.status,
+        evidence=command.evidence,
+        reports=command.reports,
+        execution=command.execution,
+        code=command.code,
+    )

@@ -1,0 +1,140 @@
+"""A task's life: declared, started, worked through in batches, and ended."""
+
+from collections import Counter
+from collections.abc import Sequence
+from copy import deepcopy
+
+from batonlog.domain import scoring
+from batonlog.domain.commands import FinishTask, StartTask, StopTask
+from batonlog.domain.errors import BadInput, Refused, listed
+from batonlog.domain.events import BatchCompleted, Event, GateEvaluated, GateWaived, TaskDeclared, TaskStatusChanged
+from batonlog.domain.evolve import apply_gate
+from batonlog.domain.results import ItemResult
+from batonlog.domain.rules import declarations, phases
+from batonlog.domain.state import WHOLE, Run, Task
+from batonlog.domain.values import Verdict
+
+
+def declare(run: Run, task: Task, declaration: TaskDeclared) -> list[Event]:
+    """Saying again what is already declared records nothing."""
+    declaration = declarations.completed(run, task, declaration)
+    if task.id in run.tasks and not declarations.amends(task, declaration):
+        return []
+    if declaration.phase not in (None, task.phase):
+        phases.require_open(run, declaration.phase)
+    return [declaration]
+
+
+def start(run: Run, task: Task, command: StartTask) -> list[Event]:
+    """Starting claims a task, so two agents cannot both have it."""
+    if task.status == "completed" and command.resume:
+        return []
+    if task.status == "in_progress" and not command.resume:
+        raise Refused(f"{task.id} is already in progress", hint="if it is yours, carry on with --resume")
+    declaration = command.declaration or TaskDeclared()
+    declared = declare(run, task, declaration)
+    if task.status == "in_progress":
+        return declared
+    phase = declaration.phase or task.phase
+    phases.require_open(run, phase)
+    needs = task.needs if declaration.needs is None else declaration.needs
+    if phases.is_planned(run) and (awaited := phases.awaited(run, phase, needs)):
+        raise Refused(
+            f"{task.id} cannot start yet: {listed(awaited)}", hint="`batonlog ready` lists the tasks that can"
+        )
+    started = TaskStatusChanged(
+        status="in_progress", attempt=task.attempt + 1, automatic=command.automatic, code=command.code
+    )
+    return [*declared, started]
+
+
+def complete_batch(run: Run, task: Task, items: Sequence[ItemResult]) -> BatchCompleted:
+    """An item is completed once; to redo it, retract its batch."""
+    names = [item.name for item in items]
+    if not names:
+        raise BadInput("a batch needs at least one item", hint="name the items, or give --results")
+    _require_in_progress(task)
+    if len(set(names)) < len(names):
+        raise Refused(f"the batch names {listed(name for name, times in Counter(names).items() if times > 1)} twice")
+    if repeated := [name for name in names if name in task.done]:
+        raise Refused(f"{task.id} has already completed {listed(repeated)}", hint="`batonlog resume` lists the rest")
+    declarations.require_items(task, names)
+    if any(item.score is not None or item.scores for item in items):
+        policy = run.policy(task)
+        items = [scoring.judge_item(item, policy) for item in items]
+    return BatchCompleted(number=task.batches + 1, items=tuple(items))
+
+
+def open_work(task: Task) -> list[str]:
+    """What keeps a task from finishing, in words. Work that fail-fast ended is not open."""
+    if task.halted_by():
+        return []
+    items = [item for item in task.pending if not task.halted_by(item)]
+    return [
+        *(["its imported list of items has a gap, so declare them again"] if task.elided else []),
+        *([f"items {listed(items)} are open"] if items else []),
+        *([f"gates {listed(task.gates_pending)} have no result"] if task.gates_pending else []),
+    ]
+
+
+def finish(task: Task, command: FinishTask) -> TaskStatusChanged:
+    """Work that was left open is not passed, so forcing a finish caps the verdict at WARN."""
+    _require_in_progress(task)
+    if command.force is not None and not command.force.strip():
+        raise BadInput("--force needs a reason")
+    left = open_work(task)
+    if left and not command.force:
+        raise Refused(f"{task.id} cannot finish: {' and '.join(left)}", hint="do the rest, or give --force REASON")
+    return TaskStatusChanged(
+        status="completed",
+        attempt=task.attempt,
+        reason=command.force if left else None,
+        forced=bool(left),
+        verdict=_final_verdict(task, forced=bool(left)),
+        score=task.score_so_far(),
+        code=command.code,
+    )
+
+
+def stop(task: Task, command: StopTask) -> TaskStatusChanged:
+    if not command.reason.strip():
+        raise BadInput(f"a {command.status} task needs a reason")
+    if task.status in ("completed", "failed", command.status):
+        raise Refused(f"{task.id} is already {task.status}", hint=_start_hint(task))
+    return TaskStatusChanged(
+        status=command.status,
+        attempt=task.attempt,
+        reason=command.reason,
+        interrupted=command.interrupted,
+        verdict=task.verdict_so_far(),
+        score=task.score_so_far(),
+    )
+
+
+def with_new_verdict(task: Task, judged: Sequence[GateEvaluated | GateWaived]) -> list[Event]:
+    """A gate that is tried or waived after its task ended changes the verdict, and an event says so."""
+    ended = task.last_change
+    if ended is None or ended.status not in ("completed", "failed"):
+        return list(judged)
+    after = deepcopy(task)
+    for event in judged:
+        apply_gate(after.gates, event.item or WHOLE, event, position=0)
+    outcome = {"verdict": _final_verdict(after, forced=ended.forced), "score": after.score_so_far()}
+    if outcome == {"verdict": ended.verdict, "score": ended.score}:
+        return list(judged)
+    return [*judged, ended.model_copy(update=outcome)]
+
+
+def _final_verdict(task: Task, *, forced: bool) -> Verdict | None:
+    verdict = task.verdict_so_far()
+    has_gaps = forced or task.gates_pending or any(gate not in task.gates for gate in task.declared_gates)
+    return "WARN" if verdict == "PASS" and has_gaps else verdict
+
+
+def _require_in_progress(task: Task) -> None:
+    if task.status != "in_progress":
+        raise Refused(f"{task.id} is {task.status}, not in progress", hint=_start_hint(task))
+
+
+def _start_hint(task: Task) -> str:
+    return f"`batonlog task start {task.id}` begins {'its next attempt' if task.attempt else 'it'}"

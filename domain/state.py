@@ -1,0 +1,296 @@
+"""Where a run stands: what the rules and the checkpoint files need, without its history.
+
+These classes are also the snapshots, so a change to their fields needs a new `store.snapshots.SHAPE`.
+"""
+
+from collections.abc import Iterator, MutableMapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from batonlog.domain import scoring, times
+from batonlog.domain.events import (
+    ConflictRecorded,
+    GateEvaluated,
+    HandoffRecorded,
+    PhaseClosed,
+    Profile,
+    RunFinished,
+    RunStarted,
+    TaskStatusChanged,
+)
+from batonlog.domain.naming import natural_order
+from batonlog.domain.policy import Policy
+from batonlog.domain.results import CodeState, ItemResult
+from batonlog.domain.values import Change, GateStatus, TaskStatus, Verdict
+
+WHOLE = ""
+"""The subject of a gate that is not about one item or folder; also the phase of a task that has none."""
+
+
+@dataclass(slots=True)
+class Standing:
+    """A gate's last word on one subject. A gate that was waived without being tried has no result."""
+
+    position: int
+    result: GateEvaluated | None = None
+    waiver: str | None = None
+    source: str | None = None
+
+    @property
+    def status(self) -> GateStatus:
+        return "WARN" if self.waiver or self.result is None else self.result.status
+
+    @property
+    def score(self) -> float | None:
+        return self.result.score if self.result else None
+
+    @property
+    def halts(self) -> bool:
+        return self.result is not None and self.result.halts and not self.waiver
+
+
+Gates = dict[str, dict[str, Standing]]
+"""By gate, then by subject: an item of a task, a folder of a phase, or WHOLE."""
+
+
+def gate_status(subjects: dict[str, Standing]) -> GateStatus | None:
+    return scoring.worst(standing.status for standing in subjects.values())
+
+
+def gate_score(subjects: dict[str, Standing]) -> float | None:
+    scores = [standing.score for standing in subjects.values()]
+    return scores[0] if len(scores) == 1 else scoring.mean(scores)
+
+
+@dataclass(slots=True)
+class Attempt:
+    """A span of the log's clock in which a task was seen to run."""
+
+    number: int
+    started: int
+    ended: int | None = None
+    code: CodeState | None = None
+
+    def overlaps(self, other: "Attempt") -> bool:
+        return not self._ended_before(other) and not other._ended_before(self)
+
+    def _ended_before(self, other: "Attempt") -> bool:
+        return self.ended is not None and self.ended < other.started
+
+
+@dataclass(slots=True)
+class FileChange:
+    change: Change
+    imported_as: str | None = None
+    """The path as an imported file spelled it."""
+    attempts: list[int] = field(default_factory=list)
+    """The live attempts that changed it."""
+
+
+@dataclass(slots=True)
+class Document:
+    """An imported JSON checkpoint, which is given back as it came until more work is recorded."""
+
+    path: str
+    text: str
+    outdated: bool = False
+
+
+@dataclass(slots=True)
+class Task:
+    id: str
+    phase: str | None = None
+    title: str | None = None
+    agent: str | None = None
+    profile: Profile | None = None
+    folder: str | None = None
+    wave: str | None = None
+    items: dict[str, None] = field(default_factory=dict)
+    """As declared; a dict is an ordered set."""
+    elided: bool = False
+    declared_gates: list[str] = field(default_factory=list)
+    needs: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    last_change: TaskStatusChanged | None = None
+    attempts: list[Attempt] = field(default_factory=list)
+    started_at: str | None = None
+    finished_at: str | None = None
+    source: str | None = None
+    """The imported file that set its status, or declared it if none has."""
+
+    done: dict[str, ItemResult] = field(default_factory=dict)
+    batches: int = 0
+    gates: Gates = field(default_factory=dict)
+    files: dict[str, FileChange] = field(default_factory=dict)
+    """By path from the project root, over all attempts. Planned files are not here."""
+    metrics: dict[str, int | float] = field(default_factory=dict)
+    decisions: list[str] = field(default_factory=list)
+    handoff: HandoffRecorded | None = None
+    handoff_notes: str | None = None
+    next_steps: list[str] = field(default_factory=list)
+    """With `handoff_notes`, from the last handoff that had any."""
+
+    document: Document | None = None
+    expired: bool = False
+    updated_at: str = ""
+    """When its last event happened or, if that is unknown, was recorded."""
+    clock: int = 0
+    position: int = 0
+
+    @property
+    def status(self) -> TaskStatus:
+        return self.last_change.status if self.last_change else "pending"
+
+    @property
+    def attempt(self) -> int:
+        """0 until it first starts."""
+        return self.last_change.attempt if self.last_change else 0
+
+    @property
+    def agent_id(self) -> str:
+        return str(self.settings.get("agent_id", self.id))
+
+    @property
+    def duration_ms(self) -> float | None:
+        if self.last_change and self.last_change.duration_ms is not None:
+            return self.last_change.duration_ms
+        return times.milliseconds_between(self.started_at, self.finished_at)
+
+    @property
+    def pending(self) -> list[str]:
+        return [item for item in self.items if item not in self.done]
+
+    @property
+    def total(self) -> int | None:
+        """How many items it has; None if that was never said."""
+        return len(self.done) + len(self.pending) if self.items and not self.elided else None
+
+    @property
+    def gates_pending(self) -> list[str]:
+        """Declared gates with no result for the task, or for one of its items."""
+        return [gate for gate in self.declared_gates if not self._has_passed_through(gate)]
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """As decided when it ended; until then, so far."""
+        if self.last_change and self.status in ("completed", "failed"):
+            return self.last_change.verdict
+        return self.verdict_so_far()
+
+    @property
+    def score(self) -> float | None:
+        if self.last_change and self.status in ("completed", "failed"):
+            return self.last_change.score
+        return self.score_so_far()
+
+    def verdict_so_far(self) -> Verdict | None:
+        return scoring.verdict([*(item.status for item in self.done.values()), *map(gate_status, self.gates.values())])
+
+    def score_so_far(self) -> float | None:
+        """The mean of its items; with none scored, of its gates."""
+        of_items = scoring.mean(item.score for item in self.done.values())
+        return scoring.mean(map(gate_score, self.gates.values())) if of_items is None else of_items
+
+    def item_status(self, item: str) -> GateStatus | None:
+        """The worst of what its batch and its own gates said."""
+        of_gates = [subjects[item].status for subjects in self.gates.values() if item in subjects]
+        return scoring.worst([self.done[item].status if item in self.done else None, *of_gates])
+
+    def halted_by(self, subject: str = WHOLE) -> list[str]:
+        return [gate for gate, subjects in self.gates.items() if subject in subjects and subjects[subject].halts]
+
+    def _has_passed_through(self, gate: str) -> bool:
+        if subjects := self.gates.get(gate):
+            return WHOLE in subjects or all(item in subjects for item in (*self.items, *self.done))
+        # An imported checkpoint can say that a gate is behind it without saying how it came out.
+        behind = self.settings.get("gates_completed")
+        return isinstance(behind, list) and gate in behind
+
+
+@dataclass(slots=True)
+class Phase:
+    tasks: dict[str, None] = field(default_factory=dict)
+    gates: Gates = field(default_factory=dict)
+    closure: PhaseClosed | None = None
+    closed_at: str | None = None
+
+
+@dataclass(slots=True)
+class RunRecord:
+    """The part of a run that is not in its tasks. It names tasks but holds none, so it stays small."""
+
+    id: str
+    start: RunStarted | None = None
+    finish: RunFinished | None = None
+    started_at: str | None = None
+    finished_at: str | None = None
+    started_clock: int = 0
+    phases: dict[str, Phase] = field(default_factory=dict)
+    active: dict[str, None] = field(default_factory=dict)
+    """The tasks in progress."""
+    profiles: dict[Profile, dict[str, None]] = field(default_factory=dict)
+    """The tasks that have each kind of checkpoint."""
+    writers: dict[str, int | None] = field(default_factory=dict)
+    """Tasks that changed files live, and the clock when each last ended; None while it runs."""
+    conflicts: list[ConflictRecorded] = field(default_factory=list)
+    documents: dict[str, Document] = field(default_factory=dict)
+    """Consolidations that somebody else wrote, by path."""
+    retracted: dict[str, None] = field(default_factory=dict)
+    """Event ids."""
+    position: int = 0
+
+
+@dataclass(slots=True)
+class Run(RunRecord):
+    """A run with its tasks, which a store may load one by one as they are asked for."""
+
+    tasks: MutableMapping[str, Task] = field(default_factory=dict)
+
+    @property
+    def status(self) -> str:
+        """open, finished or abandoned."""
+        return self.finish.status if self.finish else "open"
+
+    @property
+    def kind(self) -> str:
+        return self.start.kind if self.start else "implicit"
+
+    @property
+    def root(self) -> str | None:
+        return self.start.root if self.start else None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return (self.start.settings if self.start else None) or {}
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.finish.verdict if self.finish else self.verdict_so_far()
+
+    @property
+    def score(self) -> float | None:
+        return self.finish.score if self.finish else self.score_so_far()
+
+    def verdict_so_far(self) -> Verdict | None:
+        """The worst of its tasks and phase gates. A failed task counts as FAIL."""
+        of_tasks = ("FAIL" if task.status == "failed" else task.verdict for task in self.tasks.values())
+        of_phases = (gate_status(subjects) for phase in self.phases.values() for subjects in phase.gates.values())
+        return scoring.verdict([*of_tasks, *of_phases])
+
+    def score_so_far(self) -> float | None:
+        return scoring.mean(task.score for task in self.tasks.values())
+
+    def policy(self, task: Task | None = None) -> Policy:
+        return Policy.of(self.settings, task.settings if task else None)
+
+    def phase_order(self) -> list[str]:
+        return sorted(self.phases, key=natural_order)
+
+    def tasks_of(self, phase: str) -> list[Task]:
+        names = self.phases[phase].tasks if phase in self.phases else ()
+        return [self.tasks[name] for name in sorted(names, key=natural_order)]
+
+    def tasks_in_order(self) -> Iterator[Task]:
+        for phase in self.phase_order():
+            yield from self.tasks_of(phase)

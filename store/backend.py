@@ -1,0 +1,73 @@
+"""What a store needs of a database: eventsourcing's two recorders, and three small tables beside them.
+
+stored_events     a stream for each run; an event's version is its position
+stored_snapshots  one row for each run and task; disposable
+leaves            (position, hash, clock), where clock is the highest seen up to that position
+keys              (key, position) of the first event under each idempotency key
+meta              (name, value): the format number, the origin, and how far the snapshots reach
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from eventsourcing.persistence import AggregateRecorder, ApplicationRecorder
+
+from batonlog.domain.errors import StoreError
+from batonlog.store.form import FORMAT
+
+
+class Backend(ABC):
+    """One connection, used by one thread at a time. Every failure of the database is a StoreError."""
+
+    location: str
+    """For messages; never holds a password."""
+    events: ApplicationRecorder
+    """Its notification ids are positions."""
+    snapshots: AggregateRecorder
+
+    @abstractmethod
+    def lock(self, timeout: float) -> AbstractContextManager[None]:
+        """Excludes other writers, in any process. Raises Busy after `timeout` seconds."""
+
+    @abstractmethod
+    def transaction(self, *, write: bool) -> AbstractContextManager[object]:
+        """One view of the database, durable when it ends. The recorders and inner transactions join it."""
+
+    @abstractmethod
+    def execute(self, sql: str, *parameters: object) -> Sequence[Sequence[Any]]:
+        """Run a statement with `?` placeholders, and return its rows."""
+
+    @abstractmethod
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
+
+    @abstractmethod
+    def identity(self) -> str:
+        """Changes when the database is copied."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def meta(self, name: str) -> str | None:
+        rows = self.execute("SELECT value FROM meta WHERE name = ?", name)
+        return rows[0][0] if rows else None
+
+    def set_meta(self, name: str, value: str) -> None:
+        self.execute(
+            "INSERT INTO meta VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value", name, value
+        )
+
+    def check_format(self) -> None:
+        found = self.meta("format")
+        if found != str(FORMAT):
+            is_newer = found is not None and found.isdecimal() and int(found) > FORMAT
+            raise StoreError(
+                f"the store has format {found}, and this batonlog reads format {FORMAT}",
+                place=self.location,
+                hint="upgrade batonlog" if is_newer else "restore it from a backup or a bundle",
+            )
+
+
+class Busy(StoreError):
+    """Another writer kept the lock for too long."""

@@ -1,0 +1,131 @@
+"""The stored form of an event, format 1. It is released, so it can only be added to.
+
+    {"header":HEADER,"salt":"HEX","body":BODY}      or, once erased,      {"header":HEADER}
+
+The header holds the SHA-256 of the salt's text followed by the body, and the Merkle leaf is the hash of
+the header. Both are taken over the bytes as they lie, so nothing is ever serialised again to be checked.
+"""
+
+import os
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json, to_json
+
+from batonlog.domain import limits, scoring
+from batonlog.domain.entries import Entry
+from batonlog.domain.errors import BadInput, StoreError
+from batonlog.domain.events import EVENT_TYPES, BatchCompleted, Event
+
+FORMAT = 1
+_OPENING = b'{"header":'
+# A quote inside a JSON string is escaped, so these cannot occur within a header's values.
+_SALT = b',"salt":"'
+_BODY = b'","body":'
+_OUTCOME = ("gate", "status", "verdict", "score", "evidence")
+
+
+class Parts(NamedTuple):
+    """The byte ranges of a stored event. An erased one has no salt and no body."""
+
+    header: bytes
+    salt: bytes = b""
+    body: bytes = b""
+
+    @classmethod
+    def of(cls, state: bytes) -> "Parts":
+        """Raises ValueError unless `bytes(parts)` gives `state` back."""
+        if not (state.startswith(_OPENING) and state.endswith(b"}")):
+            raise ValueError("it is not in the stored form")
+        header, has_body, rest = state[len(_OPENING) : -1].partition(_SALT)
+        salt, _, body = rest.partition(_BODY)
+        if has_body and not body:
+            raise ValueError("it has a salt but no body")
+        return cls(header, salt, body)
+
+    def __bytes__(self) -> bytes:
+        if not self.body:
+            return _OPENING + self.header + b"}"
+        return b"".join((_OPENING, self.header, _SALT, self.salt, _BODY, self.body, b"}"))
+
+
+def body_hash(salt: bytes, body: bytes) -> str:
+    return sha256(salt + body).hexdigest()
+
+
+def outcome(event: Event) -> dict[str, Any]:
+    """What the header repeats of a body, so that no erasure can change it."""
+    if isinstance(event, BatchCompleted):
+        status = scoring.worst(item.status for item in event.items)
+        return {"status": status} if status else {}
+    fields = event.__dict__
+    return {name: fields[name] for name in _OUTCOME if fields.get(name) is not None}
+
+
+def event_data(event: Event) -> bytes:
+    """Fields at their defaults are left out, which makes the defaults part of the stored form."""
+    return event.__pydantic_serializer__.to_json(event, exclude_defaults=True)
+
+
+def encode(entry: Entry[Event], data: bytes) -> Parts:
+    """`data` is the `event_data` of the entry's event."""
+    source = b'"source":%b,' % to_json(entry.source) if entry.source else b""
+    request = b'"request":%b,' % to_json(entry.request) if entry.request else b""
+    body = b'{%b%b"data":%b}' % (source, request, data)
+    if len(body) > limits.EVENT_BYTES:
+        raise BadInput(
+            f"the {entry.event.type} event is larger than the limit of {limits.EVENT_BYTES // limits.MIB} MiB"
+        )
+    salt = os.urandom(16).hex().encode()
+    header = {
+        "id": entry.id,
+        "type": entry.event.type,
+        "version": entry.event.schema_version(),
+        "run": entry.run,
+        "task": entry.task,
+        "actor": entry.actor,
+        "origin": entry.origin,
+        "clock": entry.clock,
+        "recorded_at": entry.recorded_at,
+        "occurred_at": entry.occurred_at,
+        "key": entry.key,
+        "outcome": outcome(entry.event),
+        "body_hash": body_hash(salt, body),
+    }
+    return Parts(to_json(header), salt, body)
+
+
+def parse(part: bytes) -> dict[str, Any]:
+    """A header or a body. Raises ValueError."""
+    parsed = from_json(part, allow_inf_nan=False)
+    if not isinstance(parsed, dict):
+        raise ValueError("it is not a JSON object")
+    return parsed
+
+
+def decode(position: int, header: dict[str, Any], body: dict[str, Any]) -> Entry[Event]:
+    """Raises ValueError, KeyError or TypeError if they are not an event."""
+    kind = EVENT_TYPES.get(header["type"])
+    if kind is None or header["version"] > kind.schema_version():
+        raise StoreError(
+            f"event {position} is of an unknown kind: {header['type']!r:.60}, version {header['version']}",
+            hint="upgrade batonlog; `batonlog verify` shows whether the event was changed",
+        )
+    data = body["data"]
+    for upcast in kind.upcasters[header["version"] - 1 :]:
+        data = upcast(data)
+    return Entry(
+        position,
+        header["id"],
+        header["run"],
+        header["task"],
+        header["actor"],
+        header["origin"],
+        header["clock"],
+        header["recorded_at"],
+        header["occurred_at"],
+        header["key"],
+        body.get("request"),
+        body.get("source"),
+        kind.model_validate(data),
+    )

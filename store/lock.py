@@ -1,0 +1,76 @@
+"""A lock between processes, which the system frees when its holder dies."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def file_lock(path: str, timeout: float) -> Iterator[None]:
+    """Raises TimeoutError. The file is opened each time, so that a forked child never shares its parent's lock."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        if not _try(descriptor) and not (timeout > 0 and _wait(descriptor, timeout)):
+            raise TimeoutError
+        try:
+            yield
+        finally:
+            _release(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _try(descriptor: int) -> bool:
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except PermissionError:
+            return False
+        return True
+
+    def _wait(descriptor: int, timeout: float) -> bool:
+        deadline = time.monotonic() + timeout
+        while time.monotonic() < deadline:
+            time.sleep(0.005)
+            if _try(descriptor):
+                return True
+        return False
+
+    def _release(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+
+else:
+    import fcntl
+
+    def _try(descriptor: int) -> bool:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+    def _wait(descriptor: int, timeout: float) -> bool:
+        """Blocks in the kernel, where polling would starve some writers. flock has no timeout, so a thread waits.
+
+        The thread has its own handle on the open file. If it gets the lock after the caller gave up,
+        closing that last handle frees it.
+        """
+        handle, taken = os.dup(descriptor), threading.Event()
+
+        def wait() -> None:
+            try:
+                fcntl.flock(handle, fcntl.LOCK_EX)
+                taken.set()
+            finally:
+                os.close(handle)
+
+        threading.Thread(target=wait, daemon=True).start()
+        return taken.wait(timeout)
+
+    def _release(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)

@@ -1,0 +1,148 @@
+"""Reading the log: stored bytes, entries and the history of a run."""
+
+import threading
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from batonlog.domain.entries import Entry
+from batonlog.domain.errors import StoreError
+from batonlog.domain.events import ContentRedacted, Event
+from batonlog.domain.history import History
+from batonlog.store import form
+from batonlog.store.backend import Backend
+
+_PAGE = 500
+
+
+class Head(NamedTuple):
+    position: int
+    clock: int
+    """The highest in the log."""
+
+
+class Row(NamedTuple):
+    """A row of `stored_events`."""
+
+    position: int
+    run: str
+    type: str
+    state: bytes
+
+
+class Reader:
+    """Reads come in pages, so a long one keeps nobody waiting. Threads can share it."""
+
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self.guard = threading.RLock()
+        self._masked: tuple[tuple[str, int], dict[str, dict[str, Any]]] = (("", 0), {})
+
+    def head(self) -> Head:
+        with self.guard:
+            rows = self.backend.execute("SELECT position, clock FROM leaves ORDER BY position DESC LIMIT 1")
+        return Head(*rows[0]) if rows else Head(0, 0)
+
+    def position_at(self, clock: int) -> int:
+        """The last position up to which no event is later than `clock`."""
+
+        def highest_clock(position: int) -> int:
+            with self.guard:
+                rows = self.backend.execute("SELECT clock FROM leaves WHERE position = ?", position)
+            if not rows:
+                raise self.damaged(position)
+            return int(rows[0][0])
+
+        return bisect_right(range(1, self.head().position + 1), clock, key=highest_clock)
+
+    def rows(self, after: int = 0, upto: int | None = None) -> Iterator[Row]:
+        """In order of position, as they lie."""
+        while True:
+            with self.guard:
+                page = self.backend.events.select_notifications(after + 1, _PAGE, stop=upto)
+            yield from (Row(n.originator_version, str(n.originator_id), n.topic, _bytes(n.state)) for n in page)
+            if len(page) < _PAGE:
+                return
+            after = page[-1].id
+
+    def run_rows(self, run: str, upto: int | None = None) -> Iterator[Row]:
+        after = 0
+        while True:
+            with self.guard:
+                page = self.backend.events.select_events(run, gt=after, lte=upto, limit=_PAGE)
+            yield from (Row(s.originator_version, run, s.topic, _bytes(s.state)) for s in page)
+            if len(page) < _PAGE:
+                return
+            after = page[-1].originator_version
+
+    def leaves(self, after: int = 0, upto: int | None = None) -> Iterator[tuple[int, bytes]]:
+        """(position, leaf hash), in order."""
+        upto = self.head().position if upto is None else upto
+        query = (
+            f"SELECT position, hash FROM leaves WHERE position > ? AND position <= ? ORDER BY position LIMIT {_PAGE}"
+        )
+        while True:
+            with self.guard:
+                page = self.backend.execute(query, after, upto)
+            yield from ((position, _bytes(leaf)) for position, leaf in page)
+            if len(page) < _PAGE:
+                return
+            after = page[-1][0]
+
+    def entries(self, after: int = 0, upto: int | None = None) -> Iterator[Entry[Event]]:
+        """In order of position, whether they count or not."""
+        return map(self.decode, self.rows(after, upto))
+
+    def entry(self, position: int) -> Entry[Event] | None:
+        return next(self.entries(position - 1, position), None) if 0 < position < 2**62 else None
+
+    def history(self, run: str, at: int | None = None) -> History:
+        """The run as it stood when `at` was the last position."""
+        return History.of(run, map(self.decode, self.run_rows(run, at)))
+
+    def run_ids(self) -> list[str]:
+        """From the events themselves, which is slower than `States.catalog`."""
+        with self.guard:
+            return [
+                run for (run,) in self.backend.execute("SELECT DISTINCT originator_id FROM stored_events ORDER BY 1")
+            ]
+
+    def decode(self, row: Row) -> Entry[Event]:
+        try:
+            parts = form.Parts.of(row.state)
+            header = form.parse(parts.header)
+            body = form.parse(parts.body) if parts.body else self.masked_bodies(row.run)[header["id"]]
+            return form.decode(row.position, header, body)
+        except (ValueError, KeyError, TypeError) as error:
+            raise self.damaged(row.position) from error
+
+    def damaged(self, position: int) -> StoreError:
+        hint = "`batonlog verify` says how; restore the store from a backup or a bundle"
+        return StoreError(
+            f"the event at position {position} is damaged or missing", place=self.backend.location, hint=hint
+        )
+
+    def masked_bodies(self, run: str) -> dict[str, dict[str, Any]]:
+        """What stands in for each erased event of a run, by event id. The last redaction counts."""
+        with self.guard:
+            if self._masked[0] != (as_of := (run, self.head().position)):
+                query = "SELECT state FROM stored_events WHERE originator_id = ? AND topic = ?"
+                rows = self.backend.execute(query, run, ContentRedacted.type)
+                self._masked = (as_of, _masked_bodies([form.Parts.of(_bytes(state)) for (state,) in rows]))
+            return self._masked[1]
+
+
+def _masked_bodies(redactions: list[form.Parts]) -> dict[str, dict[str, Any]]:
+    """Newest first, since a redaction that held a second secret is itself erased by a later one."""
+    headed = [(form.parse(parts.header), parts.body) for parts in redactions]
+    headed.sort(key=lambda pair: (pair[0]["clock"], pair[0]["origin"], pair[0]["id"]), reverse=True)
+    masked: dict[str, dict[str, Any]] = {}
+    for header, stored in headed:
+        if body := form.parse(stored) if stored else masked.get(header["id"]):
+            masked.setdefault(body["data"]["event"], body["data"]["masked"])
+    return masked
+
+
+def _bytes(value: object) -> bytes:
+    """SQLite hands back whatever type an outside edit left in a column."""
+    return bytes(value) if isinstance(value, bytes | memoryview) else str(value).encode()

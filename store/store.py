@@ -1,0 +1,91 @@
+"""An open store: the log, the state of its runs, and the one way to write to it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+
+from batonlog.domain.errors import StoreError
+from batonlog.store.backend import Backend
+from batonlog.store.reader import Reader
+from batonlog.store.states import States
+from batonlog.store.transaction import Transaction
+
+LOCK_TIMEOUT = 60.0
+
+
+class Store(Reader):
+    def __init__(self, backend: Backend, lock_timeout: float = LOCK_TIMEOUT) -> None:
+        super().__init__(backend)
+        self._lock_timeout = lock_timeout
+        self._states = States(self)
+        self._holds_lock = False
+        self._origin: str | None = None
+
+    @contextmanager
+    def locked(self, timeout: float | None = None) -> Iterator[None]:
+        """Keep other writers out, as `writing` does, but for longer than one transaction. Raises Busy."""
+        with self.guard:
+            if self._holds_lock:
+                yield
+                return
+            with self.backend.lock(self._lock_timeout if timeout is None else timeout):
+                self._holds_lock = True
+                try:
+                    yield
+                finally:
+                    self._holds_lock = False
+
+    @contextmanager
+    def reading(self) -> Iterator[States]:
+        """The state of every run at one position. Waits for no other process. Do not change what it gives."""
+        with self.guard, self.backend.transaction(write=False):
+            self._catch_up(self.head().position)
+            yield self._states
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        """When the block ends, its events are on disk; if it raises, none are."""
+        with self.locked():
+            transaction = None
+            try:
+                with self.backend.transaction(write=True):
+                    head = self.head()
+                    self._catch_up(head.position)
+                    origin = self._origin or self._claim_origin()
+                    transaction = Transaction(self, self._states, head, origin)
+                    yield transaction
+                    transaction.finish()
+                self._origin = origin
+            except BaseException:
+                if transaction and (transaction.position != transaction.started_after or transaction.corrected):
+                    self._states.forget()
+                raise
+
+    def rebuild_snapshots(self) -> None:
+        with self.writing():
+            self._states.rebuild()
+
+    def close(self) -> None:
+        """A writer saves its snapshots on the way out, if it can do so at once."""
+        with self.guard:
+            if self._origin and not self._states.is_saved():
+                with suppress(StoreError), self.locked(timeout=0), self.writing():
+                    self._states.save()
+            self.backend.close()
+
+    def _catch_up(self, head: int) -> None:
+        try:
+            self._states.catch_up(head)
+        except BaseException:
+            self._states.forget()
+            raise
+
+    def _claim_origin(self) -> str:
+        """A copy of a store takes a new origin, so that the two can be merged again."""
+        here = sha256(os.fsencode(self.backend.identity())).hexdigest()[:16]
+        origin, _, place = (self.backend.meta("origin") or "").partition(" ")
+        if place != here:
+            origin = os.urandom(8).hex()
+            self.backend.set_meta("origin", f"{origin} {here}")
+        return origin
