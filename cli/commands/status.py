@@ -1,0 +1,67 @@
+import sys
+from typing import Any
+
+import click
+
+from batonlog.app import watching
+from batonlog.cli import output
+from batonlog.cli.calls import Call, example, takes
+from batonlog.domain.errors import BadInput, Refused
+from batonlog.projections.status import headline
+
+_FAILING = {"warn": ("WARN", "FAIL"), "fail": ("FAIL",)}
+_COLUMNS = ("task", "phase", "status", "attempt", "items", "verdict", "score", "gates")
+_BAR_WIDTH = 12
+
+
+@click.command("status", epilog=example("status", "status --at 2h", "status --watch --fail-on fail"))
+@click.option("--at", "point", metavar="POINT", help="As it stood at a position, an ISO time or an age such as 2h.")
+@click.option("--watch", is_flag=True, help="Show each change until the run ends. With --json, one line a change.")
+@click.option("--fail-on", type=click.Choice(list(_FAILING), case_sensitive=False), help="Exit 1 at this verdict.")
+@takes("run")
+def command(call: Call, point: str | None, watch: bool, fail_on: str | None) -> None:
+    """Show where a run stands."""
+    if watch and point:
+        raise BadInput("--watch follows the present, so it cannot go with --at")
+    for status in (
+        watching.statuses(call.workspace, call.run) if watch else [watching.status(call.workspace, call.run, point)]
+    ):
+        if call.as_json:
+            output.as_json(status, indent=None if watch else 2)
+            continue
+        if watch:
+            click.clear()
+        _show(status)
+    if fail_on and status["verdict"] in _FAILING[fail_on]:
+        raise Refused(f"run {status['run']} is {status['verdict']}", hint="`batonlog report` says why")
+
+
+def _show(status: dict[str, Any]) -> None:
+    output.text(headline(status))
+    if status["tasks"]:
+        output.table(_COLUMNS, map(_row, status["tasks"]))
+    for phase in status["phases"]:
+        if unpassed := [f"{gate} {word}" for gate, word in phase["gates"].items() if word != "PASS"]:
+            output.text(f"Phase {phase['phase']}: {', '.join(unpassed)}")
+
+
+def _row(task: dict[str, Any]) -> list[object]:
+    gates = {**task["gates"], **dict.fromkeys(task["gates_pending"], "pending")}
+    cells = {
+        **task,
+        "status": "interrupted" if task["interrupted"] else task["status"],
+        "attempt": task["attempt"] or None,
+        "items": _progress(task),
+        "gates": ", ".join(f"{gate} {word}" for gate, word in gates.items()),
+    }
+    return [cells[column] for column in _COLUMNS]
+
+
+def _progress(task: dict[str, Any]) -> str:
+    done, total = task["done"], task["total"]
+    if not total:
+        return str(done or "")
+    if task["status"] != "in_progress" or not sys.stdout.isatty():
+        return f"{done}/{total}"
+    filled = _BAR_WIDTH * done // total
+    return f"{'█' * filled}{'░' * (_BAR_WIDTH - filled)} {done}/{total}"
