@@ -1,0 +1,11 @@
+"""Reading only some types of a run's events, since decoding is most of what a history costs."""
+
+from batonlog.domain.events import Event, EventRetracted, FileImported
+from batonlog.domain.history import History
+from batonlog.store.reader import Reader
+
+
+def excerpt(store: Reader, run: str, *kinds: type[Event]) -> History:
+    """Corrections apply as they do in the whole history. Its `run` is not the run's state."""
+    types = {kind.type for kind in (*kinds, EventRetracted, FileImported)}
+    return History.of(run, (store.decode(row) for row in store.run_rows(run) if row.type in types))

@@ -1,0 +1,38 @@
+"""Where do I carry on? The answer comes from the state of the open runs, never from a search."""
+
+from collections.abc import Sequence
+
+from batonlog.app.excerpts import excerpt
+from batonlog.app.workspace import Workspace
+from batonlog.domain import addressing
+from batonlog.domain.errors import BadInput, listed
+from batonlog.domain.state import Run
+from batonlog.domain.unfinished import Work, by_urgency, unfinished_work
+from batonlog.projections.resumption import EVENTS, Resumption, mentions, resumption
+
+
+def resume(workspace: Workspace, *, run: str | None = None, task: str | None = None) -> Resumption:
+    """The most recent unfinished work. `projections.resume_prompt.prompt` words it for an agent."""
+    if not workspace.exists:
+        return Resumption()
+    with workspace.store.reading() as states:
+        names = [addressing.named_run(states.catalog, run)] if run else states.catalog.open_runs()
+        runs = [states.run(name) for name in reversed(names)]
+        histories = {name: excerpt(workspace.store, name, *EVENTS) for name in names}
+        work = by_urgency([piece for each in runs for piece in unfinished_work(each, histories[each.id])])
+        candidates = _named(work, runs, task) if task else [piece for piece in work if piece.kind != "waiting"]
+        if not candidates:
+            return Resumption(others=[] if task else mentions(work))
+        chosen = candidates[0]
+        others = [piece for piece in work if piece is not chosen and piece.kind != "idle"]
+        return resumption(chosen, histories[chosen.run.id], others)
+
+
+def _named(work: Sequence[Work], runs: Sequence[Run], name: str) -> list[Work]:
+    """An end of an id may fit several tasks, so long as only one of them is unfinished."""
+    matches = {run.id: addressing.matching_tasks(run, name) for run in runs}
+    named = [(piece.task.id, piece) for piece in work if piece.task and piece.task.id in matches[piece.run.id]]
+    named = [(task, piece) for task, piece in named if task == name] or named
+    if len(tasks := dict(named)) > 1:
+        raise BadInput(f"{name} could be {listed(tasks)}", hint="give more of the task's id")
+    return [piece for _, piece in named]

@@ -1,0 +1,14 @@
+import click
+
+from batonlog.app.resuming import resume
+from batonlog.cli.calls import Call, example, takes
+from batonlog.projections.resume_prompt import prompt
+
+
+@click.command("resume", epilog=example("resume", "resume --task 06-04 --max-chars 4000"))
+@click.option("--max-chars", metavar="N", type=click.IntRange(min=200), help="Shorten the prompt to fit.")
+@takes("run", "task")
+def command(call: Call, max_chars: int | None) -> None:
+    """Print a prompt that says where to carry on."""
+    found = resume(call.workspace, run=call.run, task=call.task)
+    call.show(found.as_json(), prompt(found, max_chars))

@@ -1,0 +1,126 @@
+"""Which work is unfinished, and which of it to take up first."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from batonlog.domain import times
+from batonlog.domain.entries import Entry
+from batonlog.domain.events import HandoffRecorded, TaskStatusChanged
+from batonlog.domain.history import History
+from batonlog.domain.state import Run, Task
+
+Kind = Literal["in_progress", "stopped", "paused", "overtaken", "next_plan", "idle", "waiting"]
+_ORDER: tuple[Kind, ...] = ("in_progress", "stopped", "paused", "overtaken", "next_plan", "idle", "waiting")
+"""`overtaken`: an imported summary left it unfinished, but work has paused elsewhere since.
+`idle`: it started by itself and holds nothing to carry on. `waiting`: declared, and never begun.
+"""
+
+
+@dataclass(frozen=True)
+class Work:
+    """A task, a handoff file that waits to be resumed, or both."""
+
+    run: Run
+    task: Task | None
+    kind: Kind
+    pause: Entry[HandoffRecorded] | None = None
+
+    @property
+    def updated_at(self) -> str:
+        if self.pause and (self.task is None or self.kind == "paused"):
+            return _when(self.pause)
+        assert self.task is not None
+        return self.task.updated_at
+
+
+def unfinished_work(run: Run, history: History) -> list[Work]:
+    """`history` needs only the run's handoffs and changes of status. Plans come in the order to do them."""
+    if run.finish:
+        return []
+    pauses = _standing_pauses(history)
+    last_pause = max((pause.occurred_at or "" for pause in pauses.values()), default="")
+    work = [Work(run, None, "paused", pauses[None])] if None in pauses else []
+    for task in _in_working_order(run):
+        pause = pauses.get(task.id)
+        if not task.expired and (pause or task.status != "completed"):
+            work.append(Work(run, task, _kind(task, pause is not None, last_pause), pause))
+    return work
+
+
+def by_urgency(work: Sequence[Work]) -> list[Work]:
+    """By kind, and the most recent first. What has not begun keeps its order."""
+
+    def recency(piece: Work) -> float:
+        return 0 if piece.kind in ("next_plan", "waiting") else times.to_datetime(piece.updated_at).timestamp()
+
+    return sorted(work, key=lambda piece: (_ORDER.index(piece.kind), -recency(piece)))
+
+
+def _kind(task: Task, is_paused: bool, last_pause: str) -> Kind:
+    if task.status in ("pending", "completed"):
+        return "paused" if is_paused else "next_plan" if task.profile == "plan" else "waiting"
+    if task.profile == "plan" and task.source and not is_paused and _predates(task, last_pause):
+        return "overtaken"
+    if task.status != "in_progress":
+        return "stopped"
+    is_automatic = task.last_change is not None and task.last_change.automatic
+    has_work = task.handoff or task.items or task.done or task.gates_pending or task.halted_by()
+    return "idle" if is_automatic and not has_work else "in_progress"
+
+
+def _predates(task: Task, pause: str) -> bool:
+    """A summary that states no time has that of its import, which says nothing about the work."""
+    is_undated = task.updated_at == times.from_microseconds(task.clock)
+    return bool(pause) and (is_undated or not _is_later(task.updated_at, pause))
+
+
+def _in_working_order(run: Run) -> list[Task]:
+    """A plan that later phases passed by, or that waits for another, is not the next one."""
+    tasks = list(run.tasks_in_order())
+    phases = {phase: place for place, phase in enumerate(run.phase_order())}
+    reached = max((phases[task.phase] for task in tasks if task.phase and task.status == "completed"), default=0)
+
+    def obstacles(task: Task) -> tuple[bool, bool, bool]:
+        is_archived = "milestones/" in (task.source or "")
+        waits = any(need in run.tasks and run.tasks[need].status != "completed" for need in task.needs)
+        return is_archived, phases.get(task.phase or "", 0) < reached, waits
+
+    return sorted(tasks, key=obstacles)
+
+
+def _standing_pauses(history: History) -> dict[str | None, Entry[HandoffRecorded]]:
+    """The last pause of each task, and of the run, unless work was completed or handed off after it."""
+    paused = [entry for entry in history.events(HandoffRecorded) if entry.event.paused]
+    last = {entry.task: entry for entry in sorted(paused, key=lambda entry: times.to_datetime(_when(entry)))}
+    return {
+        task: pause
+        for task, pause in last.items()
+        if not any(_follows(entry, pause) for entry in _endings(history) if task in (None, entry.task))
+    }
+
+
+def _endings(history: History) -> Iterator[Entry[TaskStatusChanged] | Entry[HandoffRecorded]]:
+    yield from (entry for entry in history.events(TaskStatusChanged) if entry.event.status == "completed")
+    yield from (entry for entry in history.events(HandoffRecorded) if entry.source is None and not entry.event.paused)
+
+
+def _follows(entry: Entry[TaskStatusChanged] | Entry[HandoffRecorded], pause: Entry[HandoffRecorded]) -> bool:
+    """By the times that they state. Where those cannot tell, by which the log learnt of first."""
+    if entry.occurred_at and pause.occurred_at:
+        if _is_later(entry.occurred_at, pause.occurred_at):
+            return True
+        if _is_later(pause.occurred_at, entry.occurred_at):
+            return False
+    return entry.order > pause.order
+
+
+def _is_later(one: str, other: str) -> bool:
+    """A bare date is neither before nor after a time on that day."""
+    if times.has_time(one) and times.has_time(other):
+        return times.to_datetime(one) > times.to_datetime(other)
+    return one[:10] > other[:10]
+
+
+def _when(entry: Entry[HandoffRecorded]) -> str:
+    return entry.occurred_at or entry.recorded_at
