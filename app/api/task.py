@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from batonlog.app import recording
 from batonlog.app.changes import code_state
@@ -141,5 +141,4 @@ class Task:
 
 def as_list(values: Iterable[T]) -> list[T]:
     """One name or path counts as a list of one, not of its letters."""
-    single: Any = values
-    return [single] if isinstance(single, str | os.PathLike | Mapping) else list(values)
+    return [cast("T", values)] if isinstance(values, str | os.PathLike | Mapping) else list(values)

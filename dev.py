@@ -1,0 +1,75 @@
+"""Run the demo, the tests or the benchmarks with nothing installed but Python 3.11 and git.
+
+    python3 dev.py demo
+    python3 dev.py test [PYTEST ARGUMENTS]
+    python3 dev.py lint
+    python3 dev.py bench [NAME]...
+
+The first run makes `.venv/` beside this file and installs into it.
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+SCRIPTS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+
+# By job: what to install, and the commands. Further arguments go to the last command.
+JOBS = {
+    "demo": (".", ["python examples/nightly/pipeline.py"]),
+    "test": (".[dev]", ["python -m pytest -n auto"]),
+    "lint": (".[dev]", ["ruff check", "ruff format --check", "lint-imports", "mypy"]),
+    "bench": (".[bench]", ["python -m bench"]),
+}
+
+
+def run(*command: str) -> None:
+    path = os.pathsep.join([str(SCRIPTS), os.environ.get("PATH", "")])
+    program = str(SCRIPTS / command[0])
+    if status := subprocess.call([program, *command[1:]], cwd=ROOT, env={**os.environ, "PATH": path}):
+        sys.exit(status)
+
+
+def install(requirement: str) -> None:
+    """Only when the requirement or the pinned versions are new to the environment."""
+    wanted = b"".join(
+        [requirement.encode(), *((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))]
+    )
+    stamp = ENVIRONMENT / f"installed-{hashlib.sha256(wanted).hexdigest()[:16]}"
+    if stamp.exists():
+        return
+    print(f"Installing {requirement} into {ENVIRONMENT}", file=sys.stderr, flush=True)
+    if not any(SCRIPTS.glob("pip*")):
+        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    run(
+        "python",
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--disable-pip-version-check",
+        "-c",
+        "constraints.txt",
+        "-e",
+        requirement,
+    )
+    stamp.touch()
+
+
+def main(job: str = "", *arguments: str) -> None:
+    if job not in JOBS or sys.version_info < (3, 11):
+        sys.exit(__doc__)
+    requirement, commands = JOBS[job]
+    install(requirement)
+    for command in commands[:-1]:
+        run(*command.split())
+    run(*commands[-1].split(), *arguments)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,103 @@
+"""Which store, run and task a command means."""
+
+import shutil
+from pathlib import Path
+
+from tests.shell import git
+
+
+def runs(baton):
+    return [(run["status"], run["tasks"]) for run in baton.json("run list")]
+
+
+def test_the_first_write_creates_the_store_and_says_where(baton, repository):
+    assert str(repository / ".git" / "batonlog") in baton("note hello").stderr
+    assert "Created" not in baton("note again").stderr
+    assert git("status", "--porcelain") == ""
+
+
+def test_outside_git_the_store_is_found_from_a_subfolder(baton, monkeypatch):
+    baton("note one")
+    Path("sub").mkdir()
+    monkeypatch.chdir("sub")
+    assert baton.json("note two")["position"] == 5
+    assert not Path(".batonlog").exists()
+
+
+def test_a_batonlog_folder_in_the_project_wins_over_gits(baton, repository):
+    (repository / ".batonlog").mkdir()
+    baton("note hello")
+    assert (repository / ".batonlog" / "log.db").exists()
+    assert not (repository / ".git" / "batonlog").exists()
+
+
+def test_linked_worktrees_share_the_store(baton, repository, tmp_path, monkeypatch):
+    git("worktree", "add", "--quiet", str(tmp_path / "side"))
+    monkeypatch.chdir(tmp_path / "side")
+    baton.script("task start t\ntask finish --modified src/a.py")
+    monkeypatch.chdir(repository)
+    shutil.rmtree(tmp_path / "side")
+    assert baton.json("log --type files")[0]["data"] == {"modified": ["src/a.py"]}
+
+
+def test_a_read_creates_nothing(baton):
+    assert baton.json("run list") == baton.json("log") == []
+    assert "no store yet" in baton.error("status", exits=3)
+    assert list(Path().iterdir()) == []
+
+
+def test_the_first_write_starts_a_task_called_main_which_ends_with_its_run(baton):
+    baton.script("gate record tests --status PASS\nrun finish")
+    status = baton.json("status")
+    assert (status["verdict"], [(task["task"], task["status"]) for task in status["tasks"]]) == (
+        "PASS",
+        [("main", "completed")],
+    )
+
+
+def test_a_write_goes_where_its_task_is_in_progress(baton):
+    baton.script("run start a\ntask start t\nrun start b")
+    assert baton.json("note hello --task t")["run"] == "a"
+
+
+def test_an_unclear_run_or_task_is_an_error_that_lists_them(baton):
+    baton.script("run start a\nrun start b")
+    assert "several runs fit: a, b" in baton.error("task start t")
+    baton.script("task start t --run a\ntask start u --run a")
+    assert "several tasks are in progress: t, u" in baton.error("note hello")
+
+
+def test_a_mistyped_run_or_task_starts_nothing(baton):
+    baton.script("run start nightly\ntask start t")
+    assert "there is no run nigthly" in baton.error("note hello --run nigthly")
+    assert "has no task x" in baton.error("note hello --task x")
+    assert runs(baton) == [("open", 1)]
+
+
+def test_a_ci_job_can_name_its_run_and_task_in_the_environment(baton, monkeypatch):
+    monkeypatch.setenv("BATONLOG_RUN", "ci-7")
+    monkeypatch.setenv("BATONLOG_TASK", "lint")
+    receipt = baton.json("gate record ruff --status PASS")
+    assert (receipt["run"], receipt["task"]) == ("ci-7", "lint")
+
+
+def test_starting_a_completed_task_again_begins_the_next_implicit_run(baton):
+    baton.script("task start t --item a\nbatch a\ntask finish\ntask start t")
+    assert runs(baton) == [("finished", 1), ("open", 1)]
+    assert [(task["attempt"], task["done"], task["total"]) for task in baton.json("status")["tasks"]] == [(1, 0, 1)]
+
+
+def test_a_run_with_others_at_work_is_not_ended_under_them(baton):
+    baton.script("task start t\ntask start u\ntask finish t\ntask start t\ntask finish u")
+    assert runs(baton) == [("open", 2)]
+
+
+def test_latest_and_previous_go_by_start(baton):
+    baton.script("run start a\nrun start b\ntask start t --run a")
+    assert [baton.json(f"status {flag}")["run"] for flag in ("", "--run latest", "--run previous")] == ["a", "b", "a"]
+
+
+def test_any_clear_end_of_a_task_id_serves(baton):
+    baton.script("task start 01-setup/01-01\ntask start 02-api/02-01")
+    assert baton.json("note hello --task 02-01")["task"] == "02-api/02-01"
+    assert "could be 01-setup/01-01, 02-api/02-01" in baton.error("note hello --task 01")
