@@ -84,6 +84,9 @@ def _attempt(run: Run, task_id: str | None, command: c.Command) -> int:
 
 def _content(command: c.Command) -> object:
     """Without defaults, so that a field added in a later version does not change it."""
+    if isinstance(command, c.RecordGate) and command.execution:  # How it comes out is not known when it is asked for.
+        report = command.report
+        return ["RunGate", report.gate, report.item, report.phase, command.execution.command]
     given = {
         name: _plain(value)
         for name, value in zip(command._fields, command, strict=True)

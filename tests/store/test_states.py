@@ -1,0 +1,135 @@
+"""Snapshots and caches only save time: the state is always what a fold of the log gives."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import TypeAdapter
+
+from batonlog.app import recording
+from batonlog.app.project import Project
+from batonlog.app.targets import Target
+from batonlog.app.workspace import Workspace
+from batonlog.domain import commands as c
+from batonlog.domain.catalog import Catalog
+from batonlog.domain.errors import BadInput, Refused
+from batonlog.domain.events import FilesChanged, NoteRecorded
+from batonlog.domain.state import RunRecord, Task
+from batonlog.store import snapshots
+from tests.domain.scenario import batch, fail, finish, gate, start, waive
+
+COMMANDS = [
+    start(),
+    start(phase="1", items=["a", "b"], gates=["lint", "tests"]),
+    start(phase="2", resume=True),
+    batch("a"),
+    batch(b=40),
+    gate("lint", "FAIL"),
+    gate("lint", score=96.5),
+    gate("tests", passed=["one"], item="a"),
+    waive("lint"),
+    finish("enough"),
+    fail,
+    c.Record(FilesChanged(modified=["shared.py"])),
+    c.Record(NoteRecorded(kind="decision", text="Keep it")),
+    c.ClosePhase("1", ("tasks", "gates", "conflicts"), "enough"),
+]
+STEPS = st.tuples(
+    st.integers(0, 1),
+    st.sampled_from(["r1", "r2"]),
+    st.sampled_from(["t", "u"]),
+    st.sampled_from([*COMMANDS, "close"]) | st.integers(1, 12),
+)
+
+
+def opened(folder):
+    return Workspace(Project.find(folder), actor="tester", say=lambda message: None)
+
+
+def assert_state_is_the_fold(workspace):
+    store = workspace.store
+    with store.reading() as states:
+        assert sorted(states.catalog.runs) == store.run_ids()
+        for run_id in store.run_ids():
+            run = states.run(run_id)
+            assert replace(run, tasks=dict(run.tasks)) == store.history(run_id).run
+
+
+@given(st.lists(STEPS, min_size=10, max_size=40))
+def test_two_writers_and_a_newcomer_all_see_the_fold(steps):
+    with tempfile.TemporaryDirectory() as folder, opened(folder) as one, opened(folder) as other:
+        recording.execute(one, Target("r1", "t"), start())
+        for writer, run, task, step in steps:
+            workspace = (one, other)[writer]
+            with suppress(Refused, BadInput):
+                if step == "close":
+                    workspace.close()
+                elif isinstance(step, int):
+                    recording.retract(workspace, step, "wrong")
+                else:
+                    recording.execute(workspace, Target(run, task), step)
+        with opened(folder) as newcomer:
+            for workspace in (one, other, newcomer):
+                assert_state_is_the_fold(workspace)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "DELETE FROM stored_snapshots",
+        "UPDATE stored_snapshots SET state = 'garbage' WHERE topic = 'Task'",
+        "UPDATE stored_snapshots SET state = 'garbage' WHERE topic = 'Catalog'",
+        "UPDATE meta SET value = 'older-shape 3' WHERE name = 'snapshots'",
+    ],
+)
+def test_damaged_snapshots_are_folded_again(baton, workspace, damage):
+    baton.script("task start t --item a --item b\nbatch a")
+    workspace.store.backend.execute(damage)
+    assert "already completed a" in baton.error("batch a", exits=1)
+    baton("batch b")
+    assert_state_is_the_fold(workspace)
+
+
+def test_snapshots_are_replaced_and_a_write_reads_no_old_event(baton, workspace):
+    baton.script("note one\nnote two\nnote three")
+    backend = workspace.store.backend
+    assert len(backend.execute("SELECT 1 FROM stored_snapshots")) == len(["catalog", "run", "task"])
+    backend.execute("UPDATE stored_events SET state = 'unreadable' WHERE originator_version < 6")
+    baton("note four")
+
+
+def test_a_change_to_the_state_classes_comes_with_a_new_shape():
+    def fields(schema):
+        return {
+            name: sorted(part.get("properties", ())) for name, part in {**schema.get("$defs", {}), "": schema}.items()
+        }
+
+    layout = json.dumps(
+        [fields(TypeAdapter(kind).json_schema()) for kind in (Catalog, RunRecord, Task)], sort_keys=True
+    )
+    assert (snapshots.SHAPE, hashlib.sha256(layout.encode()).hexdigest()[:8]) == ("1", "86c4c7b6")
+
+
+def test_a_copied_store_takes_a_new_origin(baton):
+    baton("note one --store original")
+    shutil.copytree("original", "copy")
+    baton.script("note two --store original\nnote three --store copy")
+    with opened(Path("original")) as original, opened(Path("copy")) as copy:
+        assert len({entry.origin for entry in original.store.entries()}) == 1
+        assert len({entry.origin for entry in copy.store.entries()}) == 2
+
+
+def test_the_clock_never_runs_backwards(baton, workspace, monkeypatch):
+    baton("note now")
+    with monkeypatch.context() as patch:
+        patch.setattr("time.time_ns", lambda: 10**18)
+        baton("note earlier")
+    *_, before, after = workspace.store.entries()
+    assert (after.clock, after.recorded_at) == (before.clock + 1, "2001-09-09T01:46:40Z")
