@@ -47,6 +47,10 @@ class Backend(ABC):
         """Changes when the database is copied."""
 
     @abstractmethod
+    def scrub(self) -> None:
+        """Leave no trace of changed or deleted rows in the database's files. Hold the lock, and no transaction."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     def meta(self, name: str) -> str | None:

@@ -6,6 +6,7 @@ The header holds the SHA-256 of the salt's text followed by the body, and the Me
 the header. Both are taken over the bytes as they lie, so nothing is ever serialised again to be checked.
 """
 
+import json
 import os
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -57,9 +58,15 @@ def outcome(event: Event) -> dict[str, Any]:
     """What the header repeats of a body, so that no erasure can change it."""
     if isinstance(event, BatchCompleted):
         status = scoring.worst(item.status for item in event.items)
-        return {"status": status} if status else {}
+        return {**({"status": status} if status else {}), "items": _results_hash(event)}
     fields = event.__dict__
     return {name: fields[name] for name in _OUTCOME if fields.get(name) is not None}
+
+
+def _results_hash(batch: BatchCompleted) -> str:
+    """Of each item's status and scores. Names are free text, so they stay out."""
+    results = [[item.status, item.score, item.computed_score, *(item.scores or {}).values()] for item in batch.items]
+    return sha256(json.dumps(results, separators=(",", ":")).encode()).hexdigest()[:32]
 
 
 def event_data(event: Event) -> bytes:

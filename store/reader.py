@@ -60,7 +60,7 @@ class Reader:
         while True:
             with self.guard:
                 page = self.backend.events.select_notifications(after + 1, _PAGE, stop=upto)
-            yield from (Row(n.originator_version, str(n.originator_id), n.topic, _bytes(n.state)) for n in page)
+            yield from (Row(n.originator_version, str(n.originator_id), n.topic, as_bytes(n.state)) for n in page)
             if len(page) < _PAGE:
                 return
             after = page[-1].id
@@ -70,7 +70,7 @@ class Reader:
         while True:
             with self.guard:
                 page = self.backend.events.select_events(run, gt=after, lte=upto, limit=_PAGE)
-            yield from (Row(s.originator_version, run, s.topic, _bytes(s.state)) for s in page)
+            yield from (Row(s.originator_version, run, s.topic, as_bytes(s.state)) for s in page)
             if len(page) < _PAGE:
                 return
             after = page[-1].originator_version
@@ -84,7 +84,7 @@ class Reader:
         while True:
             with self.guard:
                 page = self.backend.execute(query, after, upto)
-            yield from ((position, _bytes(leaf)) for position, leaf in page)
+            yield from ((position, as_bytes(leaf)) for position, leaf in page)
             if len(page) < _PAGE:
                 return
             after = page[-1][0]
@@ -128,21 +128,18 @@ class Reader:
             if self._masked[0] != (as_of := (run, self.head().position)):
                 query = "SELECT state FROM stored_events WHERE originator_id = ? AND topic = ?"
                 rows = self.backend.execute(query, run, ContentRedacted.type)
-                self._masked = (as_of, _masked_bodies([form.Parts.of(_bytes(state)) for (state,) in rows]))
+                self._masked = (as_of, _masked_bodies([form.Parts.of(as_bytes(state)) for (state,) in rows]))
             return self._masked[1]
 
 
 def _masked_bodies(redactions: list[form.Parts]) -> dict[str, dict[str, Any]]:
-    """Newest first, since a redaction that held a second secret is itself erased by a later one."""
-    headed = [(form.parse(parts.header), parts.body) for parts in redactions]
-    headed.sort(key=lambda pair: (pair[0]["clock"], pair[0]["origin"], pair[0]["id"]), reverse=True)
-    masked: dict[str, dict[str, Any]] = {}
-    for header, stored in headed:
-        if body := form.parse(stored) if stored else masked.get(header["id"]):
-            masked.setdefault(body["data"]["event"], body["data"]["masked"])
-    return masked
+    """A redaction that held a second secret is itself erased, and a later one has taken its place."""
+    headed = [(form.parse(parts.header), parts.body) for parts in redactions if parts.body]
+    headed.sort(key=lambda pair: (pair[0]["clock"], pair[0]["origin"], pair[0]["id"]))
+    stated = (form.parse(body)["data"] for _, body in headed)
+    return {redaction["event"]: redaction["masked"] for redaction in stated}
 
 
-def _bytes(value: object) -> bytes:
+def as_bytes(value: object) -> bytes:
     """SQLite hands back whatever type an outside edit left in a column."""
     return bytes(value) if isinstance(value, bytes | memoryview) else str(value).encode()

@@ -80,6 +80,17 @@ class SQLiteBackend(Backend):
         host = os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME", "")
         return f"{host}:{self.path.resolve()}:{self.path.stat().st_ino}"
 
+    def scrub(self) -> None:
+        """Positions have no gaps, so they are the same row ids even if VACUUM numbers the rows again."""
+        self.execute("VACUUM")
+        ((is_blocked, _, _),) = self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if is_blocked:
+            raise StoreError(
+                "another program is still reading the old pages, so they cannot be wiped yet",
+                place=str(self.path),
+                hint="let it finish or close it, then run this command again",
+            )
+
     def close(self) -> None:
         """The last connection to close checkpoints the WAL, which older SQLites must not do beside a write.
 

@@ -1,0 +1,21 @@
+from pathlib import Path
+
+import click
+
+from batonlog.app import proofs
+from batonlog.app.saving import saving
+from batonlog.cli.calls import Call, example, takes
+from batonlog.domain.errors import counted
+
+
+@click.command("seal", epilog=example("seal --out release.seal"))
+@click.option("--out", metavar="FILE", type=click.Path(path_type=Path), help="Write the seal here, not to stdout.")
+@takes()
+def command(call: Call, out: Path | None) -> None:
+    """Sign the log as it stands, so that `verify --head` can catch any later rewrite."""
+    note, checkpoint, signer = proofs.seal(call.workspace)
+    if out:
+        with saving(out) as stream:
+            stream.write(str(note).encode())
+    data = {"public_key": str(signer), "size": checkpoint.size, "root": checkpoint.root.hex(), "checkpoint": str(note)}
+    call.show(data, f"Sealed {counted(checkpoint.size, 'event')} in {out}\nPublic key: {signer}" if out else str(note))

@@ -1,0 +1,98 @@
+from typing import Any
+
+import click
+
+from batonlog.app import proofs, signing
+from batonlog.cli import output
+from batonlog.cli.calls import Call, example, takes
+from batonlog.cli.inputs import read_input
+from batonlog.domain import limits
+from batonlog.domain.errors import BadInput, Refused, counted
+from batonlog.store import form
+from batonlog.store.signed_note import VerifierKey
+from batonlog.store.verification import MOST_PROBLEMS
+
+_UNSEALED = (
+    "Without a seal, this cannot prove that the tail was not cut or the whole log rewritten. "
+    "Keep the output of `batonlog seal` elsewhere, and give it to --head."
+)
+_UNSIGNED = "The signature was not checked, so anybody could have made this file. Give its signer's --public-key."
+
+
+@click.command(
+    "verify", epilog=example("verify", "verify --head release.seal", "verify --proof tests.json --public-key team.pub")
+)
+@click.option("--head", metavar="FILE", help="A seal: check that the log has only grown since.")
+@click.option("--proof", metavar="FILE", help="A receipt from `prove`: check it, without any store.")
+@click.option("--public-key", metavar="KEY", help="The key that must have signed it, or a file that holds the key.")
+@takes()
+def command(call: Call, head: str | None, proof: str | None, public_key: str | None) -> None:
+    """Check that no event was changed, removed, moved or inserted."""
+    if head is not None and proof is not None:
+        raise BadInput("--head checks the log and --proof checks a receipt", hint="give one at a time")
+    if public_key is not None and head is None and proof is None:
+        raise BadInput("--public-key has no signature to check", hint="add --head or --proof")
+    key = None if public_key is None else signing.public_key(public_key)
+    try:
+        is_sound = _verify_log(call, head, key) if proof is None else _verify_receipt(call, proof, key)
+    except Refused as refusal:
+        call.show({"ok": False, "problems": [{"position": None, "message": str(refusal)}]}, "")
+        raise
+    if not is_sound:
+        raise Refused(
+            "the log does not verify", hint="keep a copy of the store, and restore it from a backup or bundle"
+        )
+
+
+def _verify_log(call: Call, head: str | None, key: VerifierKey | None) -> bool:
+    seal = None if head is None else proofs.read_seal(*read_input(head), key)
+    found = proofs.verify(call.workspace, seal)
+    data = {
+        "ok": not found.problems,
+        "size": found.size,
+        "root": None if found.problems else found.root.hex(),
+        "erased": found.erased,
+        "problems": [problem._asdict() for problem in found.problems],
+        **_about(seal),
+    }
+    if found.problems:
+        call.show(data, "\n".join(map(str, found.problems)))
+        if len(found.problems) >= MOST_PROBLEMS:
+            output.say(f"Only the first {MOST_PROBLEMS} problems are listed.")
+        return False
+    redacted = f" ({found.erased:,} redacted)" if found.erased else ""
+    lines = [f"Verified {counted(found.size, 'event')}{redacted}, root {found.root.hex()}"]
+    if seal:
+        lines.append(f"The log has only grown since the seal of {counted(seal.checkpoint.size, 'event')}{_by(seal)}")
+    call.show(data, "\n".join(lines))
+    if seal is None or seal.signer is None:
+        output.say(_UNSIGNED if seal else _UNSEALED)
+    return True
+
+
+def _verify_receipt(call: Call, proof: str, key: VerifierKey | None) -> bool:
+    position, (parts, header, _), seal = proofs.check_receipt(*read_input(proof, limit=4 * limits.EVENT_BYTES), key)
+    body = form.parse(parts.body) if parts.body else None
+    event = {"header": form.parse(parts.header), "body": body}
+    subject = f"run {header.run}" + (f", task {header.task}" if header.task else "")
+    outcome = ", ".join(f"{name} {value}" for name, value in header.outcome.items() if name != "items")
+    lines = [
+        f"Verified position {position} of a log of {counted(seal.checkpoint.size, 'event')}{_by(seal)}",
+        f"{header.type} in {subject}, by {header.actor} at {header.recorded_at}" + (f": {outcome}" if outcome else ""),
+        *([] if body else ["The receipt holds the event's header alone, and proves nothing about its body."]),
+    ]
+    call.show({"ok": True, "position": position, "event": event, "problems": [], **_about(seal)}, "\n".join(lines))
+    if seal.signer is None:
+        output.say(_UNSIGNED)
+    return True
+
+
+def _about(seal: proofs.Seal | None) -> dict[str, Any]:
+    return {
+        "sealed_size": seal.checkpoint.size if seal else None,
+        "signed_by": str(seal.signer) if seal and seal.signer else None,
+    }
+
+
+def _by(seal: proofs.Seal) -> str:
+    return f", signed by {seal.signer.name}" if seal.signer else ""
