@@ -1,0 +1,79 @@
+"""What a live command would have refused, and an import or a merge recorded as it stood."""
+
+from collections.abc import Iterator
+
+from batonlog.domain import events as e
+from batonlog.domain.state import WHOLE, Task
+from batonlog.projections.audit.case import Case, at
+from batonlog.projections.audit.finding import Remark, some
+
+
+def broken_rule(case: Case) -> Iterator[Remark]:
+    for task in case.tasks:
+        for rule in (_done_twice, _past_a_halt, _too_many_iterations, _before_its_needs):
+            yield from rule(case, task)
+    yield from _after_the_end(case)
+
+
+def _done_twice(case: Case, task: Task) -> Iterator[Remark]:
+    """Two stores can each let an agent claim a task, or complete an item, and only a merge shows it."""
+    claimed: set[int] = set()
+    done: set[str] = set()
+    for entry in case.entries(task):
+        match event := entry.event:
+            case e.TaskStatusChanged(status="in_progress") if not entry.source:
+                if event.attempt not in claimed:
+                    done.clear()
+                elif not event.automatic:
+                    yield Remark("warning", at(entry), f"Attempt {event.attempt} of {task.id} was started twice.")
+                claimed.add(event.attempt)
+            case e.BatchCompleted() if not entry.source:
+                if again := [item.name for item in event.items if item.name in done]:
+                    yield Remark("warning", at(entry), f"Task {task.id} completed {some(again)} twice.", again)
+                done.update(item.name for item in event.items)
+
+
+def _past_a_halt(case: Case, task: Task) -> Iterator[Remark]:
+    halt = None
+    for gate in task.declared_gates:
+        if (last := task.gates.get(gate, {}).get(WHOLE)) is None:
+            continue
+        if halt and last.status != "SKIPPED" and not last.waiver:
+            message = f"Task {task.id} has a result for {gate}, though {halt} had halted it."
+            yield Remark("warning", case.place_of(task)._replace(position=last.position, source=last.source), message)
+        halt = halt or (gate if last.halts else None)
+
+
+def _too_many_iterations(case: Case, task: Task) -> Iterator[Remark]:
+    for entry in case.events(task, e.GateEvaluated)[::-1]:
+        if entry.event.gate == "visual" and entry.source:
+            taken, allowed = (entry.event.details or {}).get("iterations"), case.run.policy(task).max_visual_iterations
+            if isinstance(taken, int) and taken > allowed:
+                message = f"The gate visual of {task.id} took {taken} iterations, where {allowed} are allowed."
+                yield Remark("warning", at(entry), message)
+            return
+
+
+def _before_its_needs(case: Case, task: Task) -> Iterator[Remark]:
+    """Needs bind a live task only in a run with a plan."""
+    tasks = case.run.tasks
+    waiting = [name for name in task.needs if name in tasks and tasks[name].attempt == 0]
+    waiting += [name for name in task.needs if name in tasks and tasks[name].status == "failed" and task.source]
+    if task.status == "completed" and waiting and (task.source or (case.run.start and case.run.start.plan)):
+        message = f"Task {task.id} is completed, though it needs {some(waiting)}, which is not."
+        yield Remark("info", case.place_of(task), message, waiting)
+
+
+def _after_the_end(case: Case) -> Iterator[Remark]:
+    finish = next(case.history.events(e.RunFinished), None)
+    work = (e.TaskStatusChanged, e.BatchCompleted, e.GateEvaluated, e.GateWaived)
+    late = [
+        entry
+        for entry in case.history.entries
+        if finish and entry.order > finish.order and isinstance(entry.event, work) and not entry.source
+    ]
+    if finish and late:
+        message = (
+            f"Work was recorded after the run ended at position {finish.position}, so its verdict leaves that out."
+        )
+        yield Remark("warning", at(late[0]), message)

@@ -1,0 +1,107 @@
+"""All that the rules of an audit may look at: a run, the runs before it, and what git said."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from batonlog.domain.entries import Entry
+from batonlog.domain.events import BatchCompleted, Event, GateEvaluated, TaskStatusChanged
+from batonlog.domain.history import History, entries_of
+from batonlog.domain.state import Run, Standing, Task
+from batonlog.projections.audit.finding import Place
+from batonlog.projections.audit.precedents import Precedents
+from batonlog.projections.diff import Subject
+
+E = TypeVar("E", bound=Event)
+
+
+@dataclass(frozen=True)
+class GitAnswers:
+    """Outside git there are none, so nothing counts as missing."""
+
+    missing_commits: frozenset[str] = frozenset()
+    missing_files: frozenset[str] = frozenset()
+    is_shallow: bool = False
+    changed_between: Mapping[tuple[str, str], tuple[str, ...]] = field(default_factory=dict)
+    """The paths that differ between two trees, where git still has both."""
+
+
+class LastResult(NamedTuple):
+    """A gate's last result on one subject, unless it was waived."""
+
+    subject: Subject
+    task: Task | None
+    result: GateEvaluated
+    place: Place
+
+
+@dataclass
+class Case:
+    history: History
+    precedents: Precedents
+    git: GitAnswers = field(default_factory=GitAnswers)
+
+    @property
+    def run(self) -> Run:
+        return self.history.run
+
+    @cached_property
+    def tasks(self) -> list[Task]:
+        return list(self.run.tasks_in_order())
+
+    @cached_property
+    def completed(self) -> list[Task]:
+        return [task for task in self.tasks if task.status == "completed"]
+
+    @cached_property
+    def attempt_clocks(self) -> tuple[list[int], list[int]]:
+        """When live attempts started, and when they ended, each in order."""
+        attempts = [attempt for task in self.tasks for attempt in task.attempts]
+        return sorted(a.started for a in attempts), sorted(a.ended for a in attempts if a.ended is not None)
+
+    def entries(self, task: Task) -> list[Entry[Event]]:
+        return self._by_task[task.id]
+
+    def events(self, task: Task, kind: type[E]) -> list[Entry[E]]:
+        return list(entries_of(self.entries(task), kind))
+
+    def place_of(self, task: Task, item: str | None = None) -> Place:
+        """The event that completed the item; else the one that set the task's status, or that declared it."""
+        if (task.id, item) in self._batches:
+            return at(self._batches[task.id, item])
+        changes = self.events(task, TaskStatusChanged)
+        return at(changes[-1] if changes else self.entries(task)[0])
+
+    def standings(self) -> Iterator[tuple[Subject, Task | None, Standing]]:
+        for task in self.tasks:
+            for gate, items in task.gates.items():
+                yield from ((Subject(task.id, item or None, gate), task, last) for item, last in items.items())
+        for phase in self.run.phase_order():
+            for gate, folders in self.run.phases[phase].gates.items():
+                yield from ((Subject(None, None, gate, name or phase), None, last) for name, last in folders.items())
+
+    @cached_property
+    def last_results(self) -> dict[Subject, LastResult]:
+        return {
+            subject: LastResult(subject, task, last.result, Place(subject.task, last.position, last.source))
+            for subject, task, last in self.standings()
+            if last.result and not last.waiver
+        }
+
+    @cached_property
+    def _by_task(self) -> dict[str | None, list[Entry[Event]]]:
+        entries = defaultdict(list)
+        for entry in self.history.entries:
+            entries[entry.task].append(entry)
+        return entries
+
+    @cached_property
+    def _batches(self) -> dict[tuple[str | None, str | None], Entry[BatchCompleted]]:
+        batches = self.history.events(BatchCompleted)
+        return {(entry.task, item.name): entry for entry in batches for item in entry.event.items}
+
+
+def at(entry: Entry[Event]) -> Place:
+    return Place(entry.task, entry.position, entry.source)

@@ -1,0 +1,87 @@
+"""Commits and files that are cited, but that git does not know. Histories get rewritten, so this is weak evidence."""
+
+import re
+from collections.abc import Iterator
+
+from batonlog.domain.errors import counted
+from batonlog.domain.events import FilesChanged
+from batonlog.domain.paths import stays_inside
+from batonlog.domain.state import Task
+from batonlog.projections.audit.case import Case, at
+from batonlog.projections.audit.changes import is_paperwork
+from batonlog.projections.audit.finding import Place, Remark, some
+
+_HASH = re.compile(r"[0-9a-fA-F]{4,64}")
+_NOT_ONE_FILE = re.compile(r"^[~$]|[*?{<\x00-\x1f]|\.\.\.|…")
+_ENOUGH_TO_TELL = 5
+"""With this many citations, a repository that has almost none of them is probably another one."""
+
+
+def missing_commit(case: Case) -> Iterator[Remark]:
+    missing = case.git.missing_commits
+    citing = [(task, gone) for task in case.tasks if (gone := [c for c in _commits(case, task) if c in missing])]
+    if citing and (why := _cannot_tell(case, len(missing), len(cited_commits(case)))):
+        yield _all_at_once(case, citing, "commit", why)
+        return
+    for task, commits in citing:
+        message = f"Task {task.id} cites {some(commits)}, which git does not have, though a rebase would explain that."
+        yield Remark("info", _citation(case, task, commits[0]), message, commits)
+
+
+def missing_file(case: Case) -> Iterator[Remark]:
+    missing = case.git.missing_files
+    citing = [(task, gone) for task in case.tasks if (gone := [path for path in _files(task) if path in missing])]
+    if citing and (why := _cannot_tell(case, len(missing), len(cited_files(case)))):
+        yield _all_at_once(case, citing, "file", why)
+        return
+    for task, paths in citing:
+        doubt = "though it may be on a branch that is not here"
+        message = f"Task {task.id} cites {some(paths)}, which no commit or working tree has, {doubt}."
+        yield Remark("info", _citation(case, task, paths[0]), message, paths)
+
+
+def cited_commits(case: Case) -> set[str]:
+    return {commit for task in case.tasks for commit in _commits(case, task)}
+
+
+def cited_files(case: Case) -> set[str]:
+    """Those that should exist: not the ones that a task says it deleted."""
+    return {path for task in case.tasks for path in _files(task)} - deleted_files(case)
+
+
+def deleted_files(case: Case) -> set[str]:
+    return {path for task in case.tasks for path, file in task.files.items() if file.change == "deleted"}
+
+
+def _commits(case: Case, task: Task) -> list[str]:
+    cited = (commit.sha for entry in case.events(task, FilesChanged) for commit in entry.event.commits)
+    return [sha for sha in dict.fromkeys(cited) if _HASH.fullmatch(sha)]
+
+
+def _files(task: Task) -> list[str]:
+    """Planning files are archived and moved as a matter of course."""
+    written = (path for path, file in task.files.items() if file.change in ("created", "modified"))
+    return [path for path in written if stays_inside(path) and not (_NOT_ONE_FILE.search(path) or is_paperwork(path))]
+
+
+def _cannot_tell(case: Case, missing: int, cited: int) -> str | None:
+    if case.git.is_shallow:
+        return "this clone is shallow"
+    if cited >= _ENOUGH_TO_TELL and missing >= 0.9 * cited:
+        return "its history was probably rewritten, or is another project's"
+    return None
+
+
+def _all_at_once(case: Case, citing: list[tuple[Task, list[str]]], noun: str, why: str) -> Remark:
+    names = [*dict.fromkeys(name for _, cited in citing for name in cited)]
+    first, cited = citing[0]
+    place = _citation(case, first, cited[0])
+    message = f"Git lacks {counted(len(names), noun)} cited by {counted(len(citing), 'task')}, but {why}."
+    return Remark("info", place._replace(task=None) if len(citing) > 1 else place, message, names)
+
+
+def _citation(case: Case, task: Task, name: str) -> Place:
+    for entry in case.events(task, FilesChanged):
+        if name in (*entry.event.created, *entry.event.modified, *(commit.sha for commit in entry.event.commits)):
+            return at(entry)
+    return case.place_of(task)

@@ -1,0 +1,119 @@
+"""Work that is called done without proof, and work that is not done."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from batonlog.domain.errors import counted
+from batonlog.domain.state import WHOLE, Standing, Task, gate_status
+from batonlog.projections.audit.case import Case
+from batonlog.projections.audit.finding import Place, Remark, Severity, quoted, some
+
+
+def unproven_completion(case: Case) -> Iterator[Remark]:
+    for task in case.completed:
+        grave, doubts = _failures(task), _doubts(task)
+        if grave or doubts:
+            message = f"Task {task.id} is completed with {' and '.join([*grave, *doubts])}."
+            yield Remark("error" if grave else "warning", case.place_of(task), message)
+
+
+def unfinished(case: Case) -> Iterator[Remark]:
+    for task in case.tasks:
+        change = task.last_change
+        if task.status == "completed" or (change and change.automatic and task.status == "in_progress"):
+            continue
+        progress = f" after {len(task.done)} of {counted(task.total, 'item')}" if task.done and task.total else ""
+        state = "was interrupted" if change and change.interrupted else _STATES[task.status]
+        severity, context = _weigh_unfinished(case, task)
+        message = f"Task {task.id} {state}{progress}{context}{quoted(change.reason if change else None)}."
+        yield Remark(severity, case.place_of(task), message, task.pending)
+
+
+def unverified_phase(case: Case) -> Iterator[Remark]:
+    """Only planning folders and the phases of a run's plan are expected to be checked as a whole."""
+    for subject, task, standing in case.standings():
+        if task is None and standing.result and standing.status != "PASS" and not standing.waiver:
+            yield _unpassed(f"phase {subject.phase}", standing)
+    for (phase, folder), tasks in _folders(case).items():
+        record = case.run.phases[phase]
+        is_checked = record.closure or any(folder in gate or WHOLE in gate for gate in record.gates.values())
+        if is_checked or any(task.status != "completed" for task in tasks):
+            continue
+        place = case.place_of(tasks[-1])._replace(task=None)
+        if folder:
+            yield Remark(
+                "info", place, f"Phase {folder} has {counted(len(tasks), 'completed task')} and no verification."
+            )
+        elif case.run.finish and case.run.start and case.run.start.plan and case.run.start.plan.phases:
+            yield Remark("info", place, f"Phase {phase} was never closed, so its criteria were not checked.")
+
+
+_STATES = {"pending": "has not started", "in_progress": "is in progress", "failed": "failed", "blocked": "is blocked"}
+
+
+def _failures(task: Task) -> list[str]:
+    failed = [_with_failed_checks(gate, task) for gate in task.gates if gate_status(task.gates[gate]) == "FAIL"]
+    tests = task.gates.get("tests", {}).get(WHOLE)
+    if tests and tests.result and tests.status != "FAIL" and not tests.waiver:
+        failing: float = tests.result.tally().failed
+    else:
+        failing = 0 if tests else task.metrics.get("tests_failed", 0)
+    return [*_named(failed, "failed gate"), *([counted(int(failing), "failed test")] if failing >= 1 else [])]
+
+
+def _doubts(task: Task) -> list[str]:
+    skipped = [gate for gate, subjects in task.gates.items() if any(s.status == "SKIPPED" for s in subjects.values())]
+    missing = [gate for gate in task.declared_gates if gate not in task.gates or gate in task.gates_pending]
+    failed = [name for name, item in task.done.items() if item.status == "FAIL"]
+    still_open = [] if task.halted_by() else [item for item in task.pending if not task.halted_by(item)]
+    return [
+        *_named(skipped, "skipped gate"),
+        *_named(missing, "missing gate"),
+        *_named(failed, "failed item"),
+        *([f"{len(still_open)} of {counted(task.total, 'item')} not done"] if still_open and task.total else []),
+    ]
+
+
+def _named(names: list[str], noun: str) -> list[str]:
+    return [f"the {noun}{'s' if len(names) > 1 else ''} {some(names)}"] if names else []
+
+
+def _with_failed_checks(gate: str, task: Task) -> str:
+    results = [standing.result for standing in task.gates[gate].values() if standing.result]
+    failed = sum(result.tally().failed for result in results)
+    return f"{gate} ({counted(failed, 'failed check')})" if failed else gate
+
+
+def _weigh_unfinished(case: Case, task: Task) -> tuple[Severity, str]:
+    """Open work is normal, until something says that it is over."""
+    if case.run.status == "abandoned":
+        return "info", " in an abandoned run"
+    if task.status in ("failed", "blocked"):
+        return "warning", ""
+    if case.run.finish:
+        return "warning", ", though its run is finished"
+    phase = case.run.phases[task.phase or WHOLE]
+    verification = phase.gates.get("verification", {}).get(task.folder or WHOLE)
+    if phase.closure or (verification and verification.status == "PASS"):
+        return "warning", f", though its phase is {'closed' if phase.closure else 'verified'}"
+    return "info", ""
+
+
+def _unpassed(phase: str, standing: Standing) -> Remark:
+    result = standing.result
+    assert result is not None
+    checks = result.tally()
+    share = f" at {checks.passed}/{checks.passed + checks.failed}" if checks.failed else ""
+    word = f" ({result.stated})" if result.stated and result.stated != result.status else ""
+    severity: Severity = "error" if result.status == "FAIL" else "warning" if checks.failed else "info"
+    message = f"The last {result.gate} of {phase} is {result.status}{word}{share}."
+    issues = [finding.issue for finding in result.findings]
+    return Remark(severity, Place(None, standing.position, standing.source), message, issues)
+
+
+def _folders(case: Case) -> dict[tuple[str, str], list[Task]]:
+    tasks = defaultdict(list)
+    for task in case.tasks:
+        if task.phase:
+            tasks[task.phase, task.folder or WHOLE].append(task)
+    return tasks

@@ -1,0 +1,143 @@
+"""Work that got through because the bar moved."""
+
+from collections.abc import Iterator
+
+from batonlog.domain import events as e
+from batonlog.domain import scoring
+from batonlog.domain.entries import Entry
+from batonlog.domain.history import entries_of
+from batonlog.domain.policy import Policy
+from batonlog.domain.state import Task
+from batonlog.domain.values import GateStatus
+from batonlog.projections.audit.case import Case, at
+from batonlog.projections.audit.finding import Place, Remark, quoted, some
+from batonlog.projections.audit.precedents import subject_of
+from batonlog.projections.diff import Subject
+
+_THRESHOLDS = ("pass_score_threshold", "warn_score_threshold")
+
+
+def policy_change(case: Case) -> Iterator[Remark]:
+    for rule in (_claims_over_failures, _waivers, _forced, _retracted_failures, _looser_than_before, _amended):
+        yield from rule(case)
+
+
+def _claims_over_failures(case: Case) -> Iterator[Remark]:
+    last_seen = {subject_of(g): g for g in case.history.events(e.GateEvaluated) if g.event.evidence != "claimed"}
+    for subject, _, result, place in case.last_results.values():
+        is_lenient_claim = result.evidence == "claimed" and result.status != "FAIL" and not result.halted_by
+        if is_lenient_claim and (seen := last_seen.get(subject)) and seen.event.status == "FAIL":
+            failure = f"a {seen.event.evidence} FAIL at position {seen.position}"
+            yield Remark("error", place, f"The {subject} is claimed to be {result.status} after {failure}.")
+
+
+def _waivers(case: Case) -> Iterator[Remark]:
+    for subject, _, standing in case.standings():
+        if standing.waiver:
+            when = f"after a {standing.result.status}" if standing.result else "without being tried"
+            place = Place(subject.task, standing.position, standing.source)
+            yield Remark("warning", place, f"The {subject} was waived {when}{quoted(standing.waiver)}.")
+    for entry in case.history.events(e.PhaseClosed):
+        closed = entry.event
+        if waived := [criterion.name for criterion in closed.criteria if criterion.outcome == "waived"]:
+            message = f"Phase {closed.phase} was closed by waiving {some(waived)}{quoted(closed.reason)}."
+            yield Remark("warning", at(entry), message, waived)
+
+
+def _forced(case: Case) -> Iterator[Remark]:
+    for task in case.completed:
+        if task.last_change and task.last_change.forced:
+            message = f"Task {task.id} was finished with --force{quoted(task.last_change.reason)}."
+            yield Remark("warning", case.place_of(task), message)
+
+
+def _retracted_failures(case: Case) -> Iterator[Remark]:
+    """One that still fails hides nothing, and one that has since been seen to pass hides little."""
+    history = case.history
+    retractions = {entry.event.event: entry for entry in history.events(e.EventRetracted)}
+    for entry in history.recorded:
+        if retraction := retractions.get(entry.id):
+            for subject in _failures_in(entry):
+                if not _still_fails(case, subject):
+                    last = case.last_results.get(subject)
+                    is_proven = (
+                        last and last.result.evidence != "claimed" and (last.place.position or 0) > entry.position
+                    )
+                    failure = f"The failure of {subject} at position {entry.position}"
+                    message = f"{failure} was retracted{quoted(retraction.event.reason)}."
+                    yield Remark("info" if is_proven else "warning", at(retraction)._replace(task=entry.task), message)
+
+
+def _failures_in(entry: Entry[e.Event]) -> list[Subject]:
+    match event := entry.event:
+        case e.GateEvaluated(status="FAIL"):
+            return [subject_of(gate) for gate in entries_of([entry], e.GateEvaluated)]
+        case e.BatchCompleted():
+            return [Subject(entry.task, item.name) for item in event.items if item.status == "FAIL"]
+        case e.TaskStatusChanged(status="failed"):
+            return [Subject(entry.task)]
+    return []
+
+
+def _still_fails(case: Case, subject: Subject) -> bool:
+    if subject.gate:
+        return subject in case.last_results and case.last_results[subject].result.status == "FAIL"
+    task = case.run.tasks.get(subject.task or "")
+    return task is not None and (task.item_status(subject.item) == "FAIL" if subject.item else task.status == "failed")
+
+
+def _looser_than_before(case: Case) -> Iterator[Remark]:
+    if (previous := case.precedents.previous(case.run)) is None:
+        return
+    than = f"than in run {previous.id}"
+    helped = [
+        remark
+        for task in case.tasks
+        if (remark := _helped(case, task, previous.policy(task.id), than, case.place_of(task)))
+    ]
+    yield from helped
+    if not helped and (lowered := _lowered(previous.policy(None), case.run.policy())):
+        message = f"The bar is lower {than} ({lowered}), though no task owes its status to that."
+        yield Remark("info", at(case.history.entries[0]), message)
+
+
+def _amended(case: Case) -> Iterator[Remark]:
+    """A task that has started can be declared again, with a lower bar or fewer gates."""
+    for task in case.tasks:
+        start = next((c for c in case.events(task, e.TaskStatusChanged) if c.event.attempt == task.attempt), None)
+        declarations = case.events(task, e.TaskDeclared)
+        later = [d for d in declarations if start and d.order > start.order and not d.source]
+        if not later:
+            continue
+        first = Policy.of(case.run.settings, *(d.event.settings for d in declarations if d.order < later[0].order))
+        if remark := _helped(case, task, first, "than when it started", at(later[-1])):
+            yield remark
+        promised = dict.fromkeys(gate for d in declarations for gate in d.event.gates or ())
+        dropped = [gate for gate in promised if gate not in task.declared_gates and gate not in task.gates]
+        if dropped and (amendments := [d for d in later if d.event.gates is not None]):
+            message = f"Task {task.id} dropped {some(dropped)} from its gates after it had started."
+            yield Remark("warning", at(amendments[-1]), message, dropped)
+
+
+def _helped(case: Case, task: Task, before: Policy, than: str, place: Place) -> Remark | None:
+    now = case.run.policy(task)
+    if not (lowered := _lowered(before, now)):
+        return None
+    scored = [(name, item.status, item.score) for name, item in task.done.items()]
+    scored += [(gate, last.status, last.score) for gate, subjects in task.gates.items() for last in subjects.values()]
+    helped = [
+        f"{name} ({score})"
+        for name, status, score in scored
+        if status and score is not None and _is_worse(scoring.band(score, before), status, scoring.band(score, now))
+    ]
+    message = f"Task {task.id} owes the status of {some(helped)} to a lower bar {than} ({lowered})."
+    return Remark("warning", place, message, helped) if helped else None
+
+
+def _is_worse(status: GateStatus, *others: GateStatus) -> bool:
+    return all(scoring.SEVERITY[status] > scoring.SEVERITY[other] for other in others)
+
+
+def _lowered(before: Policy, now: Policy) -> str:
+    changes = ((name, getattr(before, name), getattr(now, name)) for name in _THRESHOLDS)
+    return ", ".join(f"{name} {value}, was {was}" for name, was, value in changes if value < was)

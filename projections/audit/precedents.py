@@ -1,0 +1,93 @@
+"""What the earlier runs leave for the audit of a later one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from batonlog.domain.entries import Entry
+from batonlog.domain.events import GateEvaluated
+from batonlog.domain.history import History
+from batonlog.domain.policy import Policy
+from batonlog.domain.results import CodeState
+from batonlog.domain.state import Run
+from batonlog.projections.diff import Outcome, Subject, outcomes
+
+_COULD_NOT_START = (126, 127)
+
+
+class PreviousRun(NamedTuple):
+    id: str
+    number: int
+    outcomes: dict[Subject, Outcome]
+    policies: dict[str | None, Policy]
+    """The run's under None, and those of the tasks that have settings of their own."""
+
+    def policy(self, task: str | None) -> Policy:
+        return self.policies.get(task) or self.policies[None]
+
+
+class Trial(NamedTuple):
+    """A gate that passed or failed on known code."""
+
+    run: str
+    position: int
+    score: float | None
+    command: str | None
+
+
+TrialKey = tuple[Subject | str, str | None, str, bool]
+"""What was tried (a subject, or a command), on which item and which code, and whether it was only claimed."""
+
+
+@dataclass
+class Precedents:
+    """Runs are added oldest first. It keeps no history, so an audit of all runs holds one at a time."""
+
+    trials: dict[tuple[TrialKey, str], Trial] = field(default_factory=dict)
+    """The latest for each key and status."""
+    _by_name: dict[str, PreviousRun] = field(default_factory=dict)
+    _by_task: dict[str, PreviousRun] = field(default_factory=dict)
+    _count: int = 0
+
+    def add(self, history: History) -> None:
+        run = history.run
+        self._count += 1
+        for entry, keys, trial in trials_in(history):
+            self.trials.update(((key, entry.event.status), trial) for key in keys)
+        if run.status == "abandoned":
+            return
+        policies = {task.id: run.policy(task) for task in run.tasks.values() if task.settings}
+        previous = PreviousRun(run.id, self._count, outcomes(run), {None: run.policy(), **policies})
+        self._by_task.update(dict.fromkeys(run.tasks, previous))
+        if run.tasks and (name := _series(run)):
+            self._by_name[name] = previous
+
+    def previous(self, run: Run) -> PreviousRun | None:
+        """The last of its series; else the last that shares a task. An abandoned run is no yardstick."""
+        sharing = (self._by_task[task] for task in run.tasks if task in self._by_task)
+        return self._by_name.get(_series(run)) or max(sharing, key=lambda earlier: earlier.number, default=None)
+
+
+def trials_in(history: History) -> Iterator[tuple[Entry[GateEvaluated], list[TrialKey], Trial]]:
+    for entry in history.events(GateEvaluated):
+        result, ran = entry.event, entry.event.execution
+        if result.status in ("PASS", "FAIL") and result.code and not (ran and ran.exit_status in _COULD_NOT_START):
+            tried: list[Subject | str] = [ran.command] if ran else []
+            tried.append(subject_of(entry))
+            is_claim = result.evidence == "claimed"
+            keys = [(what, result.item, code, is_claim) for what in tried for code in names_of(result.code)]
+            yield entry, keys, Trial(entry.run, entry.position, result.score, ran.command if ran else None)
+
+
+def subject_of(entry: Entry[GateEvaluated]) -> Subject:
+    result = entry.event
+    return Subject(entry.task, result.item, result.gate, None if entry.task else result.folder or result.phase or "")
+
+
+def names_of(code: CodeState) -> list[str]:
+    """Two states that share a name are the same code. A commit says so only if nothing was changed on top of it."""
+    return [name for name in (code.tree, code.commit if code.dirty is False else None) if name]
+
+
+def _series(run: Run) -> str:
+    return (run.start.name if run.start else None) or ""

@@ -1,0 +1,143 @@
+"""What got better or worse between two runs."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any, Literal, NamedTuple
+
+from batonlog.domain.policy import Policy
+from batonlog.domain.state import WHOLE, Run, Task
+
+Kind = Literal["regressed", "improved", "added", "removed", "changed"]
+KINDS: tuple[Kind, ...] = ("regressed", "improved", "added", "removed", "changed")
+
+_RANKS = {"PASS": 0, "completed": 0, "SKIPPED": 1, "WARN": 1, "unfinished": 2, "blocked": 2, "FAIL": 3, "failed": 3}
+_UNJUDGED = ("completed", "SKIPPED", "unfinished", "blocked")
+
+
+class Subject(NamedTuple):
+    """A task, one of its items, or a gate of either or of a phase."""
+
+    task: str | None
+    item: str | None = None
+    gate: str | None = None
+    phase: str | None = None
+    """For a phase's gate: the phase, or its folder if it has one."""
+
+    def __str__(self) -> str:
+        owner = f"phase {self.phase}" if self.task is None else self.task
+        return f"{self.part} of {owner}" if self.item or self.gate else f"task {owner}"
+
+    @property
+    def part(self) -> str:
+        """How to name it when the task is known."""
+        if self.gate:
+            return f"gate {self.gate}" + (f" for {self.item}" if self.item else "")
+        return f"item {self.item}" if self.item else "the task"
+
+
+class Outcome(NamedTuple):
+    status: str
+    """A verdict or, where nothing was judged, how far the work got."""
+    score: float | None = None
+
+    def __str__(self) -> str:
+        return self.status if self.score is None else f"{self.status} {self.score}"
+
+
+class Difference(NamedTuple):
+    kind: Kind
+    subject: Subject
+    was: Outcome | None
+    now: Outcome | None
+
+
+class SettingChange(NamedTuple):
+    setting: str
+    task: str | None
+    was: Any
+    now: Any
+
+
+def outcomes(run: Run) -> dict[Subject, Outcome]:
+    found: dict[Subject, Outcome] = {}
+    for phase in run.phase_order():
+        for task in run.tasks_of(phase):
+            found.update(_outcomes_of(task, ended=run.finish is not None))
+        for gate, folders in run.phases[phase].gates.items():
+            for folder, standing in folders.items():
+                found[Subject(None, gate=gate, phase=folder or phase)] = Outcome(standing.status, standing.score)
+    return found
+
+
+def differences(before: dict[Subject, Outcome], after: dict[Subject, Outcome]) -> list[Difference]:
+    """Neither better nor worse, as from FAIL to SKIPPED, is `changed`."""
+    kept = [
+        Difference(
+            _direction(before[subject], now) if subject in before else "added", subject, before.get(subject), now
+        )
+        for subject, now in after.items()
+        if before.get(subject) != now
+    ]
+    return [
+        *kept,
+        *(Difference("removed", subject, was, None) for subject, was in before.items() if subject not in after),
+    ]
+
+
+def setting_changes(before: Run, after: Run) -> list[SettingChange]:
+    """Those of the runs, then those of the tasks that both have, where a task does not just follow its run."""
+    of_runs = _changes(before.policy(), after.policy(), None)
+    of_tasks = (
+        change
+        for task in after.tasks_in_order()
+        if task.id in before.tasks and (task.settings or before.tasks[task.id].settings)
+        for change in _changes(before.policy(before.tasks[task.id]), after.policy(task), task.id)
+    )
+    return [*of_runs, *(change for change in of_tasks if change._replace(task=None) not in of_runs)]
+
+
+def difference_json(difference: Difference) -> dict[str, Any]:
+    was, now = difference.was, difference.now
+    return {
+        **difference.subject._asdict(),
+        "was": was and was.status,
+        "now": now and now.status,
+        "was_score": was and was.score,
+        "now_score": now and now.score,
+    }
+
+
+def _outcomes_of(task: Task, *, ended: bool) -> Iterator[tuple[Subject, Outcome]]:
+    """Work that is not done is `pending` while it still can be, and `unfinished` once its task or run has ended."""
+    if task.status == "completed":
+        yield Subject(task.id), Outcome(task.verdict or "completed", task.score)
+    elif task.status in ("failed", "blocked"):
+        yield Subject(task.id), Outcome(task.status, task.score)
+    else:
+        yield Subject(task.id), Outcome("unfinished" if ended else task.status)
+    undone = Outcome("unfinished" if ended or task.status in ("completed", "failed") else "pending")
+    for name, item in task.done.items():
+        yield Subject(task.id, name), Outcome(task.item_status(name) or "completed", item.score)
+    yield from ((Subject(task.id, name), undone) for name in task.pending)
+    for gate, subjects in task.gates.items():
+        for name, standing in subjects.items():
+            yield Subject(task.id, None if name == WHOLE else name, gate), Outcome(standing.status, standing.score)
+    yield from ((Subject(task.id, gate=gate), undone) for gate in task.gates_pending if gate not in task.gates)
+
+
+def _direction(was: Outcome, now: Outcome) -> Kind:
+    if was.status not in _RANKS or now.status not in _RANKS:
+        return "changed"
+    fall: float = _RANKS[now.status] - _RANKS[was.status]
+    if not fall and was.score is not None and now.score is not None:
+        fall = was.score - now.score
+    # To stop judging something is no improvement, but to complete a task that had failed is.
+    looked_away = now.status in _UNJUDGED and (now.status != "completed" or was.status.isupper())
+    if fall < 0 and not looked_away:
+        return "improved"
+    return "regressed" if fall > 0 else "changed"
+
+
+def _changes(before: Policy, after: Policy, task: str | None) -> list[SettingChange]:
+    was = asdict(before)
+    return [SettingChange(name, task, was[name], now) for name, now in asdict(after).items() if now != was[name]]
