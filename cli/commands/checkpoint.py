@@ -1,0 +1,213 @@
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from typing import Any
+
+import click
+
+from batonlog.app import plan_reading, plans
+from batonlog.app.plan_reading import Scope
+from batonlog.cli import output
+from batonlog.cli.calls import Call, example, takes
+from batonlog.domain import times
+from batonlog.domain.errors import BadInput, Refused, counted, listed
+from batonlog.domain.plans import Progress
+from batonlog.formats.settings import read_settings
+from batonlog.projections.plan_checkpoints import Checkpoint, epoch_ms
+from batonlog.projections.resume_prompt import prompt
+
+_JSON = ("--json", "--raw")
+_NOTHING = "No checkpoint found."
+_phase = click.option("--phase", metavar="P", help="Only plans of this phase.")
+_plan_id = click.option("--plan-id", metavar="ID", help="Only the plan with this id.")
+
+
+@click.group("checkpoint")
+def command() -> None:
+    """Save and resume the steps of a plan."""
+
+
+@command.command(
+    epilog=example(
+        'checkpoint create --phase 2 --plan-id 02-01 --task "Add export" --plan "parse,write" --completed parse'
+    )
+)
+@click.option("--phase", metavar="P", required=True, help="The plan's phase.")
+@click.option("--task", "title", metavar="TITLE", required=True, help="What the plan is about.")
+@click.option("--plan-id", metavar="ID", help="Names the plan within its phase; without it, the title does.")
+@click.option("--plan", metavar="A,B", multiple=True, help="Its steps, in order.")
+@click.option("--completed", metavar="A,B", multiple=True, help="Steps that are done.")
+@click.option("--current", metavar="STEP", help="The step at hand, if not the first that is open.")
+@click.option("--key-context", metavar="TEXT", help="What whoever resumes must know.")
+@click.option("--files", metavar="A,B", multiple=True, help="Files that were touched.")
+@click.option("--decisions", metavar="A,B", multiple=True, help="Decisions that were made.")
+@click.option("--decision", metavar="TEXT", multiple=True, help="One decision, which may hold commas.")
+@click.option("--next-steps", metavar="A,B", multiple=True, help="What to do next.")
+@click.option("--next", "next_step", metavar="TEXT", multiple=True, help="One next step, which may hold commas.")
+@click.option(
+    "--keep", metavar="AGE", help="How long it stays listed once finished, such as 7d or 90d.  [default: 24h]"
+)
+@click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="A setting for the plan.")
+@takes("run", "key", "actor", json_flags=_JSON)
+def create(call: Call, phase: str, title: str, keep: str | None, settings: tuple[str, ...], **flags: Any) -> None:
+    """Save where a plan stands. Always prints JSON."""
+    kept = [] if keep is None else [f"plan_retention_hours={_age(keep, '--keep') / timedelta(hours=1):f}"]
+    fields = {
+        **{name: (flags[name] or "").strip() or None for name in ("plan_id", "current", "key_context")},
+        "phase": phase,
+        "title": title.strip(),
+        "plan": _split(flags["plan"]),
+        "completed": _split(flags["completed"]),
+        "files": [call.project.name_of(path) for path in _split(flags["files"])],
+        "decisions": [*_split(flags["decisions"]), *filter(str.strip, flags["decision"])],
+        "next_steps": [*_split(flags["next_steps"]), *filter(str.strip, flags["next_step"])],
+        "settings": read_settings([*kept, *settings]),
+    }
+    handoff = plans.create(call.workspace, Progress.parse(fields), run=call.run, key=call.key)
+    output.as_json(
+        {"checkpoint_id": handoff.position, "created_at": epoch_ms(handoff), "run": handoff.run, "task": handoff.task}
+    )
+
+
+@command.command(epilog=example('checkpoint search --query "slow exports" --incomplete', "checkpoint search --phase 2"))
+@click.option("--query", metavar="TEXT", help="What the plan was about, in any words.")
+@_phase
+@click.option("--limit", type=click.IntRange(min=1), default=10, show_default=True, help="The most plans to list.")
+@click.option("--incomplete", is_flag=True, help="Only unfinished plans.")
+@takes("run", json_flags=_JSON)
+def search(call: Call, query: str | None, phase: str | None, limit: int, incomplete: bool) -> None:
+    """Find plans by meaning, or list those of a phase."""
+    if query is None and phase is None and not incomplete:
+        raise BadInput("there is nothing to search for", hint="give --query, --phase or --incomplete")
+    found = plan_reading.standing(call.workspace, Scope(call.run, phase), incomplete=incomplete)
+    answer: dict[str, Any] = {}
+    if query is not None:
+        from batonlog.app import searching
+
+        with output.progress("Indexing") as progress:
+            answer["mode"], found = searching.search_checkpoints(call.workspace, query, found, progress=progress)
+    _show_list(call, {**answer, "results": [each.as_json() for each in found[:limit]]}, found[:limit])
+
+
+@command.command(epilog=example("checkpoint latest --phase 2"))
+@_phase
+@_plan_id
+@takes("run", json_flags=_JSON)
+def latest(call: Call, phase: str | None, plan_id: str | None) -> None:
+    """Show the plan that was saved last."""
+    _show_one(call, next(iter(plan_reading.standing(call.workspace, Scope(call.run, phase, plan_id))), None))
+
+
+@command.command(epilog=example("checkpoint show 14"))
+@click.argument("checkpoint_id", metavar="ID", type=int)
+@_phase
+@_plan_id
+@takes("run", json_flags=_JSON)
+def show(call: Call, checkpoint_id: int, phase: str | None, plan_id: str | None) -> None:
+    """Show a checkpoint as it was saved."""
+    _show_one(call, plan_reading.show(call.workspace, Scope(call.run, phase, plan_id), checkpoint_id))
+
+
+@command.command(epilog=example("checkpoint history --phase 2 --all"))
+@_phase
+@_plan_id
+@click.option("--all", "expired_too", is_flag=True, help="Expired checkpoints too.")
+@takes("run", json_flags=_JSON)
+def history(call: Call, phase: str | None, plan_id: str | None, expired_too: bool) -> None:
+    """List checkpoints, oldest first."""
+    found = plan_reading.history(call.workspace, Scope(call.run, phase, plan_id), expired_too=expired_too)
+    _show_list(call, [each.as_json() for each in found] if call.as_json else None, found)
+
+
+@command.command(epilog=example("checkpoint resume --phase 2"))
+@_phase
+@_plan_id
+@takes("run", json_flags=_JSON)
+def resume(call: Call, phase: str | None, plan_id: str | None) -> None:
+    """Print a prompt for the last unfinished plan."""
+    if not (found := plan_reading.resume(call.workspace, Scope(call.run, phase, plan_id))):
+        call.show({"found": False, "checkpoint": None, "resume_context": None}, "No unfinished plan to resume.")
+        return
+    saved, text = found[0], prompt(found[1])
+    answer = {"found": True, **saved.as_json(), "resume_context": saved.resume_context(), "prompt": text}
+    call.show(answer, text)
+
+
+@command.command(epilog=example("checkpoint complete 14", "checkpoint complete --plan-id 02-01"))
+@click.argument("checkpoint_id", metavar="[ID]", type=int, required=False)
+@_phase
+@_plan_id
+@takes("run", "key", "actor", json_flags=_JSON)
+def complete(call: Call, checkpoint_id: int | None, phase: str | None, plan_id: str | None) -> None:
+    """Mark a plan, and its open steps, as done."""
+    if checkpoint_id is None and plan_id is None:
+        raise BadInput("no plan was named", hint="give a checkpoint's id, or --plan-id")
+    done = plans.complete(call.workspace, Scope(call.run, phase, plan_id), checkpoint_id)
+    if done is None:
+        call.show({"success": False}, "")
+        missing = f"checkpoint of plan {plan_id}" if checkpoint_id is None else f"checkpoint {checkpoint_id}"
+        raise Refused(f"there is no {missing} to complete", hint="`batonlog checkpoint history` lists them")
+    ticked = f" Marked as done: {listed(done.ticked)}." if done.ticked else ""
+    call.show({"success": True, **done._asdict()}, f"{done.task} is complete.{ticked}")
+
+
+@command.command(epilog=example("checkpoint cleanup --older-than 7d --dry-run"))
+@_phase
+@click.option("--older-than", metavar="AGE", help="Such as 24h or 7d.  [default: each plan's retention]")
+@click.option("--all", "any_age", is_flag=True, help="Whatever their age.")
+@click.option("--unfinished", is_flag=True, help="Unfinished plans too, which can then no longer be resumed.")
+@click.option("--dry-run", is_flag=True, help="Only say what would expire.")
+@takes("run", "key", "actor", json_flags=_JSON)
+def cleanup(call: Call, phase: str | None, older_than: str | None, any_age: bool, **flags: bool) -> None:
+    """Expire the checkpoints of finished plans. The log keeps them."""
+    age = _age(older_than, "--older-than") if older_than is not None else timedelta() if any_age else None
+    expired = plans.cleanup(call.workspace, Scope(call.run, phase), age, **flags)
+    count, tasks = sum(expired.values()), [task for _, task in expired]
+    said = f"{'Would expire' if flags['dry_run'] else 'Expired'} {counted(count, 'checkpoint')}"
+    answer = {"deleted_count": count, "tasks": tasks, "dry_run": flags["dry_run"]}
+    call.show(answer, f"{said} of {listed(tasks)}." if tasks else "Nothing to expire.")
+
+
+def _split(lists: Iterable[str]) -> list[str]:
+    return [entry.strip() for text in lists for entry in text.split(",") if entry.strip()]
+
+
+def _age(text: str, flag: str) -> timedelta:
+    try:
+        return times.age(text)
+    except ValueError as error:
+        raise BadInput(str(error), place=flag) from None
+
+
+def _show_one(call: Call, found: Checkpoint | None) -> None:
+    if found is None:
+        call.show({"found": False, "checkpoint": None}, _NOTHING)
+        return
+    facts = {
+        "ID": found.id,
+        "Task": found.title,
+        "Phase": found.phase,
+        "Plan": found.plan_id,
+        "Progress": _progress(found),
+        "Completed": ", ".join(found.completed),
+        "Current": found.current,
+        "Remaining": ", ".join(found.remaining),
+        "Context": found.key_context,
+        "Files": ", ".join(found.files),
+        "Decisions": "; ".join(found.decisions),
+        "Next": "; ".join(found.next_steps),
+        "Created": found.created_at,
+    }
+    text = "\n".join(f"{name}: {value}" for name, value in facts.items() if value)
+    call.show({"found": True, "checkpoint": found.as_json()}, text)
+
+
+def _show_list(call: Call, answer: object, found: Sequence[Checkpoint]) -> None:
+    if call.as_json or not found:
+        call.show(answer, _NOTHING)
+        return
+    rows = ((c.id, c.phase, c.plan_id, c.title, _progress(c), c.current, c.created_at) for c in found)
+    output.table(("id", "phase", "plan", "task", "progress", "current", "created_at"), rows)
+
+
+def _progress(found: Checkpoint) -> str:
+    return f"{len(found.completed)}/{len(found.plan)}" if found.plan else str(len(found.completed))
