@@ -1,0 +1,46 @@
+"""The report of a run, with its audit, the runs before it and the head of the log."""
+
+import json
+from typing import Literal
+
+from batonlog.app import auditing, proofs, reading
+from batonlog.app.workspace import Workspace
+from batonlog.domain.state import Run
+from batonlog.projections.report import building
+from batonlog.projections.report.model import LogHead, PastRun, Report
+
+Format = Literal["md", "html", "json"]
+_TREND_LENGTH = 10
+_TREND_REACH = 50
+"""How many earlier runs are looked at, so that a report does not slow down as the log grows."""
+
+
+def report(workspace: Workspace, run: str | None = None, point: str | None = None) -> Report:
+    """A report at a POINT has no trend, since the other runs are only known as they stand now."""
+    at = reading.position_at(workspace, point) if point else workspace.store.head().position
+    # Reading up to one position keeps the history and the head in step while others write.
+    history = reading.history(workspace, run, point or (str(at) if at else None))
+    head = LogHead(*proofs.log_head(workspace, at))
+    findings = auditing.findings_for(workspace, history)
+    return building.build(history, findings, [] if point else _earlier_runs(workspace, history.run), head)
+
+
+def render(report: Report, format: Format) -> str:
+    from batonlog.projections.report import data, html, markdown
+
+    if format == "json":
+        return json.dumps(data.report_json(report), indent=2, ensure_ascii=False) + "\n"
+    return html.render(report) if format == "html" else markdown.render(report)
+
+
+def _earlier_runs(workspace: Workspace, run: Run) -> list[PastRun]:
+    with workspace.store.reading() as states:
+        ids = states.catalog.in_order()
+        earlier = map(states.run, ids[: ids.index(run.id)][-_TREND_REACH:])
+        alike = [other for other in earlier if _is_comparable(run, other)]
+        return [building.past_run(other) for other in alike[1 - _TREND_LENGTH :]]
+
+
+def _is_comparable(run: Run, other: Run) -> bool:
+    names = [each.start and each.start.name for each in (run, other)]
+    return bool(names[0] and names[0] == names[1]) or any(task in run.tasks for task in other.tasks)

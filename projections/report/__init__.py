@@ -1,0 +1,1 @@
+"""The report of a run: `building` makes the `model`, `sections` words it, and `markdown` and `html` draw it."""

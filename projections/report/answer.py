@@ -1,0 +1,138 @@
+"""The top of a report: the verdict, and all that a reader must know before trusting it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from batonlog.domain.errors import counted, listed
+from batonlog.projections.report import wording
+from batonlog.projections.report.model import GateResult, Report, TaskResult
+
+_EVIDENCE = ("witnessed", "parsed", "claimed")
+
+
+class Statement(NamedTuple):
+    topic: str
+    text: str
+
+
+class Answer(NamedTuple):
+    verdict: str
+    qualifier: str
+    """What follows the verdict wherever it is shown: ` so far, on claims alone`."""
+    statements: tuple[Statement, ...]
+
+
+def answer(report: Report) -> Answer:
+    said = {
+        "Work": _work(report),
+        "Gates": _gates(report),
+        "Evidence": _evidence(report),
+        "Audit": _audit(report),
+        "Time": _time(report),
+    }
+    statements = (Statement(topic, " ".join(sentences)) for topic, sentences in said.items())
+    return Answer(report.verdict or "No verdict", _qualifier(report), tuple(each for each in statements if each.text))
+
+
+def state_of(task: TaskResult) -> str:
+    return "interrupted" if task.interrupted else task.status
+
+
+def subject_of(gate: GateResult) -> str:
+    if gate.task:
+        return f"{gate.task}: {gate.item}" if gate.item else gate.task
+    return gate.folder or (f"phase {gate.phase}" if gate.phase else "the run")
+
+
+def _qualifier(report: Report) -> str:
+    """A PASS never stands alone while anything speaks against it."""
+    is_running = report.status == "open" and report.kind != "imported"
+    doubts = []
+    if report.status == "abandoned":
+        doubts.append("abandoned")
+    if unfinished := report.effort.tasks - report.effort.completed:
+        doubts.append(f"{counted(unfinished, 'task')} unfinished")
+    if report.verdict in ("PASS", "WARN"):
+        evidence = {gate.evidence for gate in report.gates if gate.evidence}
+        if "claimed" in evidence or not evidence:
+            doubts.append("on claims alone" if evidence <= {"claimed"} else "partly on claims")
+        if unchecked := _unchecked(report):
+            doubts.append(f"{counted(unchecked, 'task')} unchecked")
+    if report.verdict != "FAIL" and (errors := sum(finding.severity == "error" for finding in report.findings)):
+        doubts.append(counted(errors, "audit error"))
+    return (" so far" if is_running and report.verdict else "") + "".join(f", {doubt}" for doubt in doubts)
+
+
+def _unchecked(report: Report) -> int:
+    return sum(task.status == "completed" and not task.checked for task in report.tasks)
+
+
+def _work(report: Report) -> Iterator[str]:
+    effort = report.effort
+    if report.status == "abandoned":
+        yield f"The run was abandoned: {report.reason.rstrip('.')}." if report.reason else "The run was abandoned."
+    if not effort.tasks:
+        yield "No task is recorded."
+        return
+    phases = sum(bool(phase.phase) for phase in report.phases)
+    others = wording.tally(Counter(state_of(task) for task in report.tasks if task.status != "completed").most_common())
+    across = f" in {counted(phases, 'phase')}" if phases > 1 else ""
+    yield f"{effort.completed:,} of {counted(effort.tasks, 'task')} completed{across}{others and f'; {others}'}."
+    if left := [task for task in report.tasks if task.status == "completed" and task.items_pending]:
+        items = sum(len(task.items_pending) for task in left)
+        yield f"{counted(len(left), 'completed task')} left {counted(items, 'item')} open."
+    if paused := sum(handoff.said.paused for handoff in report.handoffs):
+        yield f"{counted(paused, 'handoff says', 'handoffs say')} that work is paused."
+
+
+def _gates(report: Report) -> Iterator[str]:
+    statuses = Counter(gate.status for gate in report.gates)
+    if statuses:
+        yield f"{wording.tally(statuses.items())}."
+    for status, verb in (("FAIL", "Failed"), ("WARN", "Warned")):
+        if statuses[status]:
+            names = (f"{gate.gate} of {subject_of(gate)}" for gate in report.gates if gate.status == status)
+            yield f"{verb}: {listed(names, most=3)}."
+            break
+    if waived := sum(gate.waiver is not None for gate in report.gates):
+        yield f"{waived:,} waived."
+    if due := sum(len(task.gates_pending) for task in report.tasks):
+        yield f"{counted(due, 'declared gate has', 'declared gates have')} no result."
+    if judged := wording.tally(Counter(item.status for item in report.items if item.status).most_common()):
+        yield f"Items: {judged}."
+
+
+def _evidence(report: Report) -> Iterator[str]:
+    evidence = Counter(gate.evidence for gate in report.gates if gate.evidence)
+    if set(evidence) == {"claimed"}:
+        yield "Every gate result is claimed: somebody said so, and batonlog saw no check run and read no test report."
+    elif evidence:
+        yield f"{wording.tally((word, evidence[word]) for word in _EVIDENCE)}."
+    elif report.tasks:
+        yield "No gate has a result."
+    if evidence and (unchecked := _unchecked(report)):
+        yield f"No gate covers {counted(unchecked, 'completed task')}."
+    worked = [phase for phase in report.phases if phase.phase and phase.folder and phase.effort.completed]
+    if unverified := sum(not phase.gates for phase in worked):
+        yield f"No verification for {unverified:,} of {counted(len(worked), 'phase')} with completed work."
+    if forced := sum(task.forced for task in report.tasks):
+        yield f"{counted(forced, 'task was', 'tasks were')} finished by force."
+
+
+def _audit(report: Report) -> Iterator[str]:
+    found = Counter(finding.severity for finding in report.findings)
+    nouns = {"error": "error", "warning": "warning", "info": "remark"}
+    counts = [counted(found[severity], noun) for severity, noun in nouns.items() if found[severity]]
+    yield f"{', '.join(counts)}." if counts else "No findings."
+
+
+def _time(report: Report) -> Iterator[str]:
+    effort = report.effort
+    if when := wording.period(effort.first, effort.last).text:
+        yield f"{when}{' UTC' if ':' in when else ''}."
+    if effort.timed == effort.tasks > 0:
+        yield f"The tasks took {wording.length(effort.duration_ms)} in all."
+    elif effort.timed:
+        known = f"{effort.timed:,} of {effort.tasks:,} tasks whose duration is known"
+        yield f"{wording.length(effort.duration_ms)} summed over the {known}."

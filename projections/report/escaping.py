@@ -1,0 +1,50 @@
+"""Recorded text as GitHub's Markdown. It escapes only what could act as markup, so that the source reads well."""
+
+import re
+
+_MARKUP = re.compile(
+    r"""
+    \\(?=[^\w\s]|_|$) | ` | (?<!\s)\*|\*(?!\s) | (?<![^\W_])_|_(?![^\W_])
+    | (?<=\S)~|~(?=~) | (?<=[^\s(])\$(?!\w)
+    | <(?=[A-Za-z/!?]|[^\s<>]*>) | &(?=\#?\w+;) | (?<=\])[(\[] | \[(?=[\^!])
+    | ^(?:\#(?=\#*(?:\s|$))|[>\[]|[-+](?=[-\s]|$))
+    """,
+    re.VERBOSE,
+)
+_NUMBERED = re.compile(r"^(\d{1,9})([.)])(?=\s|$)")
+# GitHub links these by itself, whatever is escaped, and a mention notifies somebody.
+_LINKED = re.compile(
+    r"((?:(?:https?|ftp)://|www\.)[^\s`]*[^\s`.,;:)]|(?<![A-Za-z0-9])@[A-Za-z0-9](?:[\w/.@-]*\w)?)", re.I
+)
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def visible(text: str) -> str:
+    """Control characters, and those that turn text round, are spelled out."""
+    return _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text.replace("\r\n", "\n"))
+
+
+def plain(text: str) -> str:
+    """On one line."""
+    pieces = _LINKED.split(_one_line(text))
+    escaped = ""
+    for number, piece in enumerate(pieces):
+        if number % 2 == 0:
+            escaped += _MARKUP.sub(r"\\\g<0>", piece)
+        else:  # Two backticks side by side would read as one fence.
+            escaped += " " * escaped.endswith("`") + f"`{piece}`" + " " * (pieces[number + 1][:1] == "`")
+    return _NUMBERED.sub(r"\1\\\2", escaped)
+
+
+def code(text: str) -> str:
+    text = _one_line(text)
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if len(fence) > 1 else f"`{text}`"
+
+
+def cell(markdown: str) -> str:
+    return markdown.replace("|", "\\|")
+
+
+def _one_line(text: str) -> str:
+    return " ".join(visible(text).split())

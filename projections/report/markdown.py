@@ -1,0 +1,70 @@
+"""The report as Markdown, for a terminal or a pull request."""
+
+import shlex
+from collections.abc import Sequence
+
+from batonlog.projections.report import escaping
+from batonlog.projections.report.answer import answer
+from batonlog.projections.report.blocks import Line, Span, Table
+from batonlog.projections.report.model import Report
+from batonlog.projections.report.sections import sections
+from batonlog.projections.report.templating import environment
+
+COMMENT_LIMIT = 65_536
+"""The most characters that GitHub takes in a comment."""
+_LONGEST_TEXT = 300
+_WIDEST_PADDING = 44
+_STRESSED = ("FAIL", "error", "failed")
+
+
+def render(report: Report) -> str:
+    """Lists are cut shorter until it fits a comment."""
+    template = environment(autoescape=False, line=_line, text=_text, code=escaping.code, grid=_grid).get_template(
+        "report.md.jinja"
+    )
+    context = {
+        "report": report,
+        "answer": answer(report),
+        "sections": sections(report),
+        "everything": f"batonlog report {shlex.quote(report.run)} --out report.html",
+    }
+    for divisor in (1, 2, 4, 8, 16, 64):
+        if len(page := template.render(context, divisor=divisor)) <= COMMENT_LIMIT:
+            break
+    return page
+
+
+def _text(text: str, longest: int = _LONGEST_TEXT) -> str:
+    lines = [each.strip() for each in text.splitlines() if each.strip()]
+    ended = (each if each.endswith(tuple(".:;!?")) else f"{each};" for each in lines[:-1])
+    return escaping.plain(_shortened(" ".join([*ended, *lines[-1:]]), longest))
+
+
+def _shortened(text: str, longest: int) -> str:
+    if len(text) <= longest:
+        return text
+    whole_words = text[:longest].rpartition(" ")[0]
+    return f"{whole_words if len(whole_words) > longest // 2 else text[:longest]}…"
+
+
+def _line(line: Line, longest: int = _LONGEST_TEXT) -> str:
+    return " ".join(_span(span, longest) for span in line)
+
+
+def _span(span: Span, longest: int) -> str:
+    if span.kind == "code":
+        return escaping.code(_shortened(span.text, _LONGEST_TEXT))
+    return f"**{span.text}**" if span.kind == "badge" and span.text in _STRESSED else _text(span.text, longest)
+
+
+def _grid(table: Table, most: int) -> str:
+    """Padded, so that it lines up in a terminal. A column that is empty in the rows shown is left out."""
+    rows = [[escaping.cell(_line(cell, 100)) for cell in row.cells] for row in table.rows[:most]]
+    named = zip((escaping.cell(_text(name)) for name in table.columns), *rows, strict=True)
+    columns = [_padded(column) for column in named if any(column[1:])]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*columns, strict=True))
+
+
+def _padded(column: Sequence[str]) -> list[str]:
+    width = max(3, min(max(map(len, column)), _WIDEST_PADDING))
+    return [cell.ljust(width) for cell in (column[0], "-" * width, *column[1:])]

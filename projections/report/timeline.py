@@ -1,0 +1,123 @@
+"""The sections that set work against time: phases, tasks and earlier runs."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from batonlog.domain import times
+from batonlog.projections.report import wording
+from batonlog.projections.report.answer import state_of
+from batonlog.projections.report.blocks import Bar, Line, Part, Section, badge, code, line, table
+from batonlog.projections.report.model import Effort, PhaseResult, Report, TaskResult
+
+_THINNEST = 1.5
+
+
+class Axis(NamedTuple):
+    """From the first known moment of a run to the last. A bare date covers its whole day."""
+
+    start: datetime
+    end: datetime
+    label: str
+
+    @classmethod
+    def of(cls, report: Report) -> "Axis | None":
+        moments = {when for task in report.tasks for when in (task.started_at, task.finished_at) if when}
+        if len(moments) < 2 or len(report.tasks) < 2:
+            return None
+        start, end = min(map(times.to_datetime, moments)), max(map(_end_of, moments))
+        return cls(start, end, wording.period(report.effort.first, report.effort.last).text) if start < end else None
+
+    def bar(self, first: str | None, last: str | None, tone: str | None) -> Bar | None:
+        if not (moments := [when for when in (first, last) if when]):
+            return None
+        start, end = min(map(times.to_datetime, moments)), max(map(_end_of, moments))
+        whole = self.end - self.start
+        width = max(100 * ((end - start) / whole), _THINNEST)
+        return Bar(round(min(100 * ((start - self.start) / whole), 100 - width), 1), round(width, 1), tone)
+
+
+def phases(report: Report) -> Section:
+    shown = report.phases if len(report.phases) > 1 or any(phase.gates for phase in report.phases) else ()
+    is_verified = any(phase.gates for phase in shown if phase.folder)
+    rows = (
+        {
+            "Phase": phase.phase or "none",
+            "Name": phase.title or code(phase.folder),
+            "Tasks done": line(
+                wording.share(phase.effort.completed, phase.effort.tasks), badge(phase.closed * "closed")
+            ),
+            "Verdict": badge(phase.verdict),
+            "Phase gates": _phase_gates(phase) or (badge("unverified") if is_verified and _is_due(phase) else None),
+            "When": wording.period(phase.effort.first, phase.effort.last),
+            "Took": _took(phase.effort),
+        }
+        for phase in shown
+    )
+    axis = Axis.of(report)
+    bars = (axis and axis.bar(phase.effort.first, phase.effort.last, phase.verdict) for phase in shown)
+    is_partial = any(0 < phase.effort.timed < phase.effort.tasks for phase in shown)
+    lead = "Where only some tasks have a known duration, the sum says how many it covers." if is_partial else None
+    return Section("Phases", table(rows, bars, axis and axis.label), lead, most=60)
+
+
+def tasks(report: Report, run_option: str) -> Section:
+    is_retried = any(task.attempt > 1 for task in report.tasks)
+    rows = (_task(task, is_retried=is_retried) for task in report.tasks)
+    axis = Axis.of(report)
+    bars = (axis and axis.bar(task.started_at, task.finished_at, _tone(task)) for task in report.tasks)
+    body = table(rows, bars, axis and axis.label)
+    return Section("Tasks", body, most=40, rest=f"batonlog status {run_option}", folded=len(report.tasks) > 15)
+
+
+def trend(report: Report) -> Section:
+    rows = (
+        {
+            "Run": code(run.run),
+            "Status": badge(run.status),
+            "Verdict": badge(run.verdict),
+            "Score": run.score,
+            "Tasks done": wording.share(run.completed, run.tasks),
+            "Started": wording.moment(run.started_at),
+            "Took": wording.length(run.duration_ms),
+        }
+        for run in report.trend
+    )
+    bars = (None if run.score is None else Bar(0, run.score, run.verdict) for run in report.trend)
+    lead = "This run comes last, after earlier ones that share its name or a task."
+    return Section("Trend", table(rows, bars, "Score, 0 to 100"), lead, most=len(report.trend))
+
+
+def _task(task: TaskResult, *, is_retried: bool) -> dict[str, Part]:
+    return {
+        "Phase": task.phase,
+        "Task": line(code(task.task), task.title),
+        "Agent": task.agent,
+        "Status": line(badge(state_of(task)), badge(task.forced * "forced")),
+        "Attempt": task.attempt if is_retried and task.attempt else None,
+        "Items": wording.share(task.done, task.total),
+        "Verdict": badge(task.verdict),
+        "Score": task.score,
+        "When": wording.moment(task.started_at or task.finished_at),
+        "Took": wording.length(task.duration_ms),
+    }
+
+
+def _tone(task: TaskResult) -> str | None:
+    return task.verdict if task.status == "completed" else state_of(task)
+
+
+def _is_due(phase: PhaseResult) -> bool:
+    return bool(phase.folder and phase.effort.completed)
+
+
+def _phase_gates(phase: PhaseResult) -> Line:
+    return line(*(line(gate, badge(status)) for gate, status in phase.gates.items()))
+
+
+def _took(effort: Effort) -> str | None:
+    took = wording.length(effort.duration_ms)
+    return f"{took} ({effort.timed:,} of {effort.tasks:,})" if 0 < effort.timed < effort.tasks else took
+
+
+def _end_of(when: str) -> datetime:
+    return times.to_datetime(when) + (timedelta() if times.has_time(when) else timedelta(days=1, microseconds=-1))

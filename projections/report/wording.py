@@ -1,0 +1,51 @@
+"""Times, lengths and shares in words. None of them says more than is known."""
+
+from collections.abc import Iterable
+
+from batonlog.domain import times
+from batonlog.projections.report.blocks import Span
+
+_DATE = len("2026-02-05")
+
+
+def moment(when: str | None) -> Span:
+    """A bare date stays a date."""
+    return Span((when or "")[: len("2026-02-05T14:32:15")].replace("T", " "), "date")
+
+
+def period(first: str | None, last: str | None) -> Span:
+    """Days, if it spans several or either end is a bare date; else the day and both times."""
+    if not (first and last):
+        return moment(first or last)
+    days = first[:_DATE], last[:_DATE]
+    if days[0] != days[1]:
+        return Span(f"{days[0]} to {days[1]}", "date")
+    if not (times.has_time(first) and times.has_time(last)):
+        return moment(days[0])
+    start, end = moment(first).text, moment(last).text
+    return Span(start if start == end else f"{start} to {end[_DATE + 1 :]}", "date")
+
+
+def length(milliseconds: float | None) -> str | None:
+    if milliseconds is None:
+        return None
+    if milliseconds < 999.5:
+        return f"{milliseconds:.0f}ms"
+    if milliseconds < 59_950:
+        return f"{round(milliseconds / 1000, 1):g}s"
+    minutes, seconds = divmod(round(milliseconds / 1000), 60)
+    if minutes < 60:
+        return f"{minutes}m {seconds}s".removesuffix(" 0s")
+    hours, minutes = divmod(round(milliseconds / 60_000), 60)
+    return f"{hours:,}h {minutes}m".removesuffix(" 0m")
+
+
+def share(part: int, whole: int | None) -> str | None:
+    if whole:
+        return f"{part:,}/{whole:,}"
+    return f"{part:,}" if part else None
+
+
+def tally(counts: Iterable[tuple[str, int]]) -> str:
+    """`2 failed, 1 in progress`, without the zeros."""
+    return ", ".join(f"{number:,} {word.replace('_', ' ')}" for word, number in counts if number)
