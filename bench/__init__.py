@@ -1,0 +1,1 @@
+"""Benchmarks. Each figure is a ratio between contenders that take turns within one run."""

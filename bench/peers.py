@@ -1,0 +1,105 @@
+"""What users would pick instead. Each records `steps` steps of ten items durably, and returns the seconds taken.
+
+Setting up is not timed. Every SQLite file is in WAL mode with `synchronous=FULL`.
+"""
+
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Any, TypedDict
+
+from bench.measuring import timed
+
+os.environ.update(LANGSMITH_TRACING="false", LANGCHAIN_TRACING_V2="false", OTEL_SDK_DISABLED="true")
+Peer = Callable[[Path, int], float]
+
+
+def items(step: int) -> list[str]:
+    return [f"component-{step * 10 + offset}" for offset in range(10)]
+
+
+def durable(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+    return connection
+
+
+def raw_sqlite(folder: Path, steps: int) -> float:
+    def work() -> None:
+        for step in range(steps):
+            database.execute("INSERT INTO events (body) VALUES (?)", [json.dumps({"step": step, "items": items(step)})])
+
+    with closing(durable(folder / "raw.db")) as database:
+        database.execute("CREATE TABLE events (position INTEGER PRIMARY KEY, body TEXT)")
+        return timed(work)
+
+
+def rewritten_json(folder: Path, steps: int) -> float:
+    """The habit that batonlog replaces, done with care: a new file, fsync, a rename, and fsync of the folder."""
+
+    def work() -> None:
+        done: list[str] = []
+        for step in range(steps):
+            done += items(step)
+            with open(folder / "checkpoint.tmp", "w") as file:
+                file.write(json.dumps({"current_batch": step, "completed_components": done}, indent=2))
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(folder / "checkpoint.tmp", folder / "checkpoint.json")
+            os.fsync(directory)
+
+    directory = os.open(folder, os.O_RDONLY)
+    try:
+        return timed(work)
+    finally:
+        os.close(directory)
+
+
+def langgraph(folder: Path, steps: int) -> float:
+    """With `DeltaChannel`, which stores each step's items once."""
+    from langgraph.channels import DeltaChannel
+    from langgraph.checkpoint.sqlite import SqliteSaver
+    from langgraph.graph import END, START, StateGraph
+
+    def extended(done: list[str], writes: Sequence[list[str]]) -> list[str]:
+        return [*done, *(item for write in writes for item in write)]
+
+    class State(TypedDict):
+        step: int
+        done: Annotated[list[str], DeltaChannel(extended)]
+
+    graph = StateGraph(State)
+    graph.add_node("batch", lambda state: {"step": state["step"] + 1, "done": items(state["step"])})
+    graph.add_edge(START, "batch")
+    graph.add_conditional_edges("batch", lambda state: "batch" if state["step"] < steps else END)
+    with closing(durable(folder / "langgraph.db")) as database:
+        database.isolation_level = "DEFERRED"
+        saver = SqliteSaver(database)
+        saver.setup()
+        compiled = graph.compile(checkpointer=saver)
+        config: Any = {"configurable": {"thread_id": "bench"}, "recursion_limit": steps + 10}
+        return timed(lambda: compiled.invoke({"step": 0, "done": []}, config, durability="sync"))
+
+
+def dbos(folder: Path, steps: int) -> float:
+    from dbos import DBOS
+
+    durable(folder / "dbos.db").close()
+    url = f"sqlite:///{folder / 'dbos.db'}"
+    DBOS(config={"name": "bench", "system_database_url": url, "enable_otlp": False, "log_level": "ERROR"})
+    batch = DBOS.step()(lambda step: items(step))
+
+    @DBOS.workflow()
+    def work() -> None:
+        for step in range(steps):
+            batch(step)
+
+    DBOS.launch()
+    try:
+        return timed(work)
+    finally:
+        DBOS.destroy(destroy_registry=True)

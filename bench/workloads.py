@@ -1,0 +1,67 @@
+"""Made-up history for the benchmarks, built once in a run and shared between them."""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bench.measuring import BATONLOG, process
+from bench.peers import items
+
+EVENTS_PER_TASK = 100
+TASKS_PER_RUN = 1000
+
+
+def run_lines(run: str, events: int) -> Iterator[str]:
+    """A run of about `events` events for `record`: tasks of batches, gates, notes and files, ten to a phase."""
+    yield json.dumps({"type": "run.started", "run": run})
+    for number in range(events // EVENTS_PER_TASK):
+        for kind, data in _task(number):
+            yield json.dumps({"type": kind, "run": run, "task": f"task-{number}", "data": data})
+
+
+def _task(number: int) -> Iterator[tuple[str, dict[str, object]]]:
+    yield "task.declared", {"phase": str(number // 10), "agent": f"agent-{number % 7}"}
+    yield "task.status_changed", {"status": "in_progress"}
+    for step in range((EVENTS_PER_TASK - 4) // 4):
+        yield "batch.completed", {"items": [{"name": items(step)[0]}]}
+        yield (
+            "gate.evaluated",
+            {"gate": f"gate-{step % 3}", "score": 80 + (number + step) % 21, "duration_ms": 10 * step},
+        )
+        yield "note.recorded", {"kind": "decision", "text": f"Step {step} of task {number} keeps the cache per process"}
+        yield "files.changed", {"modified": [f"src/module_{number}/file_{step}.py"]}
+    yield "handoff.recorded", {"notes": "All steps are done", "next_steps": ["Review the cache size"]}
+    yield "task.status_changed", {"status": "completed"}
+
+
+@dataclass
+class Bench:
+    """The scratch space of one run. `scale` shrinks the large workloads, for a quick look."""
+
+    root: Path
+    scale: float = 1
+    _logs: dict[int, Path] = field(default_factory=dict)
+
+    def size(self, events: int) -> int:
+        return max(EVENTS_PER_TASK, int(events * self.scale))
+
+    def folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.root))
+
+    def project(self) -> Path:
+        """An empty git repository."""
+        folder = self.folder()
+        subprocess.run(["git", "init", "--quiet", folder], check=True)
+        return folder
+
+    def log_of(self, events: int) -> Path:
+        """A project with this many events, in runs `run-0`, `run-1`… of up to a thousand tasks."""
+        if events not in self._logs:
+            project = self._logs[events] = self.project()
+            each = min(events, self.size(EVENTS_PER_TASK * TASKS_PER_RUN))
+            for number in range(events // each):
+                process(BATONLOG, "record", cwd=project, stdin="\n".join(run_lines(f"run-{number}", each)).encode())
+        return self._logs[events]

@@ -1,0 +1,157 @@
+"""The cost of recording."""
+
+import json
+import multiprocessing
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from multiprocessing.synchronize import Barrier
+from pathlib import Path
+
+import batonlog
+from bench import peers
+from bench.measuring import BATONLOG, Figure, in_turn, process, size_on_disk, timed
+from bench.workloads import Bench, run_lines
+
+STEPS = 1000
+
+
+def through_the_api(store: Path | str, steps: int) -> float:
+    def work() -> None:
+        for step in range(steps):
+            task.complete_batch(peers.items(step))
+
+    with batonlog.Log(store) as log:
+        task = log.run().task("bench")
+        return timed(work)
+
+
+def api(bench: Bench) -> Iterator[Figure]:
+    contenders: dict[str, peers.Peer] = {
+        "batonlog": through_the_api,
+        "raw SQLite": peers.raw_sqlite,
+        "a LangGraph step": peers.langgraph,
+        "a DBOS step": peers.dbos,
+        "a rewritten JSON file": peers.rewritten_json,
+    }
+
+    def rate(peer: peers.Peer) -> Callable[[], float]:
+        return lambda: STEPS / peer(bench.folder(), STEPS)
+
+    rates = in_turn({name: rate(peer) for name, peer in contenders.items()}, rounds=7)
+    for name, target in zip(list(contenders)[1:], (0.5, 2.5, 4, None), strict=True):
+        detail = f"{rates['batonlog']:,.0f} against {rates[name]:,.0f} a second"
+        yield Figure(f"One durable event from Python, over {name}", rates["batonlog"] / rates[name], detail, target)
+
+
+def disk(bench: Bench) -> Iterator[Figure]:
+    ours, theirs = bench.folder(), bench.folder()
+    through_the_api(ours, STEPS)
+    peers.langgraph(theirs, STEPS)
+    mine, other = size_on_disk(ours), size_on_disk(theirs)
+    detail = f"{mine / 1e6:.2f} against {other / 1e6:.2f} MB"
+    yield Figure(
+        "Disk for 1,000 steps of 10 items, over LangGraph with `DeltaChannel`", mine / other, detail, at_most=0.5
+    )
+
+
+def record(bench: Bench) -> Iterator[Figure]:
+    """Both contenders start from the same file of JSON Lines."""
+    events, file = bench.size(100_000), bench.folder() / "events.jsonl"
+    file.write_text("\n".join(run_lines("run", events)))
+
+    def raw() -> None:
+        with closing(peers.durable(bench.folder() / "raw.db")) as database:
+            database.execute("CREATE TABLE events (position INTEGER PRIMARY KEY, body TEXT)")
+            lines = file.read_text().split("\n")
+            for start in range(0, len(lines), 1000):
+                rows = [(json.dumps(json.loads(line)),) for line in lines[start : start + 1000]]
+                database.execute("BEGIN")
+                database.executemany("INSERT INTO events (body) VALUES (?)", rows)
+                database.execute("COMMIT")
+
+    took = in_turn(
+        {"ours": lambda: process(BATONLOG, "record", file, cwd=bench.project()).seconds, "raw": lambda: timed(raw)},
+        rounds=3,
+    )
+    detail = f"{events / took['ours']:,.0f} against {events / took['raw']:,.0f} a second"
+    yield Figure(f"`record` of {events:,} events, over raw SQLite", took["raw"] / took["ours"], detail, at_least=0.12)
+
+
+def command(bench: Bench) -> Iterator[Figure]:
+    project = bench.project()
+    took = in_turn({"write": _one_write(project, "run"), "python": _bare_python(project)}, rounds=31)
+    detail = f"{took['write'] * 1000:.0f} against {took['python'] * 1000:.1f} ms"
+    yield Figure(
+        "One write from the command line, over `python -c pass`", took["write"] / took["python"], detail, at_most=14
+    )
+
+
+def growth(bench: Bench) -> Iterator[Figure]:
+    in_log, in_run = bench.size(1_000_000), bench.size(100_000)
+    contenders = {
+        "empty": _one_write(bench.project(), "new"),
+        "log": _one_write(bench.log_of(in_log), "new"),
+        "run": _one_write(bench.log_of(in_run), "run-0"),
+    }
+    took = in_turn(contenders, rounds=31)
+    for name, where, most in (("log", f"a log of {in_log:,} events", 1.2), ("run", f"a run of {in_run:,} events", 1.5)):
+        detail = f"{took[name] * 1000:.0f} against {took['empty'] * 1000:.0f} ms"
+        yield Figure(f"That write in {where}, over an empty log", took[name] / took["empty"], detail, at_most=most)
+
+
+def hook(bench: Bench) -> Iterator[Figure]:
+    project = bench.project()
+    edit = {"tool_name": "Edit", "tool_input": {"file_path": str(project / "a.py")}, "tool_response": {}}
+    event = json.dumps({"hook_event_name": "PostToolUse", "session_id": "bench", "cwd": str(project), **edit}).encode()
+    contenders = {
+        "hook": lambda: process(BATONLOG, "hook", cwd=project, stdin=event).seconds,
+        "python": _bare_python(project),
+    }
+    took = in_turn(contenders, rounds=51)
+    detail = f"{took['hook'] * 1000:.0f} against {took['python'] * 1000:.1f} ms"
+    yield Figure("A frequent hook event, over `python -c pass`", took["hook"] / took["python"], detail, at_most=3.5)
+
+
+def writers(bench: Bench) -> Iterator[Figure]:
+    waits: list[float] = []
+    rates = in_turn({str(n): lambda n=n: shared_rate(bench.folder(), n, waits) for n in (1, 16)}, rounds=5)
+    detail = f"{rates['16']:,.0f} against {rates['1']:,.0f} a second; longest wait {max(waits):.2f} s"
+    yield Figure("16 writing processes, over one", rates["16"] / rates["1"], detail, at_least=0.5)
+
+
+def shared_rate(store: Path | str, processes: int, waits: list[float], events: int = 4000) -> float:
+    """Events a second when processes write to one run at once. Any failure or lost event is an error."""
+    context = multiprocessing.get_context("spawn")
+    with context.Manager() as manager, context.Pool(processes) as pool, batonlog.Log(store) as log:
+        run, barrier = log.run().id, manager.Barrier(processes)
+        jobs = [(store, run, f"task-{number}", events // processes, barrier) for number in range(processes)]
+        starts, ends, longest = zip(*pool.starmap(_write, jobs, chunksize=1), strict=True)
+        (row,) = log.sql(f"select count(*) as n from events where run = '{run}' and type = 'batch.completed'")
+    if row["n"] != events:
+        raise RuntimeError(f"{row['n']} of {events} events were recorded")
+    waits.extend(longest)
+    return events / (max(ends) - min(starts))
+
+
+def _write(store: Path | str, run: str, name: str, steps: int, barrier: Barrier) -> tuple[float, float, float]:
+    with batonlog.Log(store) as log:
+        task = log.run(run).task(name)
+        barrier.wait()
+        started = time.monotonic()
+        longest = max(timed(lambda step=step: task.complete_batch(peers.items(step))) for step in range(steps))
+        ended = time.monotonic()
+        barrier.wait()
+    return started, ended, longest
+
+
+def _one_write(project: Path, run: str) -> Callable[[], float]:
+    process(BATONLOG, "task", "start", "timed", "--run", run, "--resume", cwd=project)
+    return lambda: (
+        process(BATONLOG, "gate", "record", "tests", "--status", "PASS", "--task", "timed", cwd=project).seconds
+    )
+
+
+def _bare_python(project: Path) -> Callable[[], float]:
+    return lambda: process(sys.executable, "-c", "pass", cwd=project).seconds
