@@ -40,6 +40,6 @@ def _findings(case: Case, git: GitLookups, names: Collection[str]) -> list[Audit
 
     commits = git.missing_commits(citations.cited_commits(case) if wanted("missing-commit") else ())
     files = git.missing_files(citations.cited_files(case) if wanted("missing-file") else ())
-    changed = git.changed_between(staleness.trees_to_compare(case) if wanted("stale-gate") else ())
+    changed = git.changed_between(staleness.states_to_compare(case) if wanted("stale-gate") else ())
     case.git = GitAnswers(commits, files, bool(commits or files) and git.is_shallow, changed)
     return table.findings_in(case, names)

@@ -1,12 +1,14 @@
-"""An audit's questions for git, each asked in one batch. Where git cannot answer, nothing is missing."""
+"""An audit's questions for git. Where git cannot answer, nothing is missing."""
 
 import os
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
-from batonlog.app import git
+from batonlog.app import changes, git
 from batonlog.app.project import Project
+from batonlog.app.working_files import committed, edited
+from batonlog.domain.results import CodeState
 
 # A partial clone would otherwise ask its remote for every object that it lacks.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
@@ -21,7 +23,10 @@ class GitLookups:
         return self._ask("rev-parse", "--is-shallow-repository").strip() == "true"
 
     def missing_commits(self, hashes: Collection[str]) -> frozenset[str]:
-        return self._missing_objects(hashes) if hashes and self._has_history else frozenset()
+        if not (hashes and self._has_history):
+            return frozenset()
+        answers = self._ask("cat-file", "--batch-check", stdin="".join(f"{sha}\n" for sha in hashes))
+        return frozenset(line.split()[0] for line in answers.splitlines() if line.endswith(" missing"))
 
     def missing_files(self, paths: Collection[str]) -> frozenset[str]:
         """Those that are in no working tree, were never in a commit, and are not ignored."""
@@ -32,19 +37,17 @@ class GitLookups:
         ignored = self._ask("check-ignore", "--stdin", "-z", stdin="\0".join(absent)) if absent else ""
         return frozenset(absent).difference(ignored.split("\0"))
 
-    def changed_between(self, pairs: Collection[tuple[str, str]]) -> dict[tuple[str, str], tuple[str, ...]]:
-        """The paths that differ, for each pair of trees or commits that git still has."""
-        if not (pairs and self._project.in_git):
-            return {}
-        trees = self._trees({name for pair in pairs for name in pair})
-        known = {pair: f"{trees[pair[0]]} {trees[pair[1]]}\n" for pair in pairs if trees.keys() >= set(pair)}
-        lines = list(dict.fromkeys(known.values()))
-        answer = self._ask("diff-tree", "--stdin", "-r", "-z", "--name-only", "--relative", stdin="".join(lines))
+    def changed_between(
+        self, pairs: Collection[tuple[CodeState, CodeState]]
+    ) -> dict[tuple[CodeState, CodeState], tuple[str, ...]]:
+        """The paths that differ, for each pair of states that can still be recalled."""
         changed = {}
-        for line in reversed(lines):  # Git repeats each line before its paths.
-            if (start := answer.rfind(line)) >= 0:
-                changed[line], answer = tuple(answer[start + len(line) :].split("\0")[:-1]), answer[:start]
-        return {pair: changed[line] for pair, line in known.items() if line in changed}
+        for before, after in pairs if self._project.in_git else ():
+            if (snapshot := self._recalled(after)) is not None:
+                difference = changes.difference(self._project, before, snapshot)
+                if difference and difference.is_exact:
+                    changed[before, after] = tuple(difference.files)
+        return changed
 
     @cached_property
     def _has_history(self) -> bool:
@@ -65,15 +68,9 @@ class GitLookups:
         paths = (path.split("/") for path in set(os.fsdecode(listing).split("\0")))
         return {"/".join(parts[i:j]) for parts in paths for j in range(len(parts) + 1) for i in range(j)}
 
-    def _missing_objects(self, names: Collection[str]) -> frozenset[str]:
-        answers = self._ask("cat-file", "--batch-check", stdin="".join(f"{name}\n" for name in names))
-        return frozenset(line.split()[0] for line in answers.splitlines() if line.endswith(" missing"))
-
-    def _trees(self, names: Collection[str]) -> dict[str, str]:
-        hashes = [name for name in names if name.isalnum()]
-        answers = self._ask("cat-file", "--batch-check", stdin="".join(f"{name}^{{tree}}\n" for name in hashes))
-        lines = zip(hashes, answers.splitlines(), strict=False)
-        return {name: line.split()[0] for name, line in lines if " tree " in line}
+    def _recalled(self, state: CodeState) -> changes.Snapshot | None:
+        base, edits = committed(self._project.worktree, state.commit), changes._noted_edits(self._project, state)
+        return None if base is None or edits is None else changes.Snapshot(state, edited(base, edits))
 
     def _ask(self, *arguments: str, stdin: str = "") -> str:
         return os.fsdecode(git.git(self._project.worktree, *arguments, stdin=os.fsencode(stdin), env=_OFFLINE) or b"")

@@ -58,6 +58,13 @@ class SettingChange(NamedTuple):
     now: Any
 
 
+class Diff(NamedTuple):
+    before: str
+    after: str
+    differences: list[Difference]
+    policy: list[SettingChange]
+
+
 def outcomes(run: Run) -> dict[Subject, Outcome]:
     found: dict[Subject, Outcome] = {}
     for phase in run.phase_order():
@@ -94,6 +101,14 @@ def setting_changes(before: Run, after: Run) -> list[SettingChange]:
         for change in _changes(before.policy(before.tasks[task.id]), after.policy(task), task.id)
     )
     return [*of_runs, *(change for change in of_tasks if change._replace(task=None) not in of_runs)]
+
+
+def diff_json(diff: Diff) -> dict[str, Any]:
+    return {
+        "runs": [diff.before, diff.after],
+        **{kind: [difference_json(d) for d in diff.differences if d.kind == kind] for kind in KINDS},
+        "policy": [change._asdict() for change in diff.policy],
+    }
 
 
 def difference_json(difference: Difference) -> dict[str, Any]:

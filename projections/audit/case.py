@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from batonlog.domain.entries import Entry
 from batonlog.domain.events import BatchCompleted, Event, GateEvaluated, TaskStatusChanged
 from batonlog.domain.history import History, entries_of
+from batonlog.domain.results import CodeState
 from batonlog.domain.state import Run, Standing, Task
 from batonlog.projections.audit.finding import Place
 from batonlog.projections.audit.precedents import Precedents
@@ -24,8 +25,8 @@ class GitAnswers:
     missing_commits: frozenset[str] = frozenset()
     missing_files: frozenset[str] = frozenset()
     is_shallow: bool = False
-    changed_between: Mapping[tuple[str, str], tuple[str, ...]] = field(default_factory=dict)
-    """The paths that differ between two trees, where git still has both."""
+    changed_between: Mapping[tuple[CodeState, CodeState], tuple[str, ...]] = field(default_factory=dict)
+    """The paths that differ between two states of the code, where both can be recalled."""
 
 
 class LastResult(NamedTuple):

@@ -38,9 +38,9 @@ def score_mismatch(case: Case) -> Iterator[Remark]:
         if (change := task.last_change) and _disagree(change.score, change.computed_score):
             message = f"Task {task.id} states the score {change.score} where its parts give {change.computed_score}."
             yield Remark("warning", case.place_of(task), message)
-    for subject, task, result, place in case.last_results.values():
+    for subject, owner, result, place in case.last_results.values():
         checks = result.tally()
-        is_share = result.gate == "responsive" and task and task.profile == "compliance"
+        is_share = result.gate == "responsive" and owner and owner.profile == "compliance"
         tested = checks.passed + checks.failed
         if is_share and tested and _disagree(result.score, scoring.rounded(100 * checks.passed / tested)):
             message = f"The {subject} states {result.score} where {checks.passed} of {tested} breakpoints passed."

@@ -56,7 +56,7 @@ class Precedents:
             self.trials.update(((key, entry.event.status), trial) for key in keys)
         if run.status == "abandoned":
             return
-        policies = {task.id: run.policy(task) for task in run.tasks.values() if task.settings}
+        policies: dict[str | None, Policy] = {task.id: run.policy(task) for task in run.tasks.values() if task.settings}
         previous = PreviousRun(run.id, self._count, outcomes(run), {None: run.policy(), **policies})
         self._by_task.update(dict.fromkeys(run.tasks, previous))
         if run.tasks and (name := _series(run)):

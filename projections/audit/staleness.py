@@ -4,100 +4,115 @@ from bisect import bisect
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from batonlog.domain import times
 from batonlog.domain.entries import Entry
 from batonlog.domain.errors import counted
-from batonlog.domain.events import FilesChanged, GateEvaluated, TaskStatusChanged
-from batonlog.domain.history import entries_of
+from batonlog.domain.events import FilesChanged, GateEvaluated, HandoffRecorded, MetricsRecorded, TaskStatusChanged
 from batonlog.domain.results import CodeState
 from batonlog.domain.state import WHOLE, Task
 from batonlog.projections.audit.case import Case, at
 from batonlog.projections.audit.finding import Remark, Severity, some
 from batonlog.projections.audit.precedents import names_of
 
+States = tuple[CodeState, CodeState]
+_ONE_COMMAND_MS = 1000
+_COME_WITH_A_FINISH = (FilesChanged, MetricsRecorded, HandoffRecorded)
 
-class _Pass(NamedTuple):
+
+class _LastPass(NamedTuple):
+    task: Task
     gate: Entry[GateEvaluated]
-    finish: Entry[TaskStatusChanged]
+    finish: Entry[TaskStatusChanged] | None
+    """None while the task is in progress."""
+
+    def __str__(self) -> str:
+        return f"{self.task.id} passed its last gate, {self.gate.event.gate}"
 
     @property
-    def trees(self) -> tuple[str, str] | None:
-        """What the gate saw and what the task ended with, if both are known."""
-        seen, final = self.gate.event.code, self.finish.event.code
-        if seen and final and seen.worktree == final.worktree and (_name(seen) and _name(final)):
-            return _name(seen), _name(final)
+    def states(self) -> States | None:
+        """What the gate saw and what the task ended with, if both are known and are of one working tree."""
+        seen, final = self.gate.event.code, self.finish.event.code if self.finish else None
+        if seen and final and seen.worktree == final.worktree and names_of(seen) and names_of(final):
+            return seen, final
         return None
 
 
 def stale_gate(case: Case) -> Iterator[Remark]:
-    for task in case.completed:
-        if last := _last_pass(case, task):
-            remark = _by_trees(case, task, last, last.trees) if last.trees else _by_order(case, task, last)
-            yield from [remark] if remark else []
+    for last in _last_passes(case):
+        if remark := _by_states(case, last, last.states) if last.states else _by_order(case, last):
+            yield remark
 
 
-def trees_to_compare(case: Case) -> set[tuple[str, str]]:
-    passes = (_last_pass(case, task) for task in case.completed)
-    return {last.trees for last in passes if last and last.trees and last.trees[0] != last.trees[1]}
+def states_to_compare(case: Case) -> set[States]:
+    return {last.states for last in _last_passes(case) if last.states and _differ(last.states)}
 
 
-def _last_pass(case: Case, task: Task) -> _Pass | None:
+def _last_passes(case: Case) -> Iterator[_LastPass]:
     """A gate of one item says nothing of the files of the next, and an imported one has no place in time."""
-    standing = {gate[WHOLE].position for gate in task.gates.values() if WHOLE in gate and gate[WHOLE].status == "PASS"}
-    passes = [gate for gate in case.events(task, GateEvaluated) if gate.position in standing and not gate.source]
-    if not passes:
+    for task in case.tasks:
+        passing = {
+            gate[WHOLE].position for gate in task.gates.values() if WHOLE in gate and gate[WHOLE].status == "PASS"
+        }
+        passes = [gate for gate in case.events(task, GateEvaluated) if gate.position in passing and not gate.source]
+        changes = case.events(task, TaskStatusChanged)
+        finish = next((c for c in changes if (c.event.status, c.event.attempt) == ("completed", task.attempt)), None)
+        if passes and (passes[-1].order < finish.order if finish else task.status == "in_progress"):
+            yield _LastPass(task, passes[-1], finish)
+
+
+def _differ(states: States) -> bool:
+    return set(names_of(states[0])).isdisjoint(names_of(states[1]))
+
+
+def _by_states(case: Case, last: _LastPass, states: States) -> Remark | None:
+    """Another task may have worked in the same tree, and then only the files that this one lists are its own."""
+    if not _differ(states):
         return None
-    changes = case.events(task, TaskStatusChanged)
-    finish = next(c for c in changes if (c.event.status, c.event.attempt) == ("completed", task.attempt))
-    return _Pass(passes[-1], finish) if passes[-1].order < finish.order else None
+    severity: Severity = "info" if _had_company(case, last) else "warning"
+    if (changed := case.git.changed_between.get(states)) is None:
+        return Remark(severity, at(last.gate), f"The code changed after {last}.")
+    files = last.task.files
+    own = [path for path in changed if path in files and files[path].change != "touched"]
+    if own or severity == "warning":
+        return _changed("warning", last, own or list(changed))
+    return _changed("info", last, list(changed), ", while other tasks were running")
 
 
-def _by_trees(case: Case, task: Task, last: _Pass, trees: tuple[str, str]) -> Remark | None:
-    """Other tasks may share the working tree, so a task that lists its files answers for those alone."""
-    if trees[0] == trees[1]:
-        return None
-    if trees not in case.git.changed_between:
-        return Remark("warning", at(last.gate), f"The code changed after {_passed(task, last)}.")
-    reports = {report.path for gate in case.events(task, GateEvaluated) for report in gate.event.reports}
-    changed = [path for path in case.git.changed_between[trees] if path not in reports]
-    if own := [path for path in changed if path in task.files and task.files[path].change != "touched"]:
-        return _changed("warning", task, last, own)
-    if not changed:
-        return None
-    return _changed("info" if task.files or _had_company(case, last) else "warning", task, last, changed)
-
-
-def _by_order(case: Case, task: Task, last: _Pass) -> Remark | None:
+def _by_order(case: Case, last: _LastPass) -> Remark | None:
     """Files that come with the finish may have changed at any time in the task, so they prove nothing."""
-    later = [entry for entry in entries_of(case.entries(task), FilesChanged) if entry.order > last.gate.order]
-    reported = [entry for entry in later if not entry.source and _paths([entry])]
-    if not reported:
-        return None
-    if paths := _paths([entry for entry in reported if entry.recorded_at != last.finish.recorded_at]):
-        return _changed("warning", task, last, paths)
-    message = f"Nothing shows whether {some(_paths(reported))} changed before or after {_passed(task, last)}."
-    return Remark("info", at(last.gate), message, _paths(reported))
+    later = [c for c in case.events(last.task, FilesChanged) if c.order > last.gate.order and not c.source]
+    if last.finish is None:
+        return _changed("info", last, _paths(later), ", so far")
+    closing = _recorded_with(case, last.task, last.finish)
+    if paths := _paths([entry for entry in later if entry.id not in closing]):
+        return _changed("warning", last, paths)
+    if paths := _paths(later):
+        return Remark("info", at(last.gate), f"Nothing shows whether {some(paths)} changed after {last}.", paths)
+    return None
 
 
-def _had_company(case: Case, last: _Pass) -> bool:
+def _recorded_with(case: Case, task: Task, finish: Entry[TaskStatusChanged]) -> set[str]:
+    """The ids of the events that the finishing command recorded just before it."""
+    ids = set()
+    for entry in reversed([entry for entry in case.entries(task) if entry.order < finish.order]):
+        gap = times.milliseconds_between(entry.occurred_at, finish.occurred_at)
+        if not isinstance(entry.event, _COME_WITH_A_FINISH) or (gap or 0) > _ONE_COMMAND_MS:
+            break
+        ids.add(entry.id)
+    return ids
+
+
+def _had_company(case: Case, last: _LastPass) -> bool:
     """Whether another task was running at some time between the gate and the finish."""
     starts, ends = case.attempt_clocks
-    return bisect(starts, last.finish.clock) - bisect(ends, last.gate.clock) > 1
+    return bisect(starts, (last.finish or last.gate).clock) - bisect(ends, last.gate.clock) > 1
 
 
-def _changed(severity: Severity, task: Task, last: _Pass, paths: list[str]) -> Remark:
-    doubt = ", perhaps not by its hand" if severity == "info" else ""
-    message = f"{counted(len(paths), 'file')} changed after {_passed(task, last)}{doubt}: {some(paths)}."
-    return Remark(severity, at(last.gate), message, paths)
-
-
-def _passed(task: Task, last: _Pass) -> str:
-    return f"{last.gate.event.gate}, the last gate that {task.id} passed"
+def _changed(severity: Severity, last: _LastPass, paths: list[str], doubt: str = "") -> Remark | None:
+    message = f"{counted(len(paths), 'file')} changed after {last}{doubt}: {some(paths)}."
+    return Remark(severity, at(last.gate), message, paths) if paths else None
 
 
 def _paths(entries: list[Entry[FilesChanged]]) -> list[str]:
     changes = (entry.event for entry in entries)
     return [*dict.fromkeys(path for files in changes for path in (*files.created, *files.modified, *files.deleted))]
-
-
-def _name(code: CodeState) -> str:
-    return next(iter(names_of(code)), "")
