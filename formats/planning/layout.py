@@ -84,6 +84,10 @@ class Folder:
                     pairs[group[1]] = group[0]
         return pairs
 
+    @property
+    def paths(self) -> list[str]:
+        return [*self.copies, *(file.path for file in self.files)]
+
     def of_kind(self, kind: str) -> list[File]:
         return [file for file in self.files if file.kind == kind]
 

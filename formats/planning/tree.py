@@ -1,7 +1,7 @@
 """From the texts of a whole tree to one reading a file. A file's task depends on its neighbours."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from pydantic import ValidationError
 
@@ -13,13 +13,15 @@ from batonlog.formats.planning.layout import KINDS, File, Folder
 from batonlog.formats.reading import Reading
 
 
-def read_tree(texts: Mapping[str, str]) -> list[Reading | BadInput]:
+def read_tree(texts: Mapping[str, str], near: Collection[str] | None = None) -> list[Reading | BadInput]:
     """One result for each path, in the order in which they should be recorded.
 
     That is by phase, and in a folder its plans, summaries, verifications (oldest first) and handoffs.
+    With `near`, only the folders that hold one of those paths are read.
     """
     tree = layout.folders(texts)
-    return [result for folder in tree for result in _FolderReader(folder, tree, texts).read()]
+    chosen = [folder for folder in tree if near is None or any(path in near for path in folder.paths)]
+    return [result for folder in chosen for result in _FolderReader(folder, tree, texts).read()]
 
 
 def looks_like_summary(text: str) -> bool:

@@ -1,0 +1,149 @@
+"""What the log holds of imported files, kept up to date as an import adds to it.
+
+Superseding an event makes the store fold its whole run again. A ledger folds one task at a time instead.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field
+
+from batonlog.app.keys import digest
+from batonlog.domain.catalog import Catalog, Listing
+from batonlog.domain.entries import Entry, Fact
+from batonlog.domain.events import Event, FileImported, RunFinished, RunStarted
+from batonlog.domain.evolve import fold
+from batonlog.domain.history import History
+from batonlog.domain.policy import Policy
+from batonlog.domain.state import Task
+from batonlog.store.transaction import Transaction
+
+
+@dataclass
+class KnownFile:
+    """A file's versions in one run, and the events drawn from them that no later version has superseded."""
+
+    versions: list[Entry[FileImported]] = field(default_factory=list)
+    facts: list[Entry[Event]] = field(default_factory=list)
+    """Retracted ones too, or the next version would bring them back."""
+
+    @property
+    def latest(self) -> FileImported:
+        return self.versions[-1].event
+
+
+class RunLedger:
+    def __init__(self, history: History) -> None:
+        self.id = history.run_id
+        self.history = history
+        """As it was before this import."""
+        self.added: list[Entry[Event]] = []
+        self.start: RunStarted | None = None
+        self.files: dict[str, KnownFile] = {}
+        """By identity."""
+        self.imports: list[Entry[FileImported]] = []
+        self._of_task: dict[str, list[Entry[Event]]] = defaultdict(list)
+        self._tasks: dict[str, Task] = {}
+        self._being_read: dict[str, KnownFile] = {}
+        """By origin: a version's events follow it, but a merge can put another store's in between."""
+        self._superseded: set[str | None] = set()
+        for entry in history.recorded:
+            self._note(entry, history.hidden.get(entry.id))
+
+    @property
+    def task_ids(self) -> list[str]:
+        return [name for name in self._of_task if self.entries_of(name)]
+
+    def entries_of(self, task: str) -> list[Entry[Event]]:
+        """Those that count."""
+        return [entry for entry in self._of_task.get(task, ()) if entry.key not in self._superseded]
+
+    def task(self, name: str) -> Task:
+        if name not in self._tasks:
+            self._tasks[name] = folded(name, self.entries_of(name))
+        return self._tasks[name]
+
+    def add(self, entry: Entry[Event]) -> None:
+        self.added.append(entry)
+        self._note(entry, None)
+
+    def _note(self, entry: Entry[Event], hidden: str | None) -> None:
+        event = entry.event
+        if isinstance(event, FileImported):
+            self._note_version(Entry[FileImported](*entry[:-1], event), is_duplicate=hidden == "duplicate")
+        elif isinstance(event, RunStarted | RunFinished):
+            self.start = self.start or (event if isinstance(event, RunStarted) else None)
+        elif entry.source and hidden in (None, "retracted") and entry.origin in self._being_read:
+            self._being_read[entry.origin].facts.append(entry)
+        if entry.task and not hidden:
+            self._of_task[entry.task].append(entry)
+            self._tasks.pop(entry.task, None)
+
+    def _note_version(self, entry: Entry[FileImported], *, is_duplicate: bool) -> None:
+        event = entry.event
+        if event.identity not in self.files:
+            renamed = [name for name, file in self.files.items() if event.moved_from == file.latest.path]
+            self.files[event.identity] = self.files.pop(renamed[0]) if renamed else KnownFile()
+        file = self._being_read[entry.origin] = self.files[event.identity]
+        if is_duplicate and file.versions:
+            return
+        file.versions.append(entry)
+        self.imports.append(entry)
+        if event.supersedes:
+            self._superseded.update(event.supersedes)
+            file.facts = [fact for fact in file.facts if fact.key not in self._superseded]
+            for version in file.versions:
+                self._tasks.pop(version.task or "", None)
+
+
+class Ledger:
+    """Without a transaction it keeps its additions to itself, which makes a dry run."""
+
+    def __init__(
+        self, catalog: Catalog, history: Callable[[str], History], transaction: Transaction | None, actor: str
+    ) -> None:
+        self.listings = {name: catalog.runs[name] for name in catalog.in_order()}
+        """Oldest first."""
+        self._history, self._transaction, self._actor = history, transaction, actor
+        self._runs: dict[str, RunLedger] = {}
+        self.appended = 0
+
+    def run(self, name: str) -> RunLedger:
+        if name not in self._runs:
+            self._runs[name] = RunLedger(self._history(name) if name in self.listings else History.of(name, ()))
+        return self._runs[name]
+
+    def series(self, name: str) -> list[str]:
+        """The imported runs `qa`, `qa-2` and so on, oldest first."""
+        imported = (run for run, listing in self.listings.items() if listing.kind == "imported")
+        return [run for run in imported if run.partition("-")[0] == name]
+
+    def next_in(self, series: str) -> RunLedger:
+        """A run that starts with its first file."""
+        names = (series, *(f"{series}-{number}" for number in range(2, len(self.listings) + 2)))
+        return self.run(next(name for name in names if name not in self.listings))
+
+    def start(self, run: RunLedger, root: str, source: str) -> None:
+        started = RunStarted(kind="imported", name=run.id.partition("-")[0], root=root, settings=asdict(Policy()))
+        self.append(run, Fact(started), key=digest(run.id, started.type), source=source)
+        self.listings[run.id] = Listing(0, "imported", True, ())
+
+    def append(self, run: RunLedger, fact: Fact, *, key: str, source: str, request: str | None = None) -> None:
+        if self._transaction:
+            entry = self._transaction.append(run.id, fact, actor=self._actor, key=key, request=request, source=source)
+        else:
+            last = (run.added or run.history.recorded)[-1:]
+            entry = unrecorded(fact, source)._replace(id=key, key=key, request=request)
+            entry = entry._replace(clock=last[0].clock + 1 if last else 0)
+        run.add(entry)
+        self.appended += 1
+        if isinstance(fact.event, RunFinished):
+            self.listings[run.id] = self.listings[run.id]._replace(is_open=False)
+
+
+def unrecorded(fact: Fact, source: str) -> Entry[Event]:
+    """A fact in the shape that a fold takes, to see what recording it would do."""
+    return Entry(0, "", "", fact.task, "", "", 0, "", fact.occurred_at, None, None, source, fact.event)
+
+
+def folded(task: str, entries: Iterable[Entry[Event]]) -> Task:
+    return fold("", entries).tasks.get(task) or Task(task)
