@@ -31,7 +31,9 @@ JOBS = {
 def run(*command: str) -> None:
     path = os.pathsep.join([str(SCRIPTS), os.environ.get("PATH", "")])
     program = str(SCRIPTS / command[0])
-    if status := subprocess.call([program, *command[1:]], cwd=ROOT, env={**os.environ, "PATH": path}):
+    # Without cached bytecode, each of the many processes that tests start would compile the package again.
+    environment = {**os.environ, "PATH": path, "PYTHONDONTWRITEBYTECODE": ""}
+    if status := subprocess.call([program, *command[1:]], cwd=ROOT, env=environment):
         sys.exit(status)
 
 

@@ -34,7 +34,7 @@ def main() -> None:
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {', '.join(sorted(unknown))}")
     logging.getLogger("batonlog").setLevel(logging.ERROR)
-    for name in [name for name in os.environ if name.startswith("BATONLOG_")]:
+    for name in [name for name in os.environ if name.startswith(("BATONLOG_", "PYTHONDONTWRITE"))]:
         del os.environ[name]
 
     versions = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"

@@ -1,6 +1,6 @@
 """What users would pick instead. Each records `steps` steps of ten items durably, and returns the seconds taken.
 
-Setting up is not timed. Every SQLite file is in WAL mode with `synchronous=FULL`.
+Setting up is not timed. Every SQLite file has `synchronous=FULL`.
 """
 
 import json
@@ -86,9 +86,9 @@ def langgraph(folder: Path, steps: int) -> float:
 
 
 def dbos(folder: Path, steps: int) -> float:
+    """As it comes, which is with SQLite's rollback journal."""
     from dbos import DBOS
 
-    durable(folder / "dbos.db").close()
     url = f"sqlite:///{folder / 'dbos.db'}"
     DBOS(config={"name": "bench", "system_database_url": url, "enable_otlp": False, "log_level": "ERROR"})
     batch = DBOS.step()(lambda step: items(step))
@@ -103,3 +103,8 @@ def dbos(folder: Path, steps: int) -> float:
         return timed(work)
     finally:
         DBOS.destroy(destroy_registry=True)
+
+
+def dbos_with_wal(folder: Path, steps: int) -> float:
+    durable(folder / "dbos.db").close()
+    return dbos(folder, steps)

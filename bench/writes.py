@@ -33,6 +33,7 @@ def api(bench: Bench) -> Iterator[Figure]:
         "raw SQLite": peers.raw_sqlite,
         "a LangGraph step": peers.langgraph,
         "a DBOS step": peers.dbos,
+        "a DBOS step, its database switched to WAL": peers.dbos_with_wal,
         "a rewritten JSON file": peers.rewritten_json,
     }
 
@@ -40,7 +41,7 @@ def api(bench: Bench) -> Iterator[Figure]:
         return lambda: STEPS / peer(bench.folder(), STEPS)
 
     rates = in_turn({name: rate(peer) for name, peer in contenders.items()}, rounds=7)
-    for name, target in zip(list(contenders)[1:], (0.5, 2.5, 4, None), strict=True):
+    for name, target in zip(list(contenders)[1:], (0.5, 2.5, 4, None, None), strict=True):
         detail = f"{rates['batonlog']:,.0f} against {rates[name]:,.0f} a second"
         yield Figure(f"One durable event from Python, over {name}", rates["batonlog"] / rates[name], detail, target)
 

@@ -14,6 +14,7 @@ class StartRun(NamedTuple):
 class FinishRun(NamedTuple):
     abandon: str | None = None
     """The reason, if the run is given up."""
+    code: CodeState | None = None
 
 
 class DeclareTask(NamedTuple):

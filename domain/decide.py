@@ -28,7 +28,7 @@ def decide(command: c.Command, run: Run, task_id: str | None = None) -> list[Fac
 def _decide_for_run(command: c.Command, run: Run) -> list[Fact]:
     match command:
         case c.FinishRun():
-            return runs.finish(run, command.abandon)
+            return runs.finish(run, command)
         case c.ClosePhase():
             return [Fact(phases.close(run, command))]
         case c.RecordGate():

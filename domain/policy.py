@@ -1,7 +1,7 @@
 """The settings that rules and retention depend on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from batonlog.domain.errors import BadInput
@@ -34,18 +34,19 @@ class Policy:
     @classmethod
     def of(cls, *layers: Mapping[str, Any] | None) -> "Policy":
         """Later layers win. A value that a rule could not use, as an imported one may be, is passed over."""
-        usable = {
-            name: value
-            for layer in layers
-            for name, value in (layer or {}).items()
-            if name in POLICY_SETTINGS and not _fault(name, value)
-        }
-        return cls(**usable)
+        policy = _DEFAULTS
+        for layer in filter(None, layers):
+            current = vars(policy)
+            changes = {name: value for name, value in layer.items() if current.get(name, value) != value}
+            if usable := {name: value for name, value in changes.items() if not _fault(name, value)}:
+                policy = replace(policy, **usable)
+        return policy
 
     def weight(self, part: str) -> float:
         return getattr(self, f"{part}_weight", 0)
 
 
+_DEFAULTS = Policy()
 POLICY_SETTINGS = {setting.name: setting.type for setting in fields(Policy)}
 TEXT_SETTINGS = ("agent_id", "file_key", "output_file", "gate_order")
 """Kept as typed, even when they look like numbers."""

@@ -30,9 +30,10 @@ class Model(BaseModel):
     def parse(cls, data: Mapping[str, Any] | object, *, place: str | None = None) -> Self:
         """Validate data from outside. Raises BadInput, naming each bad field."""
         try:
-            return cls.model_validate(data)
+            parsed: Self = cls.__pydantic_validator__.validate_python(data)
         except ValidationError as error:
             raise BadInput(explain(error), place=place) from None
+        return parsed
 
 
 def explain(error: ValidationError) -> str:

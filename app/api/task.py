@@ -11,7 +11,7 @@ from batonlog.app.workspace import Workspace
 from batonlog.domain import commands as c
 from batonlog.domain import events as e
 from batonlog.domain.errors import BadInput, BatonlogError
-from batonlog.domain.results import GateReport
+from batonlog.domain.results import GateReport, ItemResult
 from batonlog.formats.items import read_item
 
 T = TypeVar("T")
@@ -68,8 +68,7 @@ class Task:
 
     def complete_batch(self, items: Iterable[str | Mapping[str, Any]], *, key: str | None = None) -> None:
         """Record items as done: names, or objects with a `name` and scores, as `batch --results` takes them."""
-        results = (read_item(dict(item) if isinstance(item, Mapping) else item, place="") for item in as_list(items))
-        self._execute(c.CompleteBatch(tuple(results)), key)
+        self._execute(c.CompleteBatch(tuple(map(_item, as_list(items)))), key)
 
     def gate(
         self,
@@ -137,6 +136,12 @@ class Task:
     def _execute(self, command: c.Command, key: str | None = None) -> None:
         if not self._was_completed:
             recording.execute(self._workspace, Target(self._run_id, self._id, key), command)
+
+
+def _item(item: str | Mapping[str, Any]) -> ItemResult:
+    if isinstance(item, str):
+        return ItemResult.parse({"name": item})
+    return read_item(dict(item) if isinstance(item, Mapping) else item, place="")
 
 
 def as_list(values: Iterable[T]) -> list[T]:

@@ -1,6 +1,7 @@
 import click
 
 from batonlog.app import recording, runs
+from batonlog.app.changes import code_state
 from batonlog.app.targets import Target
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
@@ -40,7 +41,7 @@ def start(call: Call, run_id: str | None, plan: str | None, settings: tuple[str,
 @takes("run", "key", "actor")
 def finish(call: Call, abandon: str | None) -> None:
     """Finish the open run."""
-    receipt = call.record(FinishRun(abandon))
+    receipt = call.record(FinishRun(abandon, code_state(call.project)))
     if not abandon and receipt.entries and (left := runs.unfinished_tasks(call.workspace, receipt.run)):
         output.say(f"Warning: not completed: {listed(left)}")
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 
 from batonlog.domain import scoring
-from batonlog.domain.commands import FinishTask
+from batonlog.domain.commands import FinishRun, FinishTask
 from batonlog.domain.entries import Fact
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import RunFinished, RunStarted
@@ -35,8 +35,9 @@ def start(run: Run, started: RunStarted) -> list[Fact]:
     return [Fact(started), *declared]
 
 
-def finish(run: Run, abandon: str | None) -> list[Fact]:
+def finish(run: Run, command: FinishRun) -> list[Fact]:
     """A task that started by itself ends with its run. Any other unfinished one keeps the run from passing."""
+    abandon = command.abandon
     if abandon is not None and not abandon.strip():
         raise BadInput("abandoning a run needs a reason")
     ending = [] if abandon else [run.tasks[name] for name in run.active if _ends_by_itself(run.tasks[name])]
@@ -47,7 +48,7 @@ def finish(run: Run, abandon: str | None) -> list[Fact]:
     finished = RunFinished(
         status="abandoned" if abandon else "finished", reason=abandon, verdict=verdict, score=run.score_so_far()
     )
-    return [*(Fact(tasks.finish(task, FinishTask()), task.id) for task in ending), Fact(finished)]
+    return [*(Fact(tasks.finish(task, FinishTask(code=command.code)), task.id) for task in ending), Fact(finished)]
 
 
 def _ends_by_itself(task: Task) -> bool:

@@ -90,7 +90,7 @@ def finish(task: Task, command: FinishTask) -> TaskStatusChanged:
         attempt=task.attempt,
         reason=command.force if left else None,
         forced=bool(left),
-        verdict=_final_verdict(task, forced=bool(left)),
+        verdict=final_verdict(task, forced=bool(left)),
         score=task.score_so_far(),
         code=command.code,
     )
@@ -119,13 +119,13 @@ def with_new_verdict(task: Task, judged: Sequence[GateEvaluated | GateWaived]) -
     after = deepcopy(task)
     for event in judged:
         apply_gate(after.gates, event.item or WHOLE, event, position=0)
-    outcome = {"verdict": _final_verdict(after, forced=ended.forced), "score": after.score_so_far()}
+    outcome = {"verdict": final_verdict(after, forced=ended.forced), "score": after.score_so_far()}
     if outcome == {"verdict": ended.verdict, "score": ended.score}:
         return list(judged)
     return [*judged, ended.model_copy(update=outcome)]
 
 
-def _final_verdict(task: Task, *, forced: bool) -> Verdict | None:
+def final_verdict(task: Task, *, forced: bool) -> Verdict | None:
     verdict = task.verdict_so_far()
     has_gaps = forced or task.gates_pending or any(gate not in task.gates for gate in task.declared_gates)
     return "WARN" if verdict == "PASS" and has_gaps else verdict
