@@ -1,10 +1,138 @@
-"""The state of the code, and what changed in it."""
+"""The state of the code, and what changed in it.
+
+The log holds only a fingerprint of the files. The uncommitted edits behind it are noted in the cache, by their ids, so
+that a later look can tell what a task changed from what it found.
+"""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 from batonlog.app import git
 from batonlog.app.project import Project
+from batonlog.app.working_files import GONE, Listing, WorkingTree, committed, edited, fingerprint
+from batonlog.domain.events import Commit
 from batonlog.domain.results import CodeState
+from batonlog.domain.values import Change
+
+_NOT_CODE = re.compile(r"\.qa/|progress/\.?phase-[^/]*checkpoint[^/]*$|(?:.*/)?(?:\.batonlog|__pycache__)/", re.DOTALL)
+_MOST_COMMITS = 1000
 
 
-def code_state(project: Project) -> CodeState | None:
-    """None outside git."""
-    return CodeState(commit=git.head_commit(project.worktree)) if project.in_git else None
+class Snapshot(NamedTuple):
+    state: CodeState
+    files: Listing
+
+
+class Difference(NamedTuple):
+    files: dict[str, Change]
+    """A renamed file is deleted under one name and created under the other."""
+    is_exact: bool
+    """False if it is unknown which uncommitted edits were there at the start."""
+
+
+def code_state(project: Project, *, reports: Iterable[str] = ()) -> CodeState | None:
+    """None outside git. `reports` are left out, now and from now on, as are the store and the files made from it."""
+    remember_reports(project, reports)
+    taken = snapshot(project)
+    return taken.state if taken else None
+
+
+def snapshot(project: Project) -> Snapshot | None:
+    tree = WorkingTree.look_at(project.worktree) if project.in_git else None
+    if tree is None or (base := committed(tree.folder, tree.commit)) is None:
+        return None
+    is_code = _code_filter(project)
+    contents = tree.contents(list(filter(is_code, tree.suspects)))
+    edits = {path: content for path, content in contents.items() if content != base.get(path, GONE)}
+    files = {path: content for path, content in edited(base, edits).items() if is_code(path)}
+    state = CodeState(commit=tree.commit, tree=fingerprint(files), dirty=bool(edits), worktree=worktree_name(project))
+    if edits:
+        _keep(_edits_note(project, state), json.dumps(edits))
+    return Snapshot(state, files)
+
+
+def worktree_name(project: Project) -> str:
+    return _readable(project.worktree.as_posix())
+
+
+def remember_reports(project: Project, reports: Iterable[str]) -> None:
+    """A report is not code, or reading one would make every gate before it look stale."""
+    if project.in_git and (new := set(reports) - _known_reports(project)):
+        with suppress(OSError):
+            _notes(project).mkdir(parents=True, exist_ok=True)
+            with (_notes(project) / "reports").open("ab") as known:
+                known.write(b"".join(os.fsencode(path) + b"\0" for path in sorted(new)))
+
+
+def difference(project: Project, start: CodeState, now: Snapshot) -> Difference | None:
+    """None if git no longer has the commit that it started from."""
+    if (base := committed(project.worktree, start.commit)) is None:
+        return None
+    edits = _noted_edits(project, start)
+    before, is_code = edited(base, edits or {}), _code_filter(project)
+    files: dict[str, Change] = {
+        _readable(path): "created" if path not in before else "modified" if path in now.files else "deleted"
+        for path in sorted({path for path, _ in before.items() ^ now.files.items()})
+        if is_code(path)
+    }
+    return Difference(files, is_exact=edits is not None)
+
+
+def commits_between(project: Project, start: str | None, end: str | None, paths: Iterable[str] = ()) -> list[Commit]:
+    """Oldest first; with `paths`, those that changed something under one of them."""
+    if end is None or start == end:
+        return []
+    span = f"{start}..{end}" if start else end
+    options = ("--reverse", f"--max-count={_MOST_COMMITS}", "--format=%H %s", "--no-show-signature", "--encoding=UTF-8")
+    log = git.git_text(project.worktree, "log", *options, span, "--", *paths)
+    rows = (line.partition(" ") for line in (log.split("\n") if log else ()))
+    return [Commit(sha=sha, message=subject or None) for sha, _, subject in rows]
+
+
+def _code_filter(project: Project) -> Callable[[str], bool]:
+    reports, store = _known_reports(project), project.folder.resolve()
+    own = (store.relative_to(project.worktree).as_posix() + "/",) if store.is_relative_to(project.worktree) else ()
+    return lambda path: not (path in reports or path.startswith(own) or _NOT_CODE.match(path))
+
+
+def _notes(project: Project) -> Path:
+    return project.cache / "code"
+
+
+def _known_reports(project: Project) -> set[str]:
+    try:
+        return set(os.fsdecode((_notes(project) / "reports").read_bytes()).split("\0"))
+    except OSError:
+        return set()
+
+
+def _edits_note(project: Project, state: CodeState) -> Path:
+    return _notes(project) / f"{fingerprint({str(state.commit): str(state.tree)})}.json"
+
+
+def _noted_edits(project: Project, state: CodeState) -> Listing | None:
+    if state.dirty is False:
+        return {}
+    try:
+        return dict(json.loads(_edits_note(project, state).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def _keep(note: Path, text: str) -> None:
+    """Without the note, changes count as `touched`, which is no reason to fail the write."""
+    with suppress(OSError):
+        if not note.exists():
+            note.parent.mkdir(parents=True, exist_ok=True)
+            draft = note.with_suffix(f".{os.urandom(4).hex()}")
+            draft.write_text(text)
+            draft.replace(note)
+
+
+def _readable(path: str) -> str:
+    return os.fsencode(path).decode(errors="backslashreplace")

@@ -1,16 +1,30 @@
-from typing import Any, get_args
+import os
+import sys
+from datetime import timedelta
+from functools import partial
+from typing import Any, TextIO, get_args
 
 import click
 
+from batonlog.cli import output
 from batonlog.cli.calls import WRITE, Call, example, takes
+from batonlog.cli.lists import TakesReports
 from batonlog.cli.parameters import NUMBER
+from batonlog.cli.receipts import receipt_json, show_receipt
+from batonlog.domain import times
 from batonlog.domain.commands import RecordGate, WaiveGate
-from batonlog.domain.events import GateWaived
+from batonlog.domain.entries import Entry
+from batonlog.domain.errors import BadInput
+from batonlog.domain.events import Event, GateEvaluated, GateWaived
 from batonlog.domain.results import GateReport
 from batonlog.domain.values import GateStatus
 
 _item = click.option("--item", metavar="NAME", help="The item that it is about, if not the whole task.")
 _phase = click.option("--phase", metavar="P", help="The phase that it is about, if not a task.")
+
+_from = click.option(
+    "--from", "reports", metavar="REPORT", multiple=True, help="JUnit XML, SARIF or axe JSON: a file or a glob."
+)
 
 
 @click.group("gate")
@@ -19,10 +33,50 @@ def command() -> None:
 
 
 @command.command(
-    epilog=example("gate record tests --from junit.xml", "gate record responsive --passed 375px --failed 1440px")
+    cls=TakesReports, epilog=example("gate run tests --from junit.xml --timeout 10m -- pytest --junitxml=junit.xml")
 )
 @click.argument("gate")
-@click.option("--status", type=click.Choice(get_args(GateStatus), case_sensitive=False), help="Overrules the rest.")
+@click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)
+@_from
+@click.option("--timeout", metavar="AGE", help="End it after this long, such as 90s or 10m, and exit 124.")
+@_item
+@_phase
+@takes(*WRITE)
+def run(call: Call, words: tuple[str, ...], reports: tuple[str, ...], timeout: str | None, **fields: Any) -> None:
+    """Run a command as a gate. Passes its output through, and exits as it did."""
+    from batonlog.app import evidence, processes
+
+    sinks = processes.Sinks(partial(_relay, sys.stderr if call.as_json else sys.stdout), partial(_relay, sys.stderr))
+    receipt, exit_status, refusals = evidence.run_gate(
+        call.workspace,
+        call.target,
+        GateReport.parse(fields),
+        words,
+        reports=reports,
+        timeout=_age(timeout),
+        sinks=sinks,
+    )
+    if call.as_json:
+        output.as_json({**receipt_json(receipt), "exit_status": exit_status})
+    else:
+        show_receipt(receipt, as_json=False)
+    if refusals and not exit_status:
+        raise refusals[0]
+    _say_why(receipt.entries)
+    click.get_current_context().exit(exit_status)
+
+
+@command.command(
+    cls=TakesReports,
+    epilog=example("gate record tests --from junit.xml", "gate record responsive --passed 375px --failed 1440px"),
+)
+@click.argument("gate")
+@_from
+@click.option(
+    "--status",
+    type=click.Choice(get_args(GateStatus), case_sensitive=False),
+    help="Overrules the rest, but cannot improve on a report.",
+)
 @click.option("--score", type=NUMBER, help="From 0 to 100.")
 @_item
 @_phase
@@ -32,11 +86,19 @@ def command() -> None:
 @click.option("--match", "matches", metavar="PCT", type=NUMBER, multiple=True, help="A visual iteration's match.")
 @click.option("--aborted", is_flag=True, help="The user stopped the visual loop.")
 @takes(*WRITE)
-def record(call: Call, passed: tuple[str, ...], failed: tuple[str, ...], **fields: Any) -> None:
+def record(
+    call: Call, passed: tuple[str, ...], failed: tuple[str, ...], reports: tuple[str, ...], **fields: Any
+) -> None:
     """Record how a gate came out. Exits 0 whatever the status."""
     checks = [{"name": name, "outcome": "passed"} for name in passed]
     checks += [{"name": name, "outcome": "failed"} for name in failed]
-    call.record(RecordGate(GateReport.parse({**fields, "checks": checks})))
+    claim = GateReport.parse({**fields, "checks": checks})
+    if not reports:
+        call.record(RecordGate(claim))
+        return
+    from batonlog.app.evidence import parsed_gate
+
+    _say_why(call.record(parsed_gate(call.project, claim, reports)).entries, claimed=claim.status)
 
 
 @command.command(epilog=example('gate waive visual --reason "the mock-up is out of date"'))
@@ -48,3 +110,32 @@ def record(call: Call, passed: tuple[str, ...], failed: tuple[str, ...], **field
 def waive(call: Call, **fields: Any) -> None:
     """Let work go on past a gate. It then counts as WARN."""
     call.record(WaiveGate(GateWaived.parse(fields)))
+
+
+def _say_why(entries: list[Entry[Event]], claimed: GateStatus | None = None) -> None:
+    for event in (entry.event for entry in entries):
+        if isinstance(event, GateEvaluated) and not event.halted_by:
+            if event.message:
+                output.say(f"{event.gate} is {event.status}: {event.message}")
+            if claimed not in (None, event.status):
+                output.say(f"Warning: --status {claimed} does not overrule the report; `batonlog gate waive` can")
+
+
+def _age(text: str | None) -> timedelta | None:
+    try:
+        age = None if text is None else times.age(text)
+    except ValueError as error:
+        raise BadInput(str(error), place="--timeout") from None
+    if age == timedelta(0):
+        raise BadInput("must be longer than nothing", place="--timeout")
+    return age
+
+
+def _relay(stream: TextIO, chunk: bytes) -> None:
+    """A reader that goes away, as `head` does, must not cost the result."""
+    try:
+        stream.buffer.write(chunk)
+        stream.buffer.flush()
+    except OSError:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())

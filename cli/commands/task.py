@@ -5,14 +5,19 @@ import click
 from batonlog.app.changes import code_state
 from batonlog.cli.calls import WRITE, Call, Function, example, takes
 from batonlog.cli.declaring import declaration, declaration_options
+from batonlog.cli.lists import ExplainsLists
 from batonlog.domain import commands as c
+from batonlog.domain.errors import BadInput
 from batonlog.domain.events import FilesChanged, HandoffRecorded, MetricsRecorded
+from batonlog.domain.results import CodeState
 from batonlog.formats.settings import read_metrics
 
 _CHANGE_OPTIONS = (
     click.option("--created", metavar="FILE", multiple=True, help="A file that it created."),
     click.option("--modified", metavar="FILE", multiple=True, help="A file that it modified."),
     click.option("--deleted", metavar="FILE", multiple=True, help="A file that it deleted."),
+    click.option("--from-git", is_flag=True, help="Take the files and commits since it started from git."),
+    click.option("--only", metavar="PATH", multiple=True, help="With --from-git: a file, folder or glob of its own."),
     click.option("--metric", "metrics", metavar="KEY=VALUE", multiple=True, help="A number that it measured."),
 )
 
@@ -26,6 +31,9 @@ def _change_options(function: Function) -> Function:
 @click.group("task")
 def command() -> None:
     """Declare, start and end tasks."""
+
+
+command.command_class = ExplainsLists
 
 
 @command.command(epilog=example("task add 003 --profile agent --phase 2 --needs 002"))
@@ -63,7 +71,8 @@ def finish(
     handoff = HandoffRecorded.parse({"notes": notes, "next_steps": next_steps}) if notes or next_steps else None
     handoffs = [c.Record(handoff)] if handoff else []
     call.task = task_id or call.task
-    call.record(*_changes(call, **changes), *handoffs, c.FinishTask(force, code_state(call.project)))
+    records, code = _changes(call, **changes)
+    call.record(*records, *handoffs, c.FinishTask(force, code or code_state(call.project)))
 
 
 @command.command(epilog=example('task fail 002 --reason "the migration does not apply"'))
@@ -74,7 +83,8 @@ def finish(
 def fail(call: Call, task_id: str | None, reason: str, **changes: Any) -> None:
     """End a task's attempt as failed."""
     call.task = task_id or call.task
-    call.record(*_changes(call, **changes), c.StopTask("failed", reason))
+    records, _ = _changes(call, **changes)
+    call.record(*records, c.StopTask("failed", reason))
 
 
 @command.command(epilog=example('task block 002 --reason "waiting for the staging database"'))
@@ -87,9 +97,19 @@ def block(call: Call, task_id: str | None, reason: str) -> None:
     call.record(c.StopTask("blocked", reason))
 
 
-def _changes(call: Call, *, metrics: tuple[str, ...], **files: tuple[str, ...]) -> list[c.Command]:
+def _changes(
+    call: Call, *, from_git: bool, only: tuple[str, ...], metrics: tuple[str, ...], **files: tuple[str, ...]
+) -> tuple[list[c.Record], CodeState | None]:
+    """What to record, and the state of the code if git was asked for it."""
+    if only and not from_git:
+        raise BadInput("--only narrows --from-git", hint="give both")
     named = {change: [call.project.name_of(path) for path in paths] for change, paths in files.items() if paths}
-    return [
-        *([c.Record(FilesChanged.parse(named))] if named else []),
-        *([c.Record(MetricsRecorded.parse({"metrics": read_metrics(metrics)}))] if metrics else []),
-    ]
+    seen = code = None
+    if from_git:
+        from batonlog.app.from_git import changes_of
+
+        stated = {path for paths in named.values() for path in paths}
+        seen, code = changes_of(call.workspace, call.target, only=only, stated=stated)
+    measured = MetricsRecorded.parse({"metrics": read_metrics(metrics)}) if metrics else None
+    events = (FilesChanged.parse(named) if named else None, seen, measured)
+    return [c.Record(event) for event in events if event], code

@@ -4,7 +4,9 @@ from batonlog.domain.commands import RecordGate
 from batonlog.domain.errors import BadInput, Refused, listed
 from batonlog.domain.events import GateEvaluated, GateWaived
 from batonlog.domain.judging import Judgement, judge_gate_report
+from batonlog.domain.policy import Policy
 from batonlog.domain.rules import declarations, phases
+from batonlog.domain.scoring import SEVERITY
 from batonlog.domain.state import WHOLE, Run, Standing, Task
 
 
@@ -23,7 +25,7 @@ def record(run: Run, task: Task, command: RecordGate) -> list[GateEvaluated]:
             f"{report.gate} is skipped because {earlier[0]} halted {report.item or task.id}",
             hint=f"pass {earlier[0]} first, or `batonlog gate waive {earlier[0]} --reason …`",
         )
-    judgement = judge_gate_report(report, run.policy(task), compliance=task.profile == "compliance")
+    command, judgement = _judged(command, run.policy(task), compliance=task.profile == "compliance")
     later = order[place + 1 :] if judgement.halts and place is not None else []
     skipped = [GateEvaluated(gate=gate, status="SKIPPED", item=report.item, halted_by=report.gate) for gate in later]
     return [_evaluated(command, judgement), *skipped]
@@ -33,7 +35,7 @@ def record_for_phase(run: Run, command: RecordGate) -> GateEvaluated:
     if command.report.item:
         raise BadInput("a phase's gate cannot be about an item", hint="leave out --phase or --item")
     phases.require_known(run, command.report.phase or WHOLE)
-    judgement = judge_gate_report(command.report, run.policy(), compliance=False)
+    command, judgement = _judged(command, run.policy(), compliance=False)
     return _evaluated(command, judgement._replace(halts=False))
 
 
@@ -68,6 +70,20 @@ def _require_waivable(waiver: GateWaived, standing: Standing | None) -> None:
         raise Refused(
             f"{waiver.gate} {'is already waived' if standing.waiver else 'passed'}: there is nothing to waive"
         )
+
+
+def _judged(command: RecordGate, policy: Policy, *, compliance: bool) -> tuple[RecordGate, Judgement]:
+    """Beside evidence, a stated status counts only if it is no better than what the checks and the score say."""
+    report = command.report
+    stated = judge_gate_report(report, policy, compliance=compliance)
+    if command.evidence == "claimed" or report.status is None or not any(number for _, number in report.tally()):
+        return command, stated
+    bare = report.model_copy(update={"status": None})
+    shown = judge_gate_report(bare, policy, compliance=compliance)
+    knows_no_warning = compliance and (report.gate, stated.status) == ("accessibility", "WARN")
+    if knows_no_warning or SEVERITY[shown.status] > SEVERITY[stated.status] or shown.halts > stated.halts:
+        return command._replace(report=bare), shown
+    return command, stated
 
 
 def _evaluated(command: RecordGate, judgement: Judgement) -> GateEvaluated:

@@ -1,0 +1,163 @@
+"""Gate results that rest on more than a word: reports that were read, and commands that were run."""
+
+import glob
+import os
+import time
+from collections.abc import Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from batonlog.app import changes, keys, processes, recording
+from batonlog.app.project import Project
+from batonlog.app.recording import Receipt
+from batonlog.app.targets import Target, aim
+from batonlog.app.workspace import Workspace
+from batonlog.domain import scoring
+from batonlog.domain.commands import RecordGate
+from batonlog.domain.errors import BadInput, BatonlogError, Refused, listed
+from batonlog.domain.events import GateEvaluated
+from batonlog.domain.results import Counts, Execution, GateReport
+from batonlog.domain.values import GateStatus
+from batonlog.formats.reports import Report, combine, read_report
+from batonlog.formats.reports.report import ALL_SKIPPED
+
+_COARSEST_FILE_TIME = 2
+"""In seconds, on FAT."""
+
+
+class Witnessed(NamedTuple):
+    receipt: Receipt
+    exit_status: int
+    """The command's. For a repeated key, that of the run which is recorded under it."""
+    refusals: tuple[BatonlogError, ...] = ()
+    """Why reports could not be used. The gate is recorded all the same, as FAIL."""
+
+
+def parsed_gate(project: Project, claim: GateReport, patterns: Sequence[str]) -> RecordGate:
+    """The command to record a gate from report files or globs. Raises BadInput if one cannot be read."""
+    reports = [read_report(Path(path), place=project.name_of(path)) for path in _paths(patterns)]
+    files = tuple(report.file for report in reports)
+    code = changes.code_state(project, reports=[file.path for file in files])
+    return RecordGate(_with_reports(claim, reports), "parsed", files, code=code)
+
+
+def run_gate(
+    workspace: Workspace,
+    target: Target,
+    subject: GateReport,
+    command: Sequence[str],
+    *,
+    reports: Sequence[str] = (),
+    timeout: timedelta | None = None,
+    sinks: processes.Sinks,
+) -> Witnessed:
+    """Run a command and record how it ended, unless the gate would be refused. No lock is held while it runs."""
+    project = workspace.project
+    asked = RecordGate(subject, "witnessed", execution=Execution(command=processes.command_line(command)))
+    target, earlier = _rehearse(workspace, target, asked)
+    if earlier:
+        return earlier
+    before = {path: _version(path) for path in _paths(reports)}
+    code = changes.code_state(project, reports=[project.name_of(path) for path in before])
+    started = time.time()
+    ended = processes.run(command, timeout=timeout, sinks=sinks)
+    fresh, refusals = _fresh_reports(project, reports, before, started)
+    changes.remember_reports(project, [report.file.path for report in fresh])
+    faults = [*([ended.fault] if ended.fault else []), *(f"{error.place}: {error.cause}" for error in refusals)]
+    status = "FAIL" if faults else None if fresh else "PASS"
+    seen = subject.model_copy(
+        update={"status": status, "duration_ms": ended.duration_ms, "message": listed(faults, most=4) or None}
+    )
+    result = _with_reports(seen, fresh) if fresh else seen
+    gate = RecordGate(result, "witnessed", tuple(report.file for report in fresh), ended.execution, code)
+    return Witnessed(recording.execute(workspace, target, gate), ended.exit_status, tuple(refusals))
+
+
+class _Undo(Exception):
+    """Ends a transaction without its events."""
+
+
+def _rehearse(workspace: Workspace, target: Target, asked: RecordGate) -> tuple[Target, Witnessed | None]:
+    """Record the gate and take it back, so that every rule has its say before the command runs.
+
+    Gives the run and the task to hold on to, if they exist already, and the earlier result if the key is a repeat.
+    """
+    probe = asked._replace(report=asked.report.model_copy(update={"status": "PASS"}))
+    try:
+        with workspace.writing() as transaction:
+            run, task, preparations = aim(workspace, transaction, target, probe)
+            holder = keys.claim_for(transaction, target, transaction.run(run), task, [probe]).holder
+            recording.perform(workspace, transaction, target, [probe])
+            raise _Undo
+    except _Undo:
+        pass
+    if holder and isinstance(holder.event, GateEvaluated) and holder.event.execution:
+        return target, Witnessed(Receipt(run, task, [], repeated=True), int(holder.event.execution.exit_status or 0))
+    return (target if preparations else target._replace(run=run, task=task)), None
+
+
+def _paths(patterns: Sequence[str]) -> list[str]:
+    """Each file once. A glob that matches nothing stands for itself, and so fails to be read."""
+    paths: dict[str, str] = {}
+    for pattern in map(os.path.expanduser, patterns):
+        matches = [] if os.path.lexists(pattern) else filter(os.path.isfile, glob.glob(pattern, recursive=True))
+        for path in sorted(matches) or [pattern]:
+            paths.setdefault(os.path.realpath(path), path)
+    return list(paths.values())
+
+
+class _Version(NamedTuple):
+    modified: float
+    size: int
+    inode: int
+
+
+def _version(path: str) -> _Version | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return _Version(status.st_mtime, status.st_size, status.st_ino)
+
+
+def _fresh_reports(
+    project: Project, patterns: Sequence[str], before: dict[str, _Version | None], started: float
+) -> tuple[list[Report], list[BatonlogError]]:
+    fresh: list[Report] = []
+    refusals: list[BatonlogError] = []
+    for path in _paths(patterns):
+        place, now = project.name_of(path), _version(path)
+        if now and (now == before.get(path) or now.modified < started - _COARSEST_FILE_TIME):
+            hint = "have the command write it, or read it as it is with `batonlog gate record --from`"
+            refusals.append(Refused("is older than the command", place=place, hint=hint))
+            continue
+        try:
+            fresh.append(read_report(Path(path), place=place))
+        except BadInput as error:
+            refusals.append(error)
+    return fresh, refusals
+
+
+def _with_reports(claim: GateReport, reports: list[Report]) -> GateReport:
+    """What is claimed beside the reports adds to them, and can only make the result worse."""
+    found = combine(reports)
+    listed_names = {(check.name, check.outcome) for check in found.checks}
+    added = [
+        check
+        for check in claim.checks
+        if listed_names.isdisjoint([(check.name, "failed"), (check.name, check.outcome)])
+    ]
+    extra = GateReport(gate=claim.gate, checks=tuple(added)).tally()
+    ceiling: GateStatus | None = "WARN" if found.warned and not extra.failed else None
+    if found.problem:
+        ceiling = "SKIPPED" if all(report.problem == ALL_SKIPPED for report in reports) else "FAIL"
+    fields = {
+        "status": scoring.worst([claim.status, ceiling]),
+        "message": "; ".join(filter(None, [claim.message, found.problem])) or None,
+        "duration_ms": found.duration_ms if claim.duration_ms is None else claim.duration_ms,
+        "checks": (*found.checks, *added),
+        "counts": Counts(**{outcome: number + getattr(extra, outcome) for outcome, number in found.counts}),
+        "findings": (*found.findings, *claim.findings),
+    }
+    return claim.model_copy(update=fields)
