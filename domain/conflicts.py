@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from batonlog.domain.events import ConflictRecorded
 from batonlog.domain.naming import natural_order
 from batonlog.domain.state import WHOLE, Run, Task
 
@@ -69,10 +70,23 @@ def _conflicts_of(run: Run, task: Task, changers: dict[str, list[Task]]) -> list
     found = []
     for path in sorted(path for path in rivals if rivals[path]):
         tasks = {task.id, *rivals[path]}
-        covering = [c.resolution for c in recorded if c.file == path and tasks <= set(c.tasks)]
+        resolution = _resolution(run, tasks, [conflict for conflict in recorded if conflict.file == path])
         is_declared = any(conflict.file == path for conflict in declared)
-        found.append(Conflict(path, _in_order(tasks), covering[-1] if covering else None, is_declared))
+        found.append(Conflict(path, _in_order(tasks), resolution, is_declared))
     return found
+
+
+def _resolution(run: Run, tasks: set[str], recorded: list[ConflictRecorded]) -> str | None:
+    """The last, if every task has been settled with. Declaring it again opens it, but imported files have no order."""
+    settled: set[str] = set()
+    resolution = None
+    for conflict in recorded:
+        if conflict.resolution:
+            settled.update(conflict.tasks)
+            resolution = conflict.resolution if len(tasks & set(conflict.tasks)) > 1 or not resolution else resolution
+        elif (declarer := run.tasks.get(conflict.tasks[0])) and declarer.source is None:
+            settled.difference_update(conflict.tasks)
+    return resolution if tasks <= settled else None
 
 
 def _clash(run: Run, one: Task, other: Task, path: str) -> bool:
@@ -87,18 +101,18 @@ def _clash(run: Run, one: Task, other: Task, path: str) -> bool:
     side_by_side = (one.phase, one.folder, one.wave) == (other.phase, other.folder, other.wave)
     if not side_by_side or one.phase is None or (one.folder and one.wave is None):
         return False
-    return not _needs(run, one, other.id) and not _needs(run, other, one.id)
+    return other.id not in needed_by(run, one) and one.id not in needed_by(run, other)
 
 
-def _needs(run: Run, task: Task, other: str) -> bool:
-    """Directly, or through the tasks that it needs."""
+def needed_by(run: Run, task: Task) -> set[str]:
+    """The tasks that it needs, directly or through one another."""
     seen: set[str] = set()
     waiting = list(task.needs)
     while waiting:
         if (name := waiting.pop()) not in seen:
             seen.add(name)
             waiting.extend(run.tasks[name].needs if name in run.tasks else ())
-    return other in seen
+    return seen
 
 
 def _joined(run: Run, tasks: list[Task], changers: dict[str, list[Task]]) -> list[Conflict]:

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from batonlog.domain.addressing import named_task
 from batonlog.domain.commands import ClosePhase
 from batonlog.domain.conflicts import conflicts_in, conflicts_of_phase
 from batonlog.domain.errors import BadInput, Refused, listed
@@ -36,6 +37,8 @@ def is_planned(run: Run) -> bool:
 
 def require_known(run: Run, phase: str) -> Phase:
     if phase not in run.phases:
+        if any(planned.id == phase for planned in _planned_phases(run)):
+            return Phase()  # Its tasks have all moved to other phases.
         known = [name for name in run.phase_order() if name]
         raise BadInput(f"run {run.id} has no phase {phase}", hint=f"it has {listed(known)}" if known else None)
     return run.phases[phase]
@@ -46,13 +49,19 @@ def require_open(run: Run, phase: str | None) -> None:
         raise Refused(f"phase {phase} is closed", hint="use a later phase, or retract the event that closed it")
 
 
-def awaited(run: Run, phase: str | None, needs: Iterable[str]) -> list[str]:
-    """What a task of this phase, with these needs, is waiting for, in words."""
+def earlier_phases(run: Run, phase: str | None) -> list[str]:
+    """In the plan's order or, for a phase that no plan places, in the order of their names."""
     planned = [planned.id for planned in _planned_phases(run)]
     if phase in planned:
-        earlier = planned[: planned.index(phase)]
-    else:
-        earlier = [name for name in planned if phase and natural_order(name) < natural_order(phase)]
+        return planned[: planned.index(phase)]
+    known = dict.fromkeys([*planned, *run.phase_order()])
+    return [name for name in known if phase and natural_order(name) < natural_order(phase)]
+
+
+def awaited(run: Run, phase: str | None, needs: Iterable[str]) -> list[str]:
+    """What a task of this phase, with these needs, is waiting for, in words. Only a plan's phases must close."""
+    planned = {planned.id for planned in _planned_phases(run)}
+    earlier = [name for name in earlier_phases(run, phase) if name in planned] if planned else []
     return [
         *(
             f"{name} is not completed"
@@ -61,6 +70,15 @@ def awaited(run: Run, phase: str | None, needs: Iterable[str]) -> list[str]:
         ),
         *(f"phase {name} is not closed" for name in earlier if not (name in run.phases and run.phases[name].closure)),
     ]
+
+
+def obstacles(run: Run, task: Task) -> list[str]:
+    """Why a task that is not running or completed should not start now, in words."""
+    if run.finish:
+        return [f"run {run.id} is {run.status}"]
+    if task.phase in run.phases and run.phases[task.phase].closure:
+        return [f"phase {task.phase} is closed"]
+    return awaited(run, task.phase, task.needs)
 
 
 def demands(run: Run, phase: str) -> list[Demand]:
@@ -102,18 +120,21 @@ def close(run: Run, command: ClosePhase) -> PhaseClosed:
 
 
 def declare_conflict(run: Run, task: Task, conflict: ConflictRecorded) -> ConflictRecorded:
-    tasks = tuple(dict.fromkeys([task.id, *conflict.tasks]))
+    tasks = tuple(dict.fromkeys([task.id, *(named_task(run, name) for name in conflict.tasks)]))
     if len(tasks) < 2:
         raise BadInput("a conflict needs another task", hint="name it with --with")
-    if unknown := [name for name in tasks if name not in run.tasks]:
-        raise BadInput(f"run {run.id} has no task {listed(unknown)}", hint=f"it has {listed(run.tasks)}")
     return conflict.model_copy(update={"tasks": tasks})
 
 
 def resolve_conflict(run: Run, resolution: ConflictRecorded) -> ConflictRecorded:
-    """A resolution names the tasks that it settles, so one that joins the conflict later opens it again."""
+    """A resolution names the tasks that it settles, so one that joins the conflict later opens it again.
+
+    It settles the open conflicts over the file or, if there are none, rewords the last word on the others.
+    """
     file, conflicts = relative_path(resolution.file, run.root), conflicts_in(run)
-    tasks = [name for conflict in conflicts if conflict.file == file for name in conflict.tasks]
+    over_file = [conflict for conflict in conflicts if conflict.file == file]
+    meant = [conflict for conflict in over_file if not conflict.resolution] or over_file
+    tasks = [name for conflict in meant for name in conflict.tasks]
     if not tasks:
         others = [conflict.file for conflict in conflicts if not conflict.resolution]
         raise Refused(f"there is no conflict over {file}", hint=f"open: {listed(others)}" if others else None)

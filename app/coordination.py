@@ -1,0 +1,52 @@
+"""What agents that work side by side ask: what can start, what was left for me, and who is in my way."""
+
+from collections.abc import Callable
+from typing import Any
+
+from batonlog.app import reading
+from batonlog.app.workspace import Workspace
+from batonlog.domain import addressing
+from batonlog.domain.conflicts import Conflict, conflicts_in
+from batonlog.domain.naming import plain_phase
+from batonlog.domain.state import Run
+from batonlog.projections import briefs, phases
+
+
+def ready(workspace: Workspace, run: str | None = None, *, retry: bool = False) -> phases.Readiness:
+    if run is None and not reading.run_ids(workspace):
+        return phases.Readiness([], {})
+    run_id = reading.run_to_read(workspace, run)
+    with workspace.store.reading() as states:
+        return phases.readiness(states.run(run_id), retry=retry)
+
+
+def brief(workspace: Workspace, task: str, run: str | None = None, point: str | None = None) -> briefs.Brief:
+    """`briefs.brief_markdown` makes a prompt of it."""
+    if point is None:
+        run = _run_with(workspace, run, lambda each: addressing.matching_tasks(each, task))
+    history = reading.history(workspace, run, point)
+    return briefs.brief_json(history, history.run.tasks[addressing.named_task(history.run, task)])
+
+
+def conflicts(workspace: Workspace, run: str | None = None) -> list[Conflict]:
+    if run is None and not reading.run_ids(workspace):
+        return []
+    run_id = reading.run_to_read(workspace, run)
+    with workspace.store.reading() as states:
+        return conflicts_in(states.run(run_id))
+
+
+def phase(workspace: Workspace, name: str, run: str | None = None) -> dict[str, Any]:
+    name = plain_phase(name)
+    run_id = _run_with(workspace, run, lambda each: name in each.phases)
+    with workspace.store.reading() as states:
+        return phases.phase_json(states.run(run_id), name)
+
+
+def _run_with(workspace: Workspace, name: str | None, has_it: Callable[[Run], object]) -> str:
+    """The named run; else the one written to last or, if that lacks what is asked for, the newest that has it."""
+    usual = reading.run_to_read(workspace, name)
+    if name is not None:
+        return usual
+    with workspace.store.reading() as states:
+        return next((run for run in (usual, *reversed(states.catalog.in_order())) if has_it(states.run(run))), usual)

@@ -1,0 +1,52 @@
+from typing import Any
+
+import click
+
+from batonlog.app import coordination
+from batonlog.cli import output
+from batonlog.cli.calls import Call, example, takes
+from batonlog.cli.lists import ExplainsLists
+from batonlog.domain.commands import ClosePhase
+
+_COLUMNS = ("task", "agent", "status", "attempt", "verdict")
+
+
+@click.group("phase")
+def command() -> None:
+    """Show and close phases."""
+
+
+@command.command(epilog=example("phase show 2"))
+@click.argument("name", metavar="P")
+@takes("run")
+def show(call: Call, name: str) -> None:
+    """Show a phase's tasks, and what closing it demands."""
+    phase = coordination.phase(call.workspace, name, call.run)
+    if call.as_json:
+        output.as_json(phase)
+        return
+    output.text(_headline(phase))
+    if phase["tasks"]:
+        output.table(_COLUMNS, ([task[column] or None for column in _COLUMNS] for task in phase["tasks"]))
+    for criterion in phase["criteria"]:
+        detail = f" ({criterion['detail']})" if criterion["detail"] else ""
+        output.text(f"{criterion['outcome']}: {criterion['name']}{detail}")
+
+
+@command.command(
+    cls=ExplainsLists,
+    epilog=example("phase close 2", 'phase close 3 --waive test_coverage_pct --reason "the old importer goes next"'),
+)
+@click.argument("name", metavar="P")
+@click.option("--waive", metavar="CRITERION", multiple=True, help="`tasks`, `gates`, `conflicts` or a metric's name.")
+@click.option("--reason", metavar="TEXT", help="Why they are waived.")
+@takes("run", "key", "actor")
+def close(call: Call, name: str, waive: tuple[str, ...], reason: str | None) -> None:
+    """Close a phase whose criteria are met or waived, so that the next can start."""
+    call.record(ClosePhase(name, waive, reason))
+
+
+def _headline(phase: dict[str, Any]) -> str:
+    title = f" ({phase['title']})" if phase["title"] else ""
+    remark = ", and can close" if phase["can_close"] else f": {phase['reason']}" if phase["reason"] else ""
+    return f"Phase {phase['phase']}{title} of run {phase['run']} is {phase['status']}{remark}."
