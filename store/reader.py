@@ -36,7 +36,7 @@ class Reader:
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
         self.guard = threading.RLock()
-        self._masked: tuple[tuple[str, int], dict[str, dict[str, Any]]] = (("", 0), {})
+        self._masked: tuple[object, dict[str, dict[str, Any]]] = (None, {})
 
     def head(self) -> Head:
         with self.guard:
@@ -125,7 +125,8 @@ class Reader:
     def masked_bodies(self, run: str) -> dict[str, dict[str, Any]]:
         """What stands in for each erased event of a run, by event id. The last redaction counts."""
         with self.guard:
-            if self._masked[0] != (as_of := (run, self.head().position)):
+            # By the last leaf, since a transaction that is rolled back gives its positions to other events.
+            if self._masked[0] != (as_of := (run, *self.leaves(self.head().position - 1))):
                 query = "SELECT state FROM stored_events WHERE originator_id = ? AND topic = ?"
                 rows = self.backend.execute(query, run, ContentRedacted.type)
                 self._masked = (as_of, _masked_bodies([form.Parts.of(as_bytes(state)) for (state,) in rows]))

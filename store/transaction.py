@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Iterator
 from functools import lru_cache
 
 from eventsourcing.persistence import StoredEvent
@@ -16,9 +17,11 @@ from batonlog.domain.state import Run
 from batonlog.domain.values import identifier
 from batonlog.store import form
 from batonlog.store.merkle import leaf_hash
-from batonlog.store.reader import Head, Reader
+from batonlog.store.reader import Head, Reader, Row
 from batonlog.store.states import States
 
+UNSCRUBBED = "unscrubbed"
+"""A row of `meta` that is set from an erasure until its traces are wiped."""
 _FLUSH_EVERY = 1000
 
 
@@ -57,6 +60,12 @@ class Transaction:
     def entry(self, position: int) -> Entry[Event] | None:
         self._flush()
         return self._reader.entry(position)
+
+    def rows(self, run_id: str | None = None) -> Iterator[Row]:
+        """The log so far, or one run of it."""
+        self._flush()
+        reader, upto = self._reader, self.position
+        return reader.rows(upto=upto) if run_id is None else reader.run_rows(run_id, upto)
 
     def keyed(self, key: str) -> Entry[Event] | None:
         """The first event recorded under a key's hash."""
@@ -120,6 +129,7 @@ class Transaction:
         erased = bytes(form.Parts(form.Parts.of(row.state).header))
         update = "UPDATE stored_events SET state = ? WHERE originator_id = ? AND originator_version = ?"
         self._reader.backend.execute(update, erased, row.run, position)
+        self._reader.backend.set_meta(UNSCRUBBED, "yes")
         self._correct(row.run)
 
     def finish(self) -> None:

@@ -1,0 +1,137 @@
+"""Pooling logs: a bundle leaves one store, and joins another as a union by event id."""
+
+import os
+import struct
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from batonlog.app import reading, redacting
+from batonlog.app.saving import saving
+from batonlog.app.workspace import Workspace
+from batonlog.domain.errors import BadInput
+from batonlog.domain.events import ContentRedacted
+from batonlog.domain.redaction import Overlay
+from batonlog.store import bundle, form
+from batonlog.store.checks import Checked
+from batonlog.store.erasure import Eraser
+from batonlog.store.merkle import leaf_hash
+from batonlog.store.reader import Reader
+from batonlog.store.seen import Seen
+from batonlog.store.transaction import Transaction
+
+_SNIFFED_BYTES = 64 * 1024
+_OWN = struct.Struct("q32s?")
+
+
+class Merged(NamedTuple):
+    read: int
+    new: int
+
+
+class _Own(NamedTuple):
+    """What a merge needs to know of an event that the store already has."""
+
+    position: int
+    leaf: bytes
+    is_erased: bool
+
+
+def export_bundle(workspace: Workspace, out: Path, run: str | None = None) -> int:
+    """The whole log, or one run. Returns the number of events."""
+    store = workspace.store
+    run_id = None if run is None else reading.run_to_read(workspace, run)
+    with saving(out) as stream:
+        return bundle.write(store, run_id, stream)
+
+
+def is_bundle(path: Path) -> bool:
+    """By content, whatever its name, and even if it is damaged."""
+    if not os.path.isfile(path):
+        return False
+    try:
+        with path.open("rb") as stream:
+            return bundle.looks_like_one(stream.read(_SNIFFED_BYTES))
+    except OSError:
+        return False
+
+
+def import_bundle(workspace: Workspace, path: Path, *, dry_run: bool = False) -> Merged:
+    """All its new events land, or none. A damaged bundle is BadInput, and creates no store."""
+    if not workspace.exists:
+        count = sum(1 for _ in _events(path))
+        if dry_run or not count:
+            return Merged(count, count)
+    if dry_run:
+        is_new = Counter(own is None for _, own in _paired(workspace.store, path))
+        return Merged(is_new.total(), is_new[True])
+    overlay = Overlay()
+    with workspace.writing() as transaction:
+        merged = _merge(workspace, transaction, path, overlay)
+    redacting.after_merge(workspace, overlay.hidden)
+    return merged
+
+
+def _merge(workspace: Workspace, transaction: Transaction, path: Path, overlay: Overlay) -> Merged:
+    """An erasure on either side wins. The two bodies together tell `overlay` what was erased."""
+    store, read = workspace.store, 0
+    originals: dict[int, dict[str, Any]] = {}
+    to_erase = []
+    for theirs, own in _paired(store, path):
+        read += 1
+        if own is None:
+            transaction.adopt(theirs.parts)
+        elif own.is_erased != (theirs.event is None):
+            originals[own.position] = form.parse(theirs.parts.body or _parts(store, own.position).body)
+            if not own.is_erased:
+                to_erase.append(own.position)
+    new = transaction.position - transaction.started_after
+    for position in to_erase:
+        transaction.erase(position)
+    eraser = Eraser(transaction, workspace.actor)
+    for run in sorted(transaction.touched):
+        if any(row.type == ContentRedacted.type for row in transaction.rows(run)):
+            eraser.settle(run, overlay)
+    for position, original in originals.items() if new else ():
+        if (entry := transaction.entry(position)) and entry.event.type != ContentRedacted.type:
+            overlay.of(original, store.masked_bodies(entry.run)[entry.id], same_event=False)
+    return Merged(read, new)
+
+
+def _paired(store: Reader, path: Path) -> Iterator[tuple[Checked, _Own | None]]:
+    """Each event of the bundle, with the store's own copy if it has one."""
+    with closing(Seen()) as known:
+        for row in store.rows():
+            try:
+                parts = form.Parts.of(row.state)
+                own = _Own(row.position, leaf_hash(parts.header), not parts.body)
+                known.add(form.parse(parts.header)["id"], _OWN.pack(*own))
+            except (ValueError, KeyError, TypeError):
+                raise store.damaged(row.position) from None
+        for line, theirs in _events(path):
+            packed = known.get(theirs.header.id)
+            if not isinstance(packed, bytes):
+                yield theirs, None
+            elif (own := _Own(*_OWN.unpack(packed))).leaf == leaf_hash(theirs.parts.header):
+                yield theirs, own
+            else:
+                raise BadInput(
+                    f"the event has the id of the one at position {own.position}, but other bytes",
+                    place=f"{path}:{line}",
+                    hint="one of the two was changed: run `batonlog verify` on both stores",
+                )
+
+
+def _parts(store: Reader, position: int) -> form.Parts:
+    (row,) = store.rows(position - 1, position)
+    return form.Parts.of(row.state)
+
+
+def _events(path: Path) -> Iterator[tuple[int, Checked]]:
+    try:
+        with path.open("rb") as stream:
+            yield from bundle.read(stream, str(path))
+    except OSError as error:
+        raise BadInput(f"cannot be read ({error.strerror})", place=str(path)) from None

@@ -1,0 +1,115 @@
+"""Wiping what an erased body leaves outside its row, and finding the copies that are not ours to wipe."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from batonlog.app.project import Project
+from batonlog.app.saving import saving
+from batonlog.app.workspace import Workspace
+from batonlog.domain import limits
+from batonlog.domain.errors import BadInput, StoreError
+from batonlog.domain.redaction import LONGEST, Secret
+from batonlog.formats import text
+from batonlog.store.sqlite import DATABASE
+from batonlog.store.transaction import UNSCRUBBED
+
+_AGAIN = "put that right, then run this command again"
+_NOT_SEARCHED = {".git", ".hg", ".svn", "node_modules", "__pycache__"}
+_OF_TOOLS = {"pyvenv.cfg", "CACHEDIR.TAG"}
+"""A folder with one of these is a virtual environment or another program's cache."""
+_LONGEST_SPELLING = 16 * LONGEST
+
+
+def is_due(workspace: Workspace) -> bool:
+    with workspace.store.guard:
+        return bool(workspace.store.backend.meta(UNSCRUBBED))
+
+
+def scrub(workspace: Workspace, secrets: Sequence[Secret]) -> None:
+    """Every step can be repeated, so running it again finishes one that was interrupted."""
+    store, project = workspace.store, workspace.project
+    with store.locked():
+        store.rebuild_snapshots()  # They are compressed, so no search would find a secret in them.
+        workspace.catch_up()
+        try:
+            _empty_cache(project)
+            for path in _own_copies(project):
+                _mask_file(path, secrets)
+        except OSError as error:
+            raise StoreError(f"cannot be wiped ({error.strerror})", place=str(error.filename), hint=_AGAIN) from None
+        store.backend.scrub()
+        with store.writing():
+            store.backend.set_meta(UNSCRUBBED, "")
+
+
+def files_holding(project: Project, secrets: Sequence[Secret]) -> list[str]:
+    """Of the project's trees and the store's folder, by name or by content. The names have the secrets masked."""
+    roots = dict.fromkeys((project.root, project.worktree, project.folder))
+    # Opening the live database's files here would drop this process's locks on them.
+    live = {project.folder.resolve() / f"{DATABASE}{suffix}" for suffix in ("", "-wal", "-shm")}
+    paths = {path for root in roots for path in _files_under(root.resolve())} - live
+    names = [project.name_of(path) for path in sorted(paths) if _holds(path, project.name_of(path), secrets)]
+    return [masked(name, secrets) for name in names]
+
+
+def masked(words: str, secrets: Sequence[Secret]) -> str:
+    for secret in secrets:
+        words = secret.mask(words)
+    return words
+
+
+def _empty_cache(project: Project) -> None:
+    """But for the mark that derived files are stale, which another command must still see."""
+    for path in list(project.cache.iterdir()) if project.cache.is_dir() else ():
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        elif path != project.stale_marker:
+            path.unlink(missing_ok=True)
+
+
+def _own_copies(project: Project) -> Iterator[Path]:
+    """Mail from the hooks, and the copies that were kept of files before they were replaced."""
+    yield from _files_under(project.inbox)
+    yield from _files_under(project.folder / "kept")
+    yield from (path for path in project.root.glob(".qa/*-corrupted-backup*.json") if not path.is_symlink())
+
+
+def _mask_file(path: Path, secrets: Sequence[Secret]) -> None:
+    data = path.read_bytes()
+    try:
+        content, encoding = text.decode(data, place=str(path))
+    except BadInput:
+        content, encoding = data.decode(errors="surrogateescape"), "utf-8"
+    if (without := masked(content, secrets)) != content:
+        with saving(path) as stream:
+            stream.write(without.encode(encoding, errors="surrogateescape"))
+
+
+def _files_under(root: Path) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(root):
+        if _OF_TOOLS.intersection(names) and folder != str(root):
+            subfolders.clear()
+            continue
+        subfolders[:] = [name for name in subfolders if name not in _NOT_SEARCHED]
+        paths = (Path(folder, name) for name in names)
+        yield from (path for path in paths if os.path.isfile(path) and not path.is_symlink())
+
+
+def _holds(path: Path, name: str, secrets: Sequence[Secret]) -> bool:
+    try:
+        return any(secret.is_in(piece) for pieces in ([name], _pieces(path)) for piece in pieces for secret in secrets)
+    except OSError:
+        return False
+
+
+def _pieces(path: Path) -> Iterator[str]:
+    """They overlap, so a secret is whole in at least one."""
+    with path.open("rb") as stream:
+        encoding = text.sniff_encoding(stream.peek(4)[:4])
+        tail = b""
+        while chunk := stream.read(limits.DOCUMENT_BYTES):
+            for each in dict.fromkeys(("utf-8", encoding)):
+                yield (tail + chunk).decode(each, errors="replace")
+            tail = chunk[-_LONGEST_SPELLING:]

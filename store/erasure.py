@@ -1,0 +1,201 @@
+"""Erasing bodies, so that every erased event keeps a readable redaction and no redaction keeps a secret.
+
+A masked body can hold a second secret. Its redaction is then erased in turn, with nothing in place of that body,
+and a new one takes over. So redactions never nest, however often one event is redacted.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from batonlog.domain.entries import Fact
+from batonlog.domain.errors import Refused, StoreError
+from batonlog.domain.events import ContentRedacted, FileImported
+from batonlog.domain.redaction import Overlay, Secret
+from batonlog.store import checks, form
+from batonlog.store.reader import Row
+from batonlog.store.transaction import Transaction
+
+Body = dict[str, Any]
+
+
+class _Copy(NamedTuple):
+    """A body as one row states it: the event's own row, or a redaction of it."""
+
+    position: int
+    header: checks.Header
+    body: Body
+    redaction: ContentRedacted | None = None
+
+
+@dataclass
+class _Subject:
+    """An event, with its stored body or else the masked ones, oldest first."""
+
+    position: int
+    header: checks.Header
+    copies: list[_Copy] = field(default_factory=list)
+
+
+class Traces(NamedTuple):
+    """Where a secret is in the log."""
+
+    positions: dict[str, set[int]]
+    """By run, the rows whose bodies may hold it."""
+    ids: dict[str, str]
+    """The ids in headers that hold it, and what each is the id of."""
+
+
+def find(rows: Iterator[Row], secret: Secret) -> Traces:
+    traces = Traces(defaultdict(set), {})
+    for row in rows:
+        if not secret.is_in(row.state.decode(errors="replace")):
+            continue
+        parts, header, _ = _checked(row)
+        if secret.is_in(parts.body.decode()):
+            traces.positions[row.run].add(row.position)
+        named = {"run": header.run, "task": header.task, "actor": header.actor, "gate": header.outcome.get("gate")}
+        for role, name in {**named, "event": header.id, "key": header.key}.items():
+            if name and secret.is_in(name) and not secret.is_by_chance_in(name):
+                traces.ids.setdefault(name, role)
+    return traces
+
+
+class Eraser:
+    def __init__(self, transaction: Transaction, actor: str) -> None:
+        self._transaction, self._actor = transaction, actor
+        self.erased: list[int] = []
+        """The positions of the events that now read differently."""
+
+    def mask(self, run: str, secret: Secret, traces: Traces, reason: str) -> None:
+        """Erase a secret from one run. Raises Refused if an event cannot do without it."""
+        for subject in self._subjects(run, traces.positions[run]):
+            current = subject.copies[-1].body
+            try:
+                masked = {name: secret.mask_value(value, traces.ids) for name, value in current.items()}
+                _check_replacement(subject.header, current, masked)
+            except (ValueError, checks.Flaw):
+                raise Refused(
+                    f"the {subject.header.type} event at position {subject.position} cannot do without that text: "
+                    "masking it would change the event's outcome or structure",
+                    hint="nothing was erased; give the secret alone, and all of it",
+                ) from None
+            self._replace(subject, masked, reason, secret)
+
+    def settle(self, run: str, overlay: Overlay) -> None:
+        """After a merge, mask in every copy of an event what any store masked in one.
+
+        The copies are its redactions, and the events that other stores drew from the same file under the same key.
+        """
+        families: dict[object, list[_Subject]] = defaultdict(list)
+        for subject in self._subjects(run, with_duplicates=True):
+            header, is_imported = subject.header, _is_imported(subject)
+            families[(header.key, header.type) if header.key and is_imported else header.id].append(subject)
+        for family in families.values():
+            copies = [(member, copy) for member in family for copy in member.copies if copy.redaction]
+            for subject in family if copies else ():
+                masked = subject.copies[-1].body
+                for member, copy in copies:
+                    masked = overlay.of(masked, copy.body, same_event=member is subject)
+                reasons = [copy.redaction.reason for _, copy in copies if copy.redaction]
+                if _can_replace(subject, masked):
+                    self._replace(subject, masked, reasons[-1])
+
+    def _subjects(
+        self, run: str, positions: set[int] | None = None, *, with_duplicates: bool = False
+    ) -> list[_Subject]:
+        """The run's erased events, those at `positions`, and on request those that share a key with an erased one."""
+        subjects: dict[str, _Subject] = {}
+        erased = {row.position: _checked(row).header for row in self._transaction.rows(run) if _is_erased(row)}
+        keys = {header.key for header in erased.values() if header.key} if with_duplicates else set()
+        for row in self._transaction.rows(run):
+            if header := erased.get(row.position):
+                subjects[header.id] = _Subject(row.position, header)
+            elif row.type == ContentRedacted.type or row.position in (positions or ()) or _has_key(row, keys):
+                parts, header, event = _checked(row)
+                if isinstance(event, ContentRedacted):
+                    if event.event not in subjects:
+                        raise _damaged(row.position)
+                    subjects[event.event].copies.append(_Copy(row.position, header, event.masked, event))
+                else:
+                    body = {name: value for name, value in form.parse(parts.body).items() if name != "request"}
+                    subjects[header.id] = _Subject(row.position, header, [_Copy(row.position, header, body)])
+        for subject in subjects.values():
+            if not subject.copies:
+                raise _damaged(subject.position)
+            subject.copies.sort(key=lambda copy: (copy.header.clock, copy.header.origin, copy.header.id))
+        return list(subjects.values())
+
+    def _replace(self, subject: _Subject, masked: Body, reason: str, secret: Secret | None = None) -> None:
+        """Make `masked` the only body that the log states for an event."""
+
+        def is_outdated(copy: _Copy) -> bool:
+            return copy.body != masked or bool(secret and copy.redaction and secret.is_in(copy.redaction.reason))
+
+        outdated = list(filter(is_outdated, subject.copies))
+        if len(outdated) == len(subject.copies):
+            self._record(subject.header, masked, reason)
+            if subject.header.type != ContentRedacted.type:
+                self.erased.append(subject.position)
+        for copy in outdated:
+            if redaction := copy.redaction:
+                its_reason = secret.mask(redaction.reason) if secret else redaction.reason
+                stand_in = {"data": {"event": redaction.event, "reason": its_reason, "masked": {}}}
+                self._record(copy.header, stand_in, reason)
+            self._transaction.erase(copy.position)
+
+    def _record(self, erased: checks.Header, masked: Body, reason: str) -> None:
+        redaction = ContentRedacted(event=erased.id, reason=reason, masked=masked)
+        self._transaction.append(erased.run, Fact(redaction, erased.task), actor=self._actor)
+
+
+def _check_replacement(header: checks.Header, body: Body, masked: Body) -> None:
+    """Raises Flaw or ValueError. An imported file that was JSON must stay so, since checkpoints are made from it."""
+    checks.check_body(header, masked)
+    if header.type == FileImported.type and _is_json(body["data"]) and not _is_json(masked["data"]):
+        raise ValueError("the file would no longer be JSON")
+
+
+def _can_replace(subject: _Subject, masked: Body) -> bool:
+    try:
+        _check_replacement(subject.header, subject.copies[-1].body, masked)
+    except (ValueError, checks.Flaw):
+        return False
+    return True
+
+
+def _is_json(imported: Body) -> bool:
+    try:
+        json.loads(imported.get("document") or imported["content"].lstrip("\ufeff"))
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _is_imported(subject: _Subject) -> bool:
+    return subject.header.type == FileImported.type or "source" in subject.copies[-1].body
+
+
+def _is_erased(row: Row) -> bool:
+    try:
+        return not form.Parts.of(row.state).body
+    except ValueError:
+        raise _damaged(row.position) from None
+
+
+def _has_key(row: Row, keys: set[str]) -> bool:
+    return bool(keys) and form.parse(form.Parts.of(row.state).header).get("key") in keys
+
+
+def _checked(row: Row) -> checks.Checked:
+    """A redaction must not make a changed event look sound."""
+    try:
+        return checks.check(row.state)
+    except checks.Flaw:
+        raise _damaged(row.position) from None
+
+
+def _damaged(position: int) -> StoreError:
+    return StoreError(f"the event at position {position} is damaged", hint="`batonlog verify` says how")
