@@ -1,0 +1,32 @@
+"""Questions in SQL, across all runs."""
+
+import duckdb
+
+from batonlog.app.analytics import with_views
+from batonlog.app.workspace import Workspace
+from batonlog.domain.errors import BadInput
+from batonlog.projections.analytics import catalog, sandbox
+from batonlog.projections.analytics.answers import Answer
+
+TIMEOUT_SECONDS = 30.0
+MEMORY_MIB = 1024
+
+
+def sql(
+    workspace: Workspace,
+    query: str,
+    *,
+    limit: int | None = None,
+    timeout: float = TIMEOUT_SECONDS,
+    memory_mib: int = MEMORY_MIB,
+) -> Answer:
+    """One SELECT over the views. The timeout, in seconds, starts once they have caught up with the log."""
+    if "\0" in query or any("\ud800" <= sign <= "\udfff" for sign in query):
+        raise BadInput("the query holds a NUL or is not valid Unicode")
+    if limit is not None and limit < 0:
+        raise BadInput(f"the limit cannot be negative, as {limit} is")
+    bounds = sandbox.Bounds(timeout, memory_mib, limit)
+    try:
+        return with_views(workspace, catalog.named_in(query), lambda bound: sandbox.ask(bound, query, bounds))
+    except duckdb.Error as error:
+        raise sandbox.explained(error, query, bounds) from None

@@ -1,0 +1,48 @@
+import sys
+
+import click
+
+from batonlog.cli import output
+from batonlog.cli.calls import Call, example, takes
+from batonlog.domain import times
+from batonlog.domain.errors import BadInput
+
+
+@click.command(
+    "sql",
+    epilog=example(
+        "sql \"select gate, count(*) from gates where status = 'FAIL' group by gate\"",
+        "sql 'show tables'",
+        "sql 'describe tasks'",
+        "sql --format csv - < question.sql",
+    ),
+)
+@click.argument("query")
+@click.option("--format", "form", type=click.Choice(["table", "json", "csv"]), help="[default: table]")
+@click.option("--timeout", metavar="AGE", default="30s", show_default=True, help="Stop the query after this long.")
+@click.option(
+    "--memory", metavar="MIB", type=click.IntRange(16, 2**24), default=1024, help="Stop it above this.  [default: 1024]"
+)
+@takes()
+def command(call: Call, query: str, form: str | None, timeout: str, memory: int) -> None:
+    """Ask anything of all runs, in one SELECT."""
+    from batonlog.app import querying
+    from batonlog.projections.analytics.csv_text import as_csv, cell
+
+    if call.as_json and form not in (None, "json"):
+        raise BadInput(f"--json cannot go with --format {form}")
+    query = sys.stdin.read().removeprefix("\ufeff") if query == "-" else query
+    answer = querying.sql(call.workspace, query, timeout=_seconds(timeout), memory_mib=memory)
+    if call.as_json or form == "json":
+        output.as_json(answer.records())
+    elif form == "csv":
+        output.text(as_csv(answer))
+    else:
+        output.table(answer.columns, ([cell(value) for value in row] for row in answer.rows))
+
+
+def _seconds(timeout: str) -> float:
+    try:
+        return times.age(f"{timeout}s" if timeout[-1:].isdigit() else timeout).total_seconds()
+    except ValueError as error:
+        raise BadInput(str(error), place="--timeout") from None

@@ -1,0 +1,79 @@
+"""The result of a query, with a value of every DuckDB type turned into one that JSON can hold."""
+
+import json
+import math
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from itertools import count
+from typing import Any, NamedTuple
+
+_INTEGERS = [f"{sign}{size}" for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")]
+_NESTED = ("list", "array", "struct", "tuple", "map", "union", "variant")
+_TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d) ([\d:.]+)(?:\+00)?")
+
+
+class Answer(NamedTuple):
+    columns: list[str]
+    """No two are the same."""
+    rows: list[tuple[Any, ...]]
+    truncated: bool = False
+    """Whether there were more rows than the limit."""
+
+    def records(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+
+class Reading(NamedTuple):
+    """How to fetch a column: SQL around it, and then a function of each value that is not null."""
+
+    sql: str
+    convert: Callable[[Any], object] | None = None
+
+
+def reading(type_id: str, type_name: str) -> Reading:
+    if type_name == "JSON" or type_id in _NESTED:
+        return Reading("to_json({})", _json)
+    if type_id in ("boolean", "varchar", *_INTEGERS):
+        return Reading("{}")
+    if type_id in ("float", "double"):
+        return Reading("{}", _float)
+    if type_id == "decimal":
+        return Reading("{}", _decimal)
+    return Reading("CAST({} AS VARCHAR)", _moment if type_id.startswith("timestamp") else None)
+
+
+def distinct(names: list[str]) -> list[str]:
+    """A name that is taken gets a number, so that no column is lost from a record."""
+    chosen: list[str] = []
+    for name in names:
+        numbered = (f"{name}_{number}" for number in count(1))
+        chosen.append(next(n for n in numbered if n not in (*names, *chosen)) if name in chosen else name)
+    return chosen
+
+
+def _float(number: float) -> int | float | str:
+    if not math.isfinite(number):
+        return json.dumps(number)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def _decimal(number: Decimal) -> int | float | str:
+    """As text if a float would lose digits."""
+    if number == number.to_integral_value():
+        return int(number)
+    return float(number) if Decimal(repr(float(number))) == number else str(number)
+
+
+def _json(text: str) -> object:
+    try:
+        return json.loads(text, parse_constant=str, parse_float=lambda digits: _float(float(digits)))
+    except (ValueError, RecursionError):
+        return text
+
+
+def _moment(text: str) -> str:
+    """A moment whose time of day is unknown lies at the start of its date, and must not be shown as midnight."""
+    if not (parts := _TIMESTAMP.fullmatch(text)):
+        return text
+    return parts[1] if parts[2] == "00:00:00" else f"{parts[1]}T{parts[2]}Z"

@@ -1,0 +1,69 @@
+"""The views. Each is a file in views/, whose opening comment declares its columns."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+FOLDER = Path(__file__).parent
+NAMES = (
+    *("events", "runs", "tasks", "items", "gates", "checks", "waivers", "files", "commits", "notes", "handoffs"),
+    *("metrics", "conflicts", "imports"),
+)
+_COLUMN = re.compile(r"^-- (\w+) ([A-Z]+(?:\[\])?)(?:: (.+))?$", re.MULTILINE)
+_ASKS_FOR_ALL = re.compile(r"show|information_schema|query|query_table|(duckdb|sqlite|pg)_\w+")
+
+
+class Column(NamedTuple):
+    name: str
+    type: str
+    meaning: str
+
+
+class View(NamedTuple):
+    name: str
+    meaning: str
+    columns: tuple[Column, ...]
+    sql: str
+
+    def typed(self, rows: str) -> str:
+        """A query for just its columns of `rows`, in their order and types."""
+        columns = ", ".join(f'CAST("{name}" AS {kind}) AS "{name}"' for name, kind, _ in self.columns)
+        return f"SELECT {columns} FROM ({rows})"
+
+    def empty(self) -> str:
+        return self.typed("SELECT " + ", ".join(f'NULL AS "{column.name}"' for column in self.columns) + " LIMIT 0")
+
+
+@cache
+def view(name: str) -> View:
+    text = (FOLDER / "views" / f"{name}.sql").read_text(encoding="utf-8")
+    columns = tuple(Column(*declared) for declared in _COLUMN.findall(text))
+    return View(name, text.splitlines()[0].removeprefix("-- "), columns, text)
+
+
+def named_in(query: str) -> list[str]:
+    """The views that a query might read. One that looks at the list of tables gets them all."""
+    words = set(re.findall(r"\w+", query.lower()))
+    return list(NAMES) if any(map(_ASKS_FOR_ALL.fullmatch, words)) else [name for name in NAMES if name in words]
+
+
+def statement(name: str, **numbers: int) -> str:
+    """A file in sql/, with its `$name`s filled in. Binding them instead would make DuckDB import numpy."""
+    text = (FOLDER / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+    return re.sub(r"\$(\w+)", lambda blank: str(numbers[blank[1]]), text)
+
+
+def over(query: str, **tables: str) -> str:
+    """A query with the tables that it reads defined in front of it."""
+    definitions = ", ".join(f"{name} AS NOT MATERIALIZED (\n{rows}\n)" for name, rows in tables.items())
+    return f"WITH {definitions} FROM (\n{query}\n)"
+
+
+def literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def struct(fields: Mapping[str, str]) -> str:
+    return "{" + ", ".join(f"{literal(name)}: {literal(value)}" for name, value in fields.items()) + "}"

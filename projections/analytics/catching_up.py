@@ -1,0 +1,150 @@
+"""Bringing the cache up to the end of the log, for just the views that are about to be read.
+
+The `log` table holds every event. Each other table holds one view, whose rows are made again for the tasks that
+got an event, and for whole runs whose earlier events now read differently.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from batonlog.domain import limits
+from batonlog.domain.entries import Entry
+from batonlog.domain.errors import StoreError
+from batonlog.domain.events import Event, GateEvaluated
+from batonlog.domain.evolve import evolve
+from batonlog.domain.history import History
+from batonlog.domain.state import WHOLE, Run
+from batonlog.projections.analytics import scope
+from batonlog.projections.analytics.cache import Cache, Manifest, Table
+from batonlog.projections.analytics.catalog import over, statement, view
+from batonlog.projections.analytics.scope import Scope
+from batonlog.projections.analytics.source import Source
+from batonlog.projections.analytics.state_rows import STATES, Changed, Rows
+from batonlog.projections.analytics.writer import MOST_REPLACED, Writer, read_lines
+
+_CHUNK_BYTES = 48 * limits.MIB
+_STORED = {
+    "position": "BIGINT",
+    "header": "STRUCT(id VARCHAR, type VARCHAR, run VARCHAR, task VARCHAR, actor VARCHAR, origin VARCHAR, "
+    "clock BIGINT, key VARCHAR, recorded_at VARCHAR, occurred_at VARCHAR)",
+    "body": "STRUCT(source VARCHAR, data JSON)",
+}
+_REVISIONS = {"position": "BIGINT", "source": "VARCHAR", "hidden": "VARCHAR", "counts": "BOOLEAN"}
+
+
+def catch_up(source: Source, cache: Cache, manifest: Manifest, views: Sequence[str], head: int) -> Manifest:
+    """Returns a manifest in which `log` and the views are at one position: `head`, or a later one."""
+    with Writer(cache, head) as writer:
+        work = _CatchUp(source, writer, manifest)
+        work.read_log(head)
+        if any(name in STATES for name in views):
+            # Other threads wait while the states are held, so the bulk of the work is done before and after.
+            with source.states() as (position, run):
+                work.read_log(position)
+                jobs = [work.plan(name, run) for name in views]
+        else:
+            jobs = [work.plan(name, Run) for name in views]
+        for job in jobs:
+            job()
+    cache.save(work.manifest)
+    return work.manifest
+
+
+class _CatchUp:
+    def __init__(self, source: Source, writer: Writer, manifest: Manifest) -> None:
+        self._source, self._writer, self._cache = source, writer, writer.cache
+        self.manifest = manifest
+
+    def read_log(self, head: int) -> None:
+        log = self.manifest.table("log")
+        if (after := log.position) == head:
+            return
+        self._writer.position = head
+        for chunk in self._chunks(after, head):
+            self._writer.append(log, over(statement("log"), stored=read_lines(chunk, _STORED)), {})
+        question = statement("unsettled", after=after, clock=self.manifest.clock)
+        unsettled = dict(self._writer.select(over(question, log=self._log())))
+        redacted = max(unsettled.values(), default=0)
+        if redacted and after:
+            self.manifest = Manifest()
+            self.read_log(head)
+            return
+        if unsettled:
+            self._revise(list(unsettled), head)
+        self._writer.compact(log)
+        if (mark := self._source.mark(head)) is None:
+            raise StoreError(f"position {head} left the log while it was being read", hint="try again")
+        log.position, self.manifest.leaf, self.manifest.clock = mark
+        self.manifest.redacted = max(self.manifest.redacted, redacted)
+
+    def plan(self, name: str, run: Callable[[str], Run]) -> Callable[[], None]:
+        """Takes what a view needs from the states, and returns the rest of the work."""
+        table, state = self.manifest.table(name), STATES.get(name)
+        if table.position == self._writer.position:
+            return lambda: None
+        changed = self._changed_since(table.position, by_run=bool(state and state.by_run))
+        if len(changed) > MOST_REPLACED and table.position:
+            self._cache.retire(self.manifest.tables.pop(name).segments)
+            return self.plan(name, run)
+        log = f"FROM ({self._log()}) WHERE {scope.condition(changed)}" if table.position else self._log()
+        tables = {"log": log, "counted": statement("counted")}
+        if state:
+            rows = state.rows(Changed(changed, run, lambda query: self._writer.select(over(query, **tables))))
+            columns = state.columns or {column.name: column.type for column in view(name).columns}
+            tables["state"] = self._writer.spool(rows, columns)
+        return partial(self._store, table, view(name).typed(over(view(name).sql, **tables)), changed)
+
+    def _store(self, table: Table, query: str, changed: Scope) -> None:
+        self._writer.append(table, query, changed if table.position else {})
+        self._writer.compact(table)
+        table.position = self._writer.position
+
+    def _log(self) -> str:
+        return self._cache.rows(self.manifest.table("log").segments)
+
+    def _chunks(self, after: int, upto: int) -> Iterator[Path]:
+        """One scratch file, filled again and again, which bounds both disk and memory."""
+        path, lines = self._writer.scratch_file(), self._source.lines(after, upto)
+        while True:
+            size = 0
+            with path.open("wb") as file:
+                for line in lines:
+                    if (size := size + file.write(line)) > _CHUNK_BYTES:
+                        break
+            if not size:
+                return
+            yield path
+
+    def _revise(self, runs: list[str], head: int) -> None:
+        rows = (row for run in runs for row in _revisions(self._source.history(run, head)))
+        query = over(statement("revised"), log=self._log(), revisions=self._writer.spool(rows, _REVISIONS))
+        self._writer.append(self.manifest.table("log"), query, dict.fromkeys(runs))
+        self.manifest.revised.update(dict.fromkeys(runs, head))
+
+    def _changed_since(self, position: int, *, by_run: bool) -> Scope:
+        found = self._writer.select(over(statement("changed", after=position), log=self._log()))
+        changed: Scope = {
+            run: None if by_run or is_started or self.manifest.revised.get(run, 0) > position else tasks
+            for run, tasks, is_started in found
+        }
+        return changed if scope.size(changed) <= MOST_REPLACED else dict.fromkeys(changed)
+
+
+def _revisions(history: History) -> Rows:
+    run = Run(history.run_id)
+    for entry in history.recorded:
+        hidden = history.hidden.get(entry.id)
+        if not hidden:
+            evolve(run, entry)
+        counts = not hidden and not _was_passed_over(run, entry)
+        yield {"position": entry.position, "source": entry.source, "hidden": hidden, "counts": counts}
+
+
+def _was_passed_over(run: Run, entry: Entry[Event]) -> bool:
+    """The fold takes no notice of a skip once the failure that caused it is retracted."""
+    event = entry.event
+    if not (isinstance(event, GateEvaluated) and event.halted_by):
+        return False
+    gates = run.tasks[entry.task].gates if entry.task else run.phases[event.phase or WHOLE].gates
+    return all(standing.position != entry.position for standing in gates.get(event.gate, {}).values())

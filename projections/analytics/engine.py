@@ -1,0 +1,30 @@
+"""The in-memory DuckDB that every use starts from."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import duckdb
+
+_CLOSED = {
+    "autoinstall_known_extensions": "false",
+    "autoload_known_extensions": "false",
+    "allow_community_extensions": "false",
+    "allow_persistent_secrets": "false",
+    "python_enable_replacements": "false",
+}
+
+
+class Bound(NamedTuple):
+    """Views at one position of the log."""
+
+    queries: Mapping[str, str]
+    """By name."""
+    files: list[str]
+    """All that they read."""
+
+
+def connect(**settings: str) -> duckdb.DuckDBPyConnection:
+    """It loads no extension, and sees no Python variable."""
+    connection = duckdb.connect(":memory:", config={**_CLOSED, **settings})
+    connection.execute("SET enable_progress_bar = false")
+    return connection

@@ -1,0 +1,116 @@
+"""Running somebody's query: one SELECT, which reaches the views and nothing else, in bounded time and memory."""
+
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import duckdb
+
+from batonlog.domain import limits
+from batonlog.domain.errors import BadInput, BatonlogError
+from batonlog.projections.analytics import answers, catalog
+from batonlog.projections.analytics.answers import Answer
+from batonlog.projections.analytics.engine import Bound, connect
+
+_PAGE = 2048
+_CELL_BYTES = 48
+_VIEWS = f"the views are {', '.join(catalog.NAMES)}"
+
+
+class Bounds(NamedTuple):
+    seconds: float
+    memory_mib: int
+    """For the work, and as much again for the rows."""
+    rows: int | None
+
+
+def ask(bound: Bound, query: str, bounds: Bounds) -> Answer:
+    """Raises DuckDB's errors as they are, since only the caller can tell a bad query from a bad segment."""
+    with connect(memory_limit=f"{bounds.memory_mib}MiB", temp_directory="") as connection:
+        for name, rows in bound.queries.items():
+            connection.execute(f"CREATE VIEW {name} AS {rows}")
+        connection.execute(
+            f"SET TimeZone = 'UTC'; SET allowed_paths = [{', '.join(map(catalog.literal, bound.files))}];"
+            "SET enable_external_access = false; SET lock_configuration = true"
+        )
+        with _deadline(connection, bounds.seconds):
+            return _fetch(connection, connection.sql(_the_select(connection, query)), bounds)
+
+
+def explained(error: duckdb.Error, query: str, bounds: Bounds) -> BatonlogError:
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return _too_large(bounds)
+    if isinstance(error, duckdb.PermissionException):
+        return BadInput("a query cannot read or write files, or load extensions", hint=_VIEWS)
+    cause = re.split(r"\n\s*\n|\nDid you mean|\nCandidate bindings|\n\tCandidate", str(error))[0].strip().rstrip("!.")
+    named = catalog.named_in(query)
+    if isinstance(error, duckdb.BinderException) and named:
+        columns = (f"{name} has {', '.join(column.name for column in catalog.view(name).columns)}" for name in named)
+        return BadInput(cause, hint="; ".join(columns))
+    is_about_names = isinstance(error, duckdb.CatalogException | duckdb.ParserException | duckdb.BinderException)
+    return BadInput(cause, hint=_VIEWS if is_about_names else None)
+
+
+def _the_select(connection: duckdb.DuckDBPyConnection, query: str) -> duckdb.Statement:
+    """With files closed off, COPY could still overwrite a segment."""
+    statements = connection.extract_statements(query)
+    if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+        pivots = re.search(r"\bpivot\b", query, re.IGNORECASE)
+        raise BadInput("give exactly one SELECT", hint="a PIVOT must list its values with IN" if pivots else _VIEWS)
+    return statements[0]
+
+
+@contextmanager
+def _deadline(connection: duckdb.DuckDBPyConnection, seconds: float) -> Iterator[None]:
+    ended, late = threading.Event(), threading.Event()
+
+    def watch() -> None:
+        # An interruption that falls between two steps is lost, so it is repeated.
+        while not ended.wait(0.05 if late.is_set() else min(seconds, threading.TIMEOUT_MAX)):
+            late.set()
+            connection.interrupt()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    except duckdb.Error:
+        if late.is_set():
+            raise BadInput(f"the query took over {seconds:g} s", hint="narrow it, or raise --timeout") from None
+        raise
+    except RuntimeError as error:
+        if isinstance(error.__cause__, KeyboardInterrupt):  # DuckDB wraps it.
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        ended.set()
+        watcher.join()
+
+
+def _fetch(connection: duckdb.DuckDBPyConnection, relation: duckdb.DuckDBPyRelation, bounds: Bounds) -> Answer:
+    columns = answers.distinct(relation.columns)
+    readings = [answers.reading(kind.id, str(kind)) for kind in relation.types]
+    fetched = ", ".join(f"{how.sql.format(f'#{number}')} AS c{number}" for number, how in enumerate(readings, 1))
+    relation = relation.project(fetched)
+    if bounds.rows is not None:
+        relation = relation.limit(bounds.rows + 1)
+    rows: list[tuple[Any, ...]] = []
+    room = bounds.memory_mib * limits.MIB
+    result = connection.execute(relation.sql_query())
+    while page := result.fetchmany(_PAGE):
+        room -= sum(_CELL_BYTES + (len(value) if type(value) is str else 0) for row in page for value in row)
+        if room < 0:
+            raise _too_large(bounds)
+        by_column = (
+            [None if value is None else how.convert(value) for value in values] if how.convert else values
+            for how, values in zip(readings, zip(*page, strict=True), strict=True)
+        )
+        rows.extend(zip(*by_column, strict=True))
+    return Answer(columns, rows[: bounds.rows], bounds.rows is not None and len(rows) > bounds.rows)
+
+
+def _too_large(bounds: Bounds) -> BadInput:
+    hint = "narrow it, raise --memory, or `batonlog export` the views"
+    return BadInput(f"the query needs more than {bounds.memory_mib} MiB of memory", hint=hint)

@@ -1,0 +1,30 @@
+"""What the analytics need of a log. The store does not know this layer, so `app` joins the two."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol
+
+from batonlog.domain.history import History
+from batonlog.domain.state import Run
+
+
+class Mark(NamedTuple):
+    position: int
+    leaf: str
+    clock: int
+    """The highest up to there."""
+
+
+class Source(Protocol):
+    def head(self) -> int: ...
+
+    def mark(self, position: int) -> Mark | None:
+        """None if the log has no such position."""
+
+    def lines(self, after: int, upto: int) -> Iterator[bytes]:
+        """NDJSON of `position`, `header` and `body`, in the current schema and with erased bodies masked."""
+
+    def history(self, run: str, at: int) -> History: ...
+
+    def states(self) -> AbstractContextManager[tuple[int, Callable[[str], Run]]]:
+        """The last position, and each run as it stands there."""

@@ -1,0 +1,140 @@
+"""What the views take from the fold, so that SQL never has to apply a rule. A view's SQL reads it as `state`."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, get_args
+
+from pydantic_core import from_json
+
+from batonlog.domain import times
+from batonlog.domain.conflicts import conflicts_in
+from batonlog.domain.paths import relative_path
+from batonlog.domain.state import Gates, Run, Task
+from batonlog.domain.values import Change
+from batonlog.projections.analytics.catalog import statement
+from batonlog.projections.analytics.scope import Scope
+
+Rows = Iterator[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Changed:
+    """The runs and tasks whose rows are being made."""
+
+    scope: Scope
+    run: Callable[[str], Run]
+    select: Callable[[str], Iterator[tuple[Any, ...]]]
+    """Runs a query over their `counted` events."""
+
+    def runs(self) -> Iterator[Run]:
+        """One whose events are all retracted is no run."""
+        return (run for run in map(self.run, self.scope) if run.position)
+
+    def tasks(self) -> Iterator[tuple[Run, Task]]:
+        for run in self.runs():
+            yield from ((run, run.tasks[name]) for name in self.scope[run.id] or run.tasks if name in run.tasks)
+
+
+class State(NamedTuple):
+    rows: Callable[[Changed], Rows]
+    columns: Mapping[str, str] | None = None
+    """None if they are the view's own."""
+    by_run: bool = False
+    """Whether an event of one task can change the rows of the whole run."""
+
+
+def _moment(name: str, when: str | None) -> dict[str, str | None]:
+    return {f"{name}_at": when, f"{name}_precision": when and ("time" if times.has_time(when) else "date")}
+
+
+def _runs(changed: Changed) -> Rows:
+    for run in changed.runs():
+        yield {
+            "run": run.id,
+            "name": run.start and run.start.name,
+            "kind": run.kind,
+            "status": run.status,
+            "verdict": run.verdict,
+            "score": run.score,
+            **_moment("started", run.started_at),
+            **_moment("finished", run.finished_at),
+            "git_commit": run.start and run.start.git_commit,
+            "clock": run.started_clock,
+        }
+
+
+def _tasks(changed: Changed) -> Rows:
+    same = ("phase", "title", "agent", "status", "attempt", "verdict", "score", "total", "duration_ms", "source")
+    for run, task in changed.tasks():
+        yield {
+            "run": run.id,
+            "task": task.id,
+            **{name: getattr(task, name) for name in same},
+            "done": len(task.done),
+            **_moment("started", task.started_at),
+            **_moment("finished", task.finished_at),
+            "reason": task.last_change and task.last_change.reason,
+        }
+
+
+def _items(changed: Changed) -> Rows:
+    for run, task in changed.tasks():
+        for name, item in task.done.items():
+            scores = {"score": item.score, "computed_score": item.computed_score}
+            yield {"run": run.id, "task": task.id, "item": name, "status": task.item_status(name), **scores}
+
+
+def _gates(changed: Changed) -> Rows:
+    for run, task in changed.tasks():
+        yield {"run": run.id, "task": task.id, "phase": task.phase, "standing": _standing(task.gates)}
+    for run in changed.runs():
+        for name, phase in run.phases.items():
+            if phase.gates:
+                yield {"run": run.id, "standing": _standing(phase.gates, prefix=f"{name}\t")}
+
+
+def _standing(gates: Gates, prefix: str = "") -> list[dict[str, object]]:
+    return [
+        {"gate": gate, "subject": prefix + subject, "position": standing.position, "waived": bool(standing.waiver)}
+        for gate, subjects in gates.items()
+        for subject, standing in subjects.items()
+        if standing.result
+    ]
+
+
+def _files(changed: Changed) -> Rows:
+    """A path that several events name comes several times, and the view keeps the last."""
+    for turn, (run_id, task, source, position, data) in enumerate(changed.select(statement("file_mentions"))):
+        run, named = changed.run(run_id), from_json(data)
+        for stated in get_args(Change):
+            for path in (relative_path(spelled, run.root) for spelled in named.get(stated, ())):
+                change = stated if stated == "planned" or task is None else run.tasks[task].files[path].change
+                where = {"source": source, "position": position, "turn": turn}
+                yield {"run": run_id, "task": task, "path": path, "change": change, **where}
+
+
+def _metrics(changed: Changed) -> Rows:
+    return ({"run": run.id, "task": task.id, "name": name} for run, task in changed.tasks() for name in task.metrics)
+
+
+def _conflicts(changed: Changed) -> Rows:
+    for run in changed.runs():
+        for conflict in conflicts_in(run):
+            yield from ({"run": run.id, "task": task, **conflict._asdict()} for task in conflict.tasks)
+
+
+def _columns(*texts: str, **others: str) -> dict[str, str]:
+    return {**dict.fromkeys(("run", "task", *texts), "VARCHAR"), **others}
+
+
+STATES = {
+    "runs": State(_runs, by_run=True),
+    "tasks": State(_tasks),
+    "items": State(_items, _columns("item", "status", score="DOUBLE", computed_score="DOUBLE")),
+    "gates": State(
+        _gates, _columns("phase", standing="STRUCT(gate VARCHAR, subject VARCHAR, position BIGINT, waived BOOLEAN)[]")
+    ),
+    "files": State(_files, _columns("path", "change", "source", position="BIGINT", turn="BIGINT")),
+    "metrics": State(_metrics, _columns("name")),
+    "conflicts": State(_conflicts, by_run=True),
+}

@@ -1,0 +1,11 @@
+-- What each task did to each file, over all its attempts. A file that it planned to change has a row for that too.
+--
+-- run VARCHAR
+-- task VARCHAR
+-- path VARCHAR: From the project root, if it is inside.
+-- change VARCHAR: `created`, `modified`, `deleted`, `touched` or `planned`. A file created and then edited is `created`.
+-- source VARCHAR
+-- position BIGINT: The last event that names it.
+SELECT run, task, path, change, unnest(arg_max({source: source, position: position}, turn))
+FROM state
+GROUP BY run, task, path, change

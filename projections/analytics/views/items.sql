@@ -1,0 +1,22 @@
+-- The completed items of each task's current attempt.
+--
+-- run VARCHAR
+-- task VARCHAR
+-- item VARCHAR
+-- batch BIGINT
+-- status VARCHAR: The worst of what its batch and its own gates said.
+-- score DOUBLE: As stated, or else as computed.
+-- computed_score DOUBLE: From the scores of its parts.
+-- source VARCHAR
+-- position BIGINT
+WITH mentions AS (
+    SELECT run, task, source, position, turn, data->>'number' AS batch, unnest(data->>'$.items[*].name') AS item
+    FROM counted
+    WHERE type = 'batch.completed'
+),
+last_mentions AS (
+    SELECT run, task, item, unnest(arg_max({batch: batch, source: source, position: position}, turn))
+    FROM mentions
+    GROUP BY run, task, item
+)
+FROM state LEFT JOIN last_mentions USING (run, task, item)

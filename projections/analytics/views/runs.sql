@@ -1,0 +1,15 @@
+-- Each run as it stands.
+--
+-- run VARCHAR
+-- name VARCHAR: Shared by the runs of a series.
+-- kind VARCHAR: `explicit`, `implicit` or `imported`.
+-- status VARCHAR: `open`, `finished` or `abandoned`.
+-- verdict VARCHAR: As decided when it ended; until then, so far.
+-- score DOUBLE
+-- started_at TIMESTAMP
+-- started_precision VARCHAR
+-- finished_at TIMESTAMP
+-- finished_precision VARCHAR
+-- git_commit VARCHAR
+-- clock BIGINT: Sorts runs by their start, even those whose time is unknown.
+FROM state

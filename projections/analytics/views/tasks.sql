@@ -1,0 +1,21 @@
+-- Each task as it stands, in its current attempt.
+--
+-- run VARCHAR
+-- task VARCHAR
+-- phase VARCHAR
+-- title VARCHAR
+-- agent VARCHAR
+-- status VARCHAR: `pending`, `in_progress`, `completed`, `failed` or `blocked`.
+-- attempt BIGINT: 0 until it first starts.
+-- verdict VARCHAR: As decided when it ended; until then, so far.
+-- score DOUBLE
+-- done BIGINT: How many items it has completed.
+-- total BIGINT: How many items it has; null if that was never said.
+-- started_at TIMESTAMP
+-- started_precision VARCHAR
+-- finished_at TIMESTAMP
+-- finished_precision VARCHAR
+-- duration_ms DOUBLE
+-- reason VARCHAR: Why it failed, is blocked or was forced.
+-- source VARCHAR: The file that set its status.
+FROM state

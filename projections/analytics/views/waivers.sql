@@ -1,0 +1,14 @@
+-- Every waiver of a gate, whether or not the gate was tried.
+--
+-- run VARCHAR
+-- task VARCHAR
+-- gate VARCHAR
+-- item VARCHAR
+-- reason VARCHAR
+-- actor VARCHAR
+-- recorded_at TIMESTAMP
+-- source VARCHAR
+-- position BIGINT
+SELECT *, data->>'gate' AS gate, data->>'item' AS item, data->>'reason' AS reason
+FROM counted
+WHERE type = 'gate.waived'
