@@ -7,6 +7,7 @@ from pathlib import Path
 
 from batonlog.app.importing.catching_up import CatchingUp
 from batonlog.app.importing.checkpoints import CheckpointImporter
+from batonlog.app.importing.committed import committed_snapshots
 from batonlog.app.importing.ledger import Ledger
 from batonlog.app.importing.outcome import FileOutcome, ImportOutcome
 from batonlog.app.importing.planning import import_planning
@@ -14,6 +15,7 @@ from batonlog.app.importing.trees import Tree, trees_for
 from batonlog.app.importing.versions import Snapshot, SnapshotReader
 from batonlog.app.workspace import Workspace
 from batonlog.domain.catalog import Catalog
+from batonlog.domain.errors import BadInput
 from batonlog.domain.history import History
 from batonlog.store.transaction import Transaction
 
@@ -22,13 +24,16 @@ def import_paths(
     workspace: Workspace, paths: Sequence[str | os.PathLike[str]] = (), *, history: bool = False, dry_run: bool = False
 ) -> ImportOutcome:
     """Import files and folders, or else the project's usual places. A bad file is reported and stops no other."""
-    outcome = ImportOutcome(dry_run)
-    trees = trees_for(workspace.project, paths)
-    pasts = [[_on_disk(tree)] for tree in trees]
-    outcome.files += [file for past in pasts for snapshot in past for file in snapshot.unread]
-    if any(snapshot.versions for past in pasts for snapshot in past):
+    bundles = [path for path in paths if _is_bundle(Path(path))]
+    outcome = ImportOutcome(dry_run, [_import_bundle(workspace, Path(path), dry_run=dry_run) for path in bundles])
+    others = [path for path in paths if path not in bundles]
+    trees = trees_for(workspace.project, others) if others or not paths else []
+    pasts = [[*(committed_snapshots(tree, workspace.say) if history else ()), _on_disk(tree)] for tree in trees]
+    snapshots = [snapshot for past in pasts for snapshot in past]
+    outcome.files += [*_missing(workspace, others, snapshots), *(file for each in snapshots for file in each.unread)]
+    if any(snapshot.versions for snapshot in snapshots):
         with _ledger(workspace, dry_run=dry_run) as ledger:
-            outcome.files += [file for past in pasts for file in _record(ledger, past)]
+            outcome.files += [file for past in pasts for file in _without_repeats(list(_record(ledger, past)))]
     return outcome
 
 
@@ -45,6 +50,42 @@ def import_bytes(
     snapshot = SnapshotReader(tree).read(files, {name}, tree.has)
     ledger = Ledger(transaction.catalog, transaction.history, transaction, actor or workspace.actor)
     return sorted([*snapshot.unread, *_record(ledger, [snapshot])], key=lambda file: file.path != name)
+
+
+def _is_bundle(path: Path) -> bool:
+    if not os.path.isfile(path):
+        return False
+    from batonlog.app import bundles
+
+    return bundles.is_bundle(path)
+
+
+def _import_bundle(workspace: Workspace, path: Path, *, dry_run: bool) -> FileOutcome:
+    from batonlog.app import bundles
+
+    try:
+        merged = bundles.import_bundle(workspace, path, dry_run=dry_run)
+    except BadInput as error:
+        return FileOutcome.of_error(str(path), error)
+    return FileOutcome(str(path), "new" if merged.new else "unchanged", format="bundle", events=merged.new)
+
+
+def _missing(
+    workspace: Workspace, paths: Sequence[str | os.PathLike[str]], snapshots: list[Snapshot]
+) -> Iterator[FileOutcome]:
+    """The named paths that neither exist nor were found in git."""
+    for path in paths:
+        if not os.path.lexists(path):
+            (tree,) = trees_for(workspace.project, [path])
+            if not any(tree.is_chosen(version.path) for snapshot in snapshots for version in snapshot.versions):
+                yield FileOutcome(os.fspath(path), "error", f"{os.fspath(path)}: no such file or folder")
+
+
+def _without_repeats(files: list[FileOutcome]) -> list[FileOutcome]:
+    """A file that git has just given is not also called unchanged."""
+    recorded = {file.path for file in files if file.events}
+    as_before = {file.path: file for file in files if file.result == "unchanged" and file.path not in recorded}
+    return [file for file in files if file.result != "unchanged" or as_before.get(file.path) is file]
 
 
 def _on_disk(tree: Tree) -> Snapshot:

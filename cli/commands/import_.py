@@ -4,11 +4,12 @@ from collections.abc import Iterator
 import click
 
 from batonlog.app.importing import FileOutcome, ImportOutcome, import_paths
+from batonlog.app.importing.outcome import Result
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.domain.errors import BadInput, counted
 
-_RECORDED = ("new", "changed", "moved")
+_RECORDED: tuple[Result, ...] = ("new", "changed", "moved")
 _MOST_LISTED = 10
 _NOUNS = {
     "planning-plan": ("plan", "plans"),
@@ -45,7 +46,9 @@ def _as_json(outcome: ImportOutcome) -> dict[str, object]:
         "dry_run": outcome.dry_run,
         "events": outcome.events,
         "runs": outcome.runs,
-        **{result: results[result] for result in (*_RECORDED, "unchanged", "skipped")},
+        **{result: results[result] for result in _RECORDED},
+        "unchanged": results["unchanged"],
+        "skipped": results["skipped"],
         "errors": results["error"],
         "files": [file._asdict() for file in outcome.files],
     }

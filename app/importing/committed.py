@@ -1,0 +1,142 @@
+"""The versions of a tree's files that git holds, oldest first."""
+
+import os
+import posixpath
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from batonlog.app.git import git, git_text, head_commit
+from batonlog.app.importing.outcome import FileOutcome
+from batonlog.app.importing.trees import Tree
+from batonlog.app.importing.versions import Snapshot, SnapshotReader
+from batonlog.domain import limits
+from batonlog.domain.errors import BadInput
+from batonlog.formats import planning
+
+# Every option that a user's configuration could turn the other way is spelled out.
+_LOG = (
+    *("-c", "log.follow=false", "--literal-pathspecs", "log", "--reverse", "--date-order", "--full-history", "-m"),
+    *("--root", "--raw", "-z", "--no-abbrev", "--no-color", "--no-show-signature", "--no-notes", "--relative"),
+    *("--find-renames=75%", "--format=%H"),
+)
+
+
+class Change(NamedTuple):
+    path: str
+    blob: str | None
+    """None when the file is gone, or is no longer a regular file."""
+    renamed_from: str | None = None
+
+
+class Commit(NamedTuple):
+    sha: str
+    changes: list[Change]
+
+
+def committed_snapshots(tree: Tree, say: Callable[[str], None]) -> list[Snapshot]:
+    """One for each commit that changed a chosen file."""
+    commits = _under_last_names(_commits(tree, say))
+    blobs = _blobs(tree, {change.blob for commit in commits for change in commit.changes if change.blob})
+    reader = SnapshotReader(tree)
+    state: dict[str, str] = {}
+    snapshots = []
+    for commit in commits:
+        changed = {change.path for change in commit.changes if change.blob and state.get(change.path) != change.blob}
+        for change in commit.changes:
+            state.pop(change.path, None)
+        state |= {change.path: change.blob for change in commit.changes if change.blob}
+        if chosen := set(filter(tree.is_chosen, changed)):
+            files = {name: blobs[blob] for name, blob in sorted(state.items()) if blob in blobs}
+            snapshot = reader.read(files, chosen, frozenset(state).__contains__, commit.sha)
+            snapshot.unread += [_too_large(name) for name in sorted(chosen.difference(files))]
+            snapshot.unread = [_in_the_past(file, commit.sha) for file in snapshot.unread if file.result == "error"]
+            snapshots.append(snapshot)
+    return snapshots
+
+
+def _commits(tree: Tree, say: Callable[[str], None]) -> list[Commit]:
+    is_shallow = git_text(tree.top, "rev-parse", "--is-shallow-repository")
+    if is_shallow is None:
+        raise BadInput("git knows no repository here", place=str(tree.top), hint="import it without --history")
+    if is_shallow == "true":
+        say("Warning: this clone is shallow, so older versions are missing; `git fetch --unshallow` gets them")
+    if head_commit(tree.top) is None:
+        return []
+    log = git(tree.top, *_LOG, "HEAD", "--", *tree.surroundings(), *tree.places)
+    if log is None:
+        raise BadInput("git cannot read this history", place=str(tree.top), hint="`git fsck` says why")
+    return [Commit(commit.sha, _candidates(tree, commit.changes)) for commit in _parse(log)]
+
+
+def _parse(log: bytes) -> list[Commit]:
+    """A commit's id, then for each change `:mode mode blob blob status` and one path, or two for a rename."""
+    commits: list[Commit] = []
+    words = map(os.fsdecode, log.split(b"\0"))
+    for word in filter(None, map(str.strip, words)):
+        if not word.startswith(":"):
+            commits.append(Commit(word, []))
+            continue
+        _, mode, _, blob, status = word.split()
+        before = next(words) if status.startswith("R") else None
+        commits[-1].changes.append(Change(next(words), blob if mode.startswith("100") else None, before))
+    return commits
+
+
+def _candidates(tree: Tree, changes: Iterable[Change]) -> list[Change]:
+    """A rename becomes a removal and an addition, unless it gives a planning file another identity."""
+    kept = []
+    for change in changes:
+        if change.renamed_from and not _changes_identity(change.renamed_from, change.path):
+            kept += [Change(change.renamed_from, None), change._replace(renamed_from=None)]
+        else:
+            kept.append(change)
+    return [change for change in kept if tree.is_candidate(change.path) and change.path.isprintable()]
+
+
+def _changes_identity(before: str, after: str) -> bool:
+    kinds = {posixpath.basename(path).rpartition("-")[2] for path in (before, after)}
+    is_same_kind = planning.wanted(before) and planning.wanted(after) and len(kinds) == 1
+    return is_same_kind and before.split("/")[-2:] != after.split("/")[-2:]
+
+
+def _under_last_names(commits: list[Commit]) -> list[Commit]:
+    """A renumbered plan is one task, so its early versions go by the name that it ended up with."""
+    last_name: dict[str, str] = {}
+    renamed = []
+    for commit in reversed(commits):
+        changes = [Change(last_name.get(change.path, change.path), change.blob) for change in commit.changes]
+        for change, named in zip(commit.changes, changes, strict=True):
+            if change.renamed_from:
+                last_name[change.renamed_from] = named.path
+        renamed.append(Commit(commit.sha, changes))
+    return renamed[::-1]
+
+
+def _blobs(tree: Tree, ids: set[str]) -> dict[str, bytes]:
+    """Those within the size limit."""
+    sizes = (line.split() for line in _cat_file(tree, "--batch-check", ids).decode().splitlines())
+    small = [words[0] for words in sizes if words[-1].isdigit() and int(words[-1]) <= limits.DOCUMENT_BYTES]
+    return dict(_contents(_cat_file(tree, "--batch", small)))
+
+
+def _cat_file(tree: Tree, mode: str, ids: Iterable[str]) -> bytes:
+    return git(tree.top, "cat-file", mode, stdin="".join(f"{blob}\n" for blob in ids).encode()) or b""
+
+
+def _contents(batch: bytes) -> Iterator[tuple[str, bytes]]:
+    position = 0
+    while position < len(batch):
+        start = batch.index(b"\n", position) + 1
+        blob, _, size = batch[position:start].decode().split()
+        yield blob, batch[start : start + int(size)]
+        position = start + int(size) + 1
+
+
+def _too_large(name: str) -> FileOutcome:
+    limit = limits.DOCUMENT_BYTES // limits.MIB
+    return FileOutcome(name, "error", f"{name}: is missing from git, or larger than the limit of {limit} MiB")
+
+
+def _in_the_past(file: FileOutcome, commit: str) -> FileOutcome:
+    """Nobody can mend an old version, so it does not fail every import to come."""
+    return file._replace(result="skipped", reason=f"in commit {commit[:7]}, {file.reason}", git_commit=commit)
