@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from batonlog.domain.errors import counted, listed
 from batonlog.projections.report import wording
-from batonlog.projections.report.model import GateResult, Report, TaskResult
+from batonlog.projections.report.model import GateResult, PhaseResult, Report, TaskResult
 
 _EVIDENCE = ("witnessed", "parsed", "claimed")
 
@@ -39,10 +39,16 @@ def state_of(task: TaskResult) -> str:
     return "interrupted" if task.interrupted else task.status
 
 
+def is_unverified(phase: PhaseResult) -> bool:
+    """Only the phases of a planning tree are expected to have a gate of their own, once their tasks are done."""
+    return bool(phase.folder) and not (phase.gates or _is_aside(phase)) and phase.effort.completed == phase.effort.tasks
+
+
 def subject_of(gate: GateResult) -> str:
     if gate.task:
-        return f"{gate.task}: {gate.item}" if gate.item else gate.task
-    return gate.folder or (f"phase {gate.phase}" if gate.phase else "the run")
+        task = wording.name(gate.task).text
+        return f"{gate.item} in {task}" if gate.item else task
+    return wording.shortened(gate.folder or "", 48) or (f"phase {gate.phase}" if gate.phase else "the run")
 
 
 def _qualifier(report: Report) -> str:
@@ -59,6 +65,8 @@ def _qualifier(report: Report) -> str:
             doubts.append("on claims alone" if evidence <= {"claimed"} else "partly on claims")
         if unchecked := _unchecked(report):
             doubts.append(f"{counted(unchecked, 'task')} unchecked")
+        elif unverified := sum(map(is_unverified, report.phases)):
+            doubts.append(f"{counted(unverified, 'phase')} unverified")
     if report.verdict != "FAIL" and (errors := sum(finding.severity == "error" for finding in report.findings)):
         doubts.append(counted(errors, "audit error"))
     return (" so far" if is_running and report.verdict else "") + "".join(f", {doubt}" for doubt in doubts)
@@ -75,15 +83,26 @@ def _work(report: Report) -> Iterator[str]:
     if not effort.tasks:
         yield "No task is recorded."
         return
-    phases = sum(bool(phase.phase) for phase in report.phases)
     others = wording.tally(Counter(state_of(task) for task in report.tasks if task.status != "completed").most_common())
-    across = f" in {counted(phases, 'phase')}" if phases > 1 else ""
-    yield f"{effort.completed:,} of {counted(effort.tasks, 'task')} completed{across}{others and f'; {others}'}."
+    yield f"{effort.completed:,} of {counted(effort.tasks, 'task')} completed{_across(report)}{others and f'; {others}'}."
     if left := [task for task in report.tasks if task.status == "completed" and task.items_pending]:
         items = sum(len(task.items_pending) for task in left)
-        yield f"{counted(len(left), 'completed task')} left {counted(items, 'item')} open."
-    if paused := sum(handoff.said.paused for handoff in report.handoffs):
+        yield f"In {counted(len(left), 'completed task')}, {counted(items, 'item is', 'items are')} not shown as done."
+    if paused := sum(handoff.waiting for handoff in report.handoffs):
         yield f"{counted(paused, 'handoff says', 'handoffs say')} that work is paused."
+
+
+def _across(report: Report) -> str:
+    others = sum(map(_is_aside, report.phases))
+    phases = sum(bool(phase.phase) for phase in report.phases) - others
+    if phases < 2:
+        return ""
+    return f" in {phases:,} phases" + (f" and {counted(others, 'other folder')}" if others else "")
+
+
+def _is_aside(phase: PhaseResult) -> bool:
+    """A planning folder without a number, such as a quick task's, is not a phase to its owner."""
+    return bool(phase.folder) and not any(map(str.isdigit, phase.phase or ""))
 
 
 def _gates(report: Report) -> Iterator[str]:
@@ -113,9 +132,8 @@ def _evidence(report: Report) -> Iterator[str]:
         yield "No gate has a result."
     if evidence and (unchecked := _unchecked(report)):
         yield f"No gate covers {counted(unchecked, 'completed task')}."
-    worked = [phase for phase in report.phases if phase.phase and phase.folder and phase.effort.completed]
-    if unverified := sum(not phase.gates for phase in worked):
-        yield f"No verification for {unverified:,} of {counted(len(worked), 'phase')} with completed work."
+    if unverified := sum(map(is_unverified, report.phases)):
+        yield f"{counted(unverified, 'completed phase has', 'completed phases have')} no verification."
     if forced := sum(task.forced for task in report.tasks):
         yield f"{counted(forced, 'task was', 'tasks were')} finished by force."
 

@@ -10,6 +10,8 @@ class Span(NamedTuple):
 
     text: str
     kind: Literal["text", "code", "badge", "date"] = "text"
+    link: str | None = None
+    """An address of our own making, for the live view."""
 
 
 Line = tuple[Span, ...]
@@ -45,6 +47,8 @@ class Point(NamedTuple):
     badge: str | None = None
     origin: Line = ()
     details: tuple[tuple[str, str], ...] = ()
+    members: tuple[str, ...] = ()
+    """What the statement sums up. Only the HTML lists it."""
 
 
 @dataclass(frozen=True)

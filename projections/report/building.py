@@ -186,8 +186,12 @@ def _latest_first(history: History, kind: type[E]) -> list[Entry[E]]:
 
 
 def _handoffs(history: History) -> tuple[m.Handoff, ...]:
-    """The last of each task and of each file."""
-    last: dict[tuple[str | None, str | None], m.Handoff] = {}
+    """The last of each task, and its last pause beside that."""
+    last: dict[tuple[str | None, bool], m.Handoff] = {}
     for entry in _latest_first(history, HandoffRecorded):
-        last.setdefault((entry.task, entry.source), m.Handoff(entry.task, entry.occurred_at, entry.source, entry.event))
+        is_done = entry.task is not None and history.run.tasks[entry.task].status == "completed"
+        handoff = m.Handoff(
+            entry.task, entry.occurred_at, entry.source, entry.event.paused and not is_done, entry.event
+        )
+        last.setdefault((entry.task or entry.source, entry.event.paused), handoff)
     return tuple(last.values())

@@ -21,5 +21,10 @@ def report_json(report: Report) -> dict[str, Any]:
 
 
 def _handoff(handoff: Handoff) -> dict[str, Any]:
-    origin = {"task": handoff.task, "occurred_at": handoff.occurred_at, "source": handoff.source}
+    origin = {
+        "task": handoff.task,
+        "occurred_at": handoff.occurred_at,
+        "source": handoff.source,
+        "waiting": handoff.waiting,
+    }
     return origin | handoff.said.model_dump(mode="json")

@@ -7,14 +7,16 @@ _MARKUP = re.compile(
     \\(?=[^\w\s]|_|$) | ` | (?<!\s)\*|\*(?!\s) | (?<![^\W_])_|_(?![^\W_])
     | (?<=\S)~|~(?=~) | (?<=[^\s(])\$(?!\w)
     | <(?=[A-Za-z/!?]|[^\s<>]*>) | &(?=\#?\w+;) | (?<=\])[(\[] | \[(?=[\^!])
-    | ^(?:\#(?=\#*(?:\s|$))|[>\[]|[-+](?=[-\s]|$))
+    | ^(?:\#(?=\#*(?:\s|$))|>|\[(?=[ xX]\]|.*\]:)|[-+](?=[-\s]|$))
     """,
     re.VERBOSE,
 )
 _NUMBERED = re.compile(r"^(\d{1,9})([.)])(?=\s|$)")
-# GitHub links these by itself, whatever is escaped, and a mention notifies somebody.
-_LINKED = re.compile(
-    r"((?:(?:https?|ftp)://|www\.)[^\s`]*[^\s`.,;:)]|(?<![A-Za-z0-9])@[A-Za-z0-9](?:[\w/.@-]*\w)?)", re.I
+# What its writer set in backticks stays so. Addresses and mentions join it: GitHub links them whatever is escaped,
+# and a mention notifies somebody.
+_LITERAL = re.compile(
+    r"(`[^`\s](?:[^`]*[^`\s])?`|(?:(?:https?|ftp)://|www\.)[^\s`]*[^\s`.,;:)]|(?<![a-z0-9])@[a-z0-9](?:[\w/.@-]*\w)?)",
+    re.IGNORECASE,
 )
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -26,13 +28,13 @@ def visible(text: str) -> str:
 
 def plain(text: str) -> str:
     """On one line."""
-    pieces = _LINKED.split(_one_line(text))
+    pieces = _LITERAL.split(_one_line(text))
     escaped = ""
     for number, piece in enumerate(pieces):
         if number % 2 == 0:
             escaped += _MARKUP.sub(r"\\\g<0>", piece)
         else:  # Two backticks side by side would read as one fence.
-            escaped += " " * escaped.endswith("`") + f"`{piece}`" + " " * (pieces[number + 1][:1] == "`")
+            escaped += " " * escaped.endswith("`") + f"`{piece.strip('`')}`" + " " * (pieces[number + 1][:1] == "`")
     return _NUMBERED.sub(r"\1\\\2", escaped)
 
 

@@ -1,5 +1,6 @@
 """The gate results of a run, and the issues that its gates and items reported. The worst come first."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -19,6 +20,7 @@ _SEVERITIES = (
     ("minor", "low", "note", "info"),
 )
 _RANKS = {word: rank for rank, words in enumerate(_SEVERITIES) for word in words}
+_BARE_SHARE = re.compile(r"\d+/\d+")
 _PLAIN_WORDS = ("pass", "passed", "warn", "fail", "failed", "skipped", "success", "complete", "verified")
 
 
@@ -40,7 +42,7 @@ def gate_results(history: History) -> tuple[GateResult, ...]:
         _result(place, standing, tries[place.task or place.phase, place.gate, place.item or place.folder])
         for place, standing in _standings(history.run)
     )
-    return tuple(sorted(results, key=lambda result: -scoring.SEVERITY[result.status]))
+    return tuple(sorted(results, key=_concern))
 
 
 def issues(run: Run) -> tuple[Issue, ...]:
@@ -50,6 +52,11 @@ def issues(run: Run) -> tuple[Issue, ...]:
     items = (item for task in run.tasks_in_order() for item in task.done.values())
     found += [_issue(finding, None, item.name) for item in items for finding in item.findings]
     return tuple(sorted(dict.fromkeys(found), key=lambda issue: _RANKS.get((issue.severity or "").lower(), _RANKS[""])))
+
+
+def _concern(result: GateResult) -> tuple[int, float, bool]:
+    """Of two with one status, the lower score comes first, and then a phase's before a task's."""
+    return -scoring.SEVERITY[result.status], 100 if result.score is None else result.score, result.task is not None
 
 
 def _standings(run: Run) -> Iterator[tuple[_Place, Standing]]:
@@ -100,7 +107,7 @@ def _remarks(result: GateEvaluated) -> Iterator[str]:
         yield "stalled"
     if result.aborted:
         yield "aborted"
-    if result.message:
+    if result.message and not (result.counts and _BARE_SHARE.fullmatch(result.message)):
         yield result.message
 
 

@@ -7,13 +7,14 @@ from typing import Any
 
 from batonlog.projections.report import escaping
 from batonlog.projections.report.answer import answer
+from batonlog.projections.report.meters import meters
 from batonlog.projections.report.model import Report
 from batonlog.projections.report.sections import sections
 from batonlog.projections.report.templating import environment
 
 _TONES = {
     "good": ("pass", "completed", "finished", "closed", "witnessed", "improved"),
-    "warn": ("warn", "warning", "blocked", "interrupted", "paused", "left open", "forced", "unverified", "partial"),
+    "warn": ("warn", "warning", "blocked", "interrupted", "paused", "gaps", "forced", "unverified", "partial"),
     "bad": ("fail", "failed", "error", "abandoned", "critical", "serious", "blocker", "high", "major", "regressed"),
     "live": ("in progress", "open", "parsed"),
     "hollow": ("claimed",),
@@ -55,7 +56,7 @@ def render(report: Report) -> str:
 
 
 def report_context(report: Report) -> dict[str, Any]:
-    return {"report": report, "answer": answer(report), "sections": sections(report)}
+    return {"report": report, "answer": answer(report), "meters": meters(report), "sections": sections(report)}
 
 
 def _tone(word: str | None) -> str:

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from batonlog.projections.report import escaping
+from batonlog.projections.report import escaping, wording
 from batonlog.projections.report.answer import answer
 from batonlog.projections.report.blocks import Line, Span, Table
 from batonlog.projections.report.model import Report
@@ -37,14 +37,7 @@ def render(report: Report) -> str:
 def _text(text: str, longest: int = _LONGEST_TEXT) -> str:
     lines = [each.strip() for each in text.splitlines() if each.strip()]
     ended = (each if each.endswith(tuple(".:;!?")) else f"{each};" for each in lines[:-1])
-    return escaping.plain(_shortened(" ".join([*ended, *lines[-1:]]), longest))
-
-
-def _shortened(text: str, longest: int) -> str:
-    if len(text) <= longest:
-        return text
-    whole_words = text[:longest].rpartition(" ")[0]
-    return f"{whole_words if len(whole_words) > longest // 2 else text[:longest]}…"
+    return escaping.plain(wording.shortened(" ".join([*ended, *lines[-1:]]), longest))
 
 
 def _line(line: Line, longest: int = _LONGEST_TEXT) -> str:
@@ -53,7 +46,7 @@ def _line(line: Line, longest: int = _LONGEST_TEXT) -> str:
 
 def _span(span: Span, longest: int) -> str:
     if span.kind == "code":
-        return escaping.code(_shortened(span.text, _LONGEST_TEXT))
+        return escaping.code(wording.shortened(span.text, _LONGEST_TEXT))
     return f"**{span.text}**" if span.kind == "badge" and span.text in _STRESSED else _text(span.text, longest)
 
 

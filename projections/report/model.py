@@ -146,6 +146,8 @@ class Handoff:
     task: str | None
     occurred_at: str | None
     source: str | None
+    waiting: bool
+    """It paused work that has not been completed since."""
     said: HandoffRecorded
 
 

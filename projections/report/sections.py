@@ -44,16 +44,14 @@ def sections(report: Report) -> list[Section]:
 
 
 def _findings(report: Report, run_option: str) -> Section:
-    """Within a severity the kinds take turns, so that many of one kind cannot push another out of sight."""
-    seen: Counter[tuple[str, str]] = Counter()
-    turns: dict[str, list[tuple[int, AuditFinding]]] = defaultdict(list)
-    for finding in report.findings:
-        seen[finding.severity, finding.finding] += 1
-        turns[finding.severity].append((seen[finding.severity, finding.finding], finding))
     points = (
-        Point(line(finding.message), finding.severity, line(finding.finding, _evidence_for(finding)))
-        for group in turns.values()
-        for _, finding in sorted(group, key=lambda turn: turn[0])
+        Point(
+            line(finding.message),
+            finding.severity,
+            line(finding.finding, None if finding.members else _evidence_for(finding)),
+            members=tuple(member.message for member in finding.members) or _cut_short(finding),
+        )
+        for finding in report.findings
     )
     return Section("Findings", Points(tuple(points)), most=8, rest=f"batonlog audit {run_option}")
 
@@ -61,13 +59,17 @@ def _findings(report: Report, run_option: str) -> Section:
 def _evidence_for(finding: AuditFinding) -> Part:
     if finding.source:
         return line("in", code(finding.source))
-    return line(finding.task and line("in", code(finding.task)), finding.position and f"at event {finding.position}")
+    return f"at position {finding.position}" if finding.position else None
+
+
+def _cut_short(finding: AuditFinding) -> tuple[str, ...]:
+    return finding.details if any(detail not in finding.message for detail in finding.details) else ()
 
 
 def _unfinished(report: Report) -> Section:
     tasks = (task for task in report.tasks if task.status != "completed" or task.items_pending or task.gates_pending)
     points = (
-        *(_handoff(handoff) for handoff in report.handoffs if handoff.said.paused),
+        *(_handoff(handoff) for handoff in report.handoffs if handoff.waiting),
         *map(_open_task, sorted(tasks, key=lambda task: _URGENCY.index(task.status))),
     )
     return Section("Unfinished work", Points(points), most=8)
@@ -77,19 +79,26 @@ def _open_task(task: TaskResult) -> Point:
     has_begun = task.status != "pending"
     said = details(
         ("Reason", task.reason),
-        ("Items left", listed(task.items_pending, most=5) if has_begun else None),
+        ("Items left", "\n".join(task.items_pending) if has_begun else None),
         ("Gates left", listed(task.gates_pending) if has_begun else None),
     )
-    state = "left_open" if task.status == "completed" else state_of(task)
-    return Point(line(code(task.task), task.title), state, details=said)
+    state = "gaps" if task.status == "completed" else state_of(task)
+    return Point(line(wording.name(task.task), task.title), state, details=said)
 
 
 def _gates(report: Report) -> Section:
     is_retried = any(gate.tries > 1 for gate in report.gates)
     used = {gate.evidence for gate in report.gates}
-    lead = " ".join(["The last result of each, worst first.", *(_EVIDENCE[word] for word in _EVIDENCE if word in used)])
+    statuses: dict[str, Counter[str]] = defaultdict(Counter)
+    for gate in report.gates:
+        statuses[gate.gate][gate.status] += 1
+    is_long = len(report.gates) > 15
+    totals = [f"{gate}: {wording.tally(counts.items())}." for gate, counts in statuses.items() if is_long][:5]
+    lead = " ".join(
+        ["The last result of each, worst first.", *totals, *(_EVIDENCE[word] for word in _EVIDENCE if word in used)]
+    )
     rows = (_gate(gate, is_retried=is_retried) for gate in report.gates)
-    return Section("Gates", table(rows), lead, most=25, folded=len(report.gates) > 15)
+    return Section("Gates", table(rows), lead, most=15, folded=is_long)
 
 
 def _gate(gate: GateResult, *, is_retried: bool) -> dict[str, Part]:
@@ -113,7 +122,7 @@ def _issues(report: Report) -> Section:
         Point(
             line(issue.issue),
             issue.severity,
-            line(issue.gate, issue.gate and issue.subject and "of", code(issue.subject)),
+            line(issue.gate, issue.gate and issue.subject and "of", wording.name(issue.subject)),
             details(
                 ("Rule", issue.rule),
                 ("Where", issue.location),
@@ -136,7 +145,7 @@ def _scores(report: Report) -> Section:
     is_shared = len({item.task for item in items}) > 1
     rows = (
         {
-            "Task": code(item.task) if is_shared else None,
+            "Task": wording.name(item.task) if is_shared else None,
             "Component" if report.settings else "Item": item.item,
             "Status": badge(item.status),
             "Score": _score(item),
@@ -147,7 +156,7 @@ def _scores(report: Report) -> Section:
     )
     bars = (None if item.score is None else Bar(0, item.score, item.status) for item in items)
     body = table(rows, bars, "Score, 0 to 100")
-    return Section("Scores", body, "The worst come first.", most=50, folded=len(items) > 15)
+    return Section("Scores", body, "The worst come first.", most=50 if report.settings else 15, folded=len(items) > 15)
 
 
 def _score(item: ItemScore) -> Part:
@@ -165,13 +174,13 @@ def _hot_files(report: Report) -> Section:
 
 def _notes(report: Report, kind: str) -> Section:
     notes = (note for note in report.notes if note.kind == kind)
-    points = tuple(Point(line(note.text), origin=line(code(note.task or note.source))) for note in notes)
+    points = tuple(Point(line(note.text), origin=line(wording.name(note.task or note.source))) for note in notes)
     lead = "The latest come first." if len(points) > 5 else None
     return Section(_NOTES[kind], Points(points), lead, folded=len(points) > 5)
 
 
 def _handoffs(report: Report) -> Section:
-    points = tuple(_handoff(handoff) for handoff in report.handoffs if not handoff.said.paused)
+    points = tuple(_handoff(handoff) for handoff in report.handoffs if not handoff.waiting)
     lead = "The last of each task, latest first." if len(points) > 3 else None
     return Section("Handoffs", Points(points), lead, most=6, folded=len(points) > 3)
 
@@ -179,8 +188,11 @@ def _handoffs(report: Report) -> Section:
 def _handoff(handoff: Handoff) -> Point:
     said = handoff.said
     return Point(
-        line(code(handoff.task or handoff.source or "the run"), said.recipient and line("to", code(said.recipient))),
-        "paused" if said.paused else None,
+        line(
+            wording.name(handoff.task or handoff.source or "the run"),
+            said.recipient and line("to", code(said.recipient)),
+        ),
+        "paused" if handoff.waiting else None,
         line(wording.moment(handoff.occurred_at)),
         details(
             ("Notes", said.notes),
@@ -193,7 +205,10 @@ def _handoff(handoff: Handoff) -> Point:
 
 def _metrics(report: Report) -> Section:
     rows = (
-        {"Task": code(task.task), "Metrics": ", ".join(f"{name} {value:,}" for name, value in task.metrics.items())}
+        {
+            "Task": wording.name(task.task),
+            "Metrics": ", ".join(f"{name} {value:,}" for name, value in task.metrics.items()),
+        }
         for task in report.tasks
         if task.metrics
     )

@@ -1,15 +1,17 @@
 """The sections that set work against time: phases, tasks and earlier runs."""
 
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from batonlog.domain import times
 from batonlog.projections.report import wording
-from batonlog.projections.report.answer import state_of
+from batonlog.projections.report.answer import is_unverified, state_of
 from batonlog.projections.report.blocks import Bar, Line, Part, Section, badge, code, line, table
 from batonlog.projections.report.model import Effort, PhaseResult, Report, TaskResult
 
 _THINNEST = 1.5
+_ENDED = ("completed", "failed")
 
 
 class Axis(NamedTuple):
@@ -25,7 +27,8 @@ class Axis(NamedTuple):
         if len(moments) < 2 or len(report.tasks) < 2:
             return None
         start, end = min(map(times.to_datetime, moments)), max(map(_end_of, moments))
-        return cls(start, end, wording.period(report.effort.first, report.effort.last).text) if start < end else None
+        label = "Timeline" if start.date() == end.date() else f"{start.date()} to {end.date()}"
+        return cls(start, end, label) if start < end else None
 
     def bar(self, first: str | None, last: str | None, tone: str | None) -> Bar | None:
         if not (moments := [when for when in (first, last) if when]):
@@ -38,17 +41,15 @@ class Axis(NamedTuple):
 
 def phases(report: Report) -> Section:
     shown = report.phases if len(report.phases) > 1 or any(phase.gates for phase in report.phases) else ()
-    is_verified = any(phase.gates for phase in shown if phase.folder)
+    in_days = len({when[:10] for when in (report.effort.first, report.effort.last) if when}) > 1
+    scores = {(gate.phase, gate.folder, gate.gate): gate.score for gate in report.gates if not gate.task}
     rows = (
         {
             "Phase": phase.phase or "none",
-            "Name": phase.title or code(phase.folder),
-            "Tasks done": line(
-                wording.share(phase.effort.completed, phase.effort.tasks), badge(phase.closed * "closed")
-            ),
-            "Verdict": badge(phase.verdict),
-            "Phase gates": _phase_gates(phase) or (badge("unverified") if is_verified and _is_due(phase) else None),
-            "When": wording.period(phase.effort.first, phase.effort.last),
+            "Name": phase.title or code(wording.shortened(phase.folder or "", 41)),
+            "Done": line(wording.share(phase.effort.completed, phase.effort.tasks), badge(phase.closed * "closed")),
+            "Outcome": _outcome(phase, scores),
+            "When": wording.period(phase.effort.first, phase.effort.last, in_days=in_days),
             "Took": _took(phase.effort),
         }
         for phase in shown
@@ -64,7 +65,7 @@ def tasks(report: Report, run_option: str) -> Section:
     is_retried = any(task.attempt > 1 for task in report.tasks)
     rows = (_task(task, is_retried=is_retried) for task in report.tasks)
     axis = Axis.of(report)
-    bars = (axis and axis.bar(task.started_at, task.finished_at, _tone(task)) for task in report.tasks)
+    bars = (axis and axis.bar(task.started_at, _until(report, task), _tone(task)) for task in report.tasks)
     body = table(rows, bars, axis and axis.label)
     return Section("Tasks", body, most=40, rest=f"batonlog status {run_option}", folded=len(report.tasks) > 15)
 
@@ -90,28 +91,41 @@ def trend(report: Report) -> Section:
 def _task(task: TaskResult, *, is_retried: bool) -> dict[str, Part]:
     return {
         "Phase": task.phase,
-        "Task": line(code(task.task), task.title),
+        "Task": wording.name(task.task),
+        "Title": task.title,
         "Agent": task.agent,
         "Status": line(badge(state_of(task)), badge(task.forced * "forced")),
         "Attempt": task.attempt if is_retried and task.attempt else None,
         "Items": wording.share(task.done, task.total),
-        "Verdict": badge(task.verdict),
+        "Verdict": line(badge(task.verdict), "so far" if task.verdict and task.status not in _ENDED else None),
         "Score": task.score,
         "When": wording.moment(task.started_at or task.finished_at),
         "Took": wording.length(task.duration_ms),
     }
 
 
+def _until(report: Report, task: TaskResult) -> str | None:
+    """A task that the log saw start, and has not seen end, reaches the end of the timeline."""
+    is_running = task.status == "in_progress" and task.source is None and report.status == "open"
+    return report.effort.last if is_running else task.finished_at
+
+
 def _tone(task: TaskResult) -> str | None:
     return task.verdict if task.status == "completed" else state_of(task)
 
 
-def _is_due(phase: PhaseResult) -> bool:
-    return bool(phase.folder and phase.effort.completed)
-
-
-def _phase_gates(phase: PhaseResult) -> Line:
-    return line(*(line(gate, badge(status)) for gate, status in phase.gates.items()))
+def _outcome(phase: PhaseResult, scores: Mapping[tuple[str | None, str | None, str], float | None]) -> Line:
+    """Its own gates, with any score short of full marks. Its verdict is added where they do not give it."""
+    said = []
+    for gate, status in phase.gates.items():
+        score = scores.get((phase.phase, phase.folder, gate))
+        said.append(line(gate, badge(status), f"at {score}" if score is not None and score < 100 else None))
+    if is_unverified(phase):
+        said.append(line(badge("unverified"), badge(None if phase.verdict == "PASS" else phase.verdict)))
+    elif phase.verdict and phase.verdict not in phase.gates.values():
+        is_open = phase.effort.completed < phase.effort.tasks and phase.verdict != "FAIL"
+        said.append(line("overall" if said else None, badge(phase.verdict), "so far" if is_open else None))
+    return line(*said)
 
 
 def _took(effort: Effort) -> str | None:

@@ -1,11 +1,13 @@
 """Times, lengths and shares in words. None of them says more than is known."""
 
+import re
 from collections.abc import Iterable
 
 from batonlog.domain import times
 from batonlog.projections.report.blocks import Span
 
 _DATE = len("2026-02-05")
+_LONG_FOLDER = re.compile(r"^([^/]{38})[^/]{3,}(?=/)")
 
 
 def moment(when: str | None) -> Span:
@@ -13,14 +15,14 @@ def moment(when: str | None) -> Span:
     return Span((when or "")[: len("2026-02-05T14:32:15")].replace("T", " "), "date")
 
 
-def period(first: str | None, last: str | None) -> Span:
+def period(first: str | None, last: str | None, *, in_days: bool = False) -> Span:
     """Days, if it spans several or either end is a bare date; else the day and both times."""
     if not (first and last):
         return moment(first or last)
     days = first[:_DATE], last[:_DATE]
     if days[0] != days[1]:
         return Span(f"{days[0]} to {days[1]}", "date")
-    if not (times.has_time(first) and times.has_time(last)):
+    if in_days or not (times.has_time(first) and times.has_time(last)):
         return moment(days[0])
     start, end = moment(first).text, moment(last).text
     return Span(start if start == end else f"{start} to {end[_DATE + 1 :]}", "date")
@@ -49,3 +51,15 @@ def share(part: int, whole: int | None) -> str | None:
 def tally(counts: Iterable[tuple[str, int]]) -> str:
     """`2 failed, 1 in progress`, without the zeros."""
     return ", ".join(f"{number:,} {word.replace('_', ' ')}" for word, number in counts if number)
+
+
+def shortened(text: str, longest: int) -> str:
+    if len(text) <= longest:
+        return text
+    whole_words = text[:longest].rpartition(" ")[0]
+    return f"{whole_words if len(whole_words) > longest // 2 else text[:longest]}…"
+
+
+def name(text: str | None) -> Span:
+    """An id like `<folder>/<stem>`. A folder may be named by a whole sentence, of which the start is enough."""
+    return Span(_LONG_FOLDER.sub(r"\1…", text or ""), "code")

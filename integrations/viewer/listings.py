@@ -1,0 +1,65 @@
+"""The live view's own sections, in the report's blocks."""
+
+from collections.abc import Sequence
+from urllib.parse import urlencode
+
+from batonlog.app.runs import RunSummary
+from batonlog.app.watching import Logged
+from batonlog.projections.diff import KINDS, Diff, Outcome
+from batonlog.projections.entries import describe
+from batonlog.projections.report import wording
+from batonlog.projections.report.blocks import Line, Section, Span, badge, code, line, table
+
+_LATEST = 5
+
+
+def runs(summaries: Sequence[RunSummary]) -> Section:
+    rows = (
+        {
+            "Run": _link(run.run),
+            "Status": badge(run.status),
+            "Verdict": line(badge(run.verdict), "so far" if run.verdict and run.status == "open" else None),
+            "Score": run.score,
+            "Tasks": run.tasks,
+            "Started": wording.moment(run.started_at),
+            "Finished": wording.moment(run.finished_at),
+            "Commit": code(run.git_commit and run.git_commit[:7]),
+        }
+        for run in reversed(summaries)
+    )
+    lead = "Times are UTC. A run's page says what its verdict rests on."
+    return Section("Newest first", table(rows), lead, most=50)
+
+
+def latest_events(log: Sequence[Logged]) -> Section:
+    rows = (
+        {
+            "Position": entry.position,
+            "Recorded": wording.moment(entry.recorded_at),
+            "Task": code(entry.task),
+            "Event": line(wording.shortened(describe(entry.event), 160), badge(hidden)),
+        }
+        for entry, hidden in reversed(log[-_LATEST:])
+    )
+    return Section("Latest events", table(rows), most=_LATEST)
+
+
+def changes(diff: Diff) -> list[Section]:
+    def of_kind(kind: str) -> Section:
+        found = (each for each in diff.differences if each.kind == kind)
+        rows = ({"What": str(each.subject), "Was": _outcome(each.was), "Now": _outcome(each.now)} for each in found)
+        return Section(kind.capitalize(), table(rows), most=25)
+
+    policy = (
+        {"Setting": code(change.setting), "Task": code(change.task), "Was": str(change.was), "Now": str(change.now)}
+        for change in diff.policy
+    )
+    return [*map(of_kind, KINDS), Section("Policy", table(policy), most=25)]
+
+
+def _outcome(outcome: Outcome | None) -> Line:
+    return line(badge(outcome.status), outcome.score) if outcome else ()
+
+
+def _link(run: str) -> Span:
+    return Span(run, link=f"/run?{urlencode({'id': run})}")
