@@ -31,10 +31,14 @@ def evolve(run: Run, entry: Entry[e.Event]) -> None:
     run.position = max(run.position, entry.position)
     if isinstance(entry.event, e.EventRetracted):
         run.retracted[entry.event.event] = None
+        if entry.task is not None and entry.task in run.tasks:
+            _note_live_work(run.tasks[entry.task], entry.clock)
     if isinstance(entry.event, e.EventRetracted | e.ContentRedacted):
         return
     if isinstance(entry.event, e.ConflictRecorded):
         _note_conflict(run, entry.event, imported=entry.source is not None)
+        if entry.source is None:
+            run.conflict_clocks.update(dict.fromkeys(entry.event.tasks, entry.clock))
     if entry.task is None:
         _evolve_run(run, entry)
         return
@@ -46,9 +50,15 @@ def evolve(run: Run, entry: Entry[e.Event]) -> None:
     task.expired = isinstance(entry.event, e.CheckpointExpired)
     if not task.expired:
         task.updated_at, task.clock = entry.occurred_at or entry.recorded_at, entry.clock
-        if task.document and entry.source is None:
-            task.document.outdated = True
+        if entry.source is None and not isinstance(entry.event, e.FileImported):
+            _note_live_work(task, entry.clock)
         _evolve_task(run, task, entry)
+
+
+def _note_live_work(task: Task, clock: int) -> None:
+    task.live_clock = clock
+    if task.document:
+        task.document.outdated = True
 
 
 def _evolve_run(run: Run, entry: Entry[e.Event]) -> None:
@@ -65,8 +75,9 @@ def _evolve_run(run: Run, entry: Entry[e.Event]) -> None:
         case e.PhaseClosed():
             phase = _phase(run, event.phase)
             phase.closure, phase.closed_at = event, entry.occurred_at or entry.recorded_at
+            phase.closed_clock = entry.clock
         case e.FileImported(format="consolidation"):
-            run.documents[event.path] = _document(event)
+            run.documents[event.path] = _document(event, entry.clock)
 
 
 def _evolve_task(run: Run, task: Task, entry: Entry[e.Event]) -> None:
@@ -92,7 +103,7 @@ def _evolve_task(run: Run, task: Task, entry: Entry[e.Event]) -> None:
         case e.NoteRecorded(kind="decision"):
             task.decisions.append(event.text)
         case e.FileImported() if event.format in CHECKPOINT_FORMATS:
-            task.document = _document(event)
+            task.document = _document(event, entry.clock)
 
 
 def _phase(run: Run, phase: str) -> Phase:
@@ -101,8 +112,9 @@ def _phase(run: Run, phase: str) -> Phase:
     return run.phases[phase]
 
 
-def _document(imported: e.FileImported) -> Document:
-    return Document(imported.path, imported.document or imported.content.lstrip("\ufeff"))
+def _document(imported: e.FileImported, clock: int) -> Document:
+    text = imported.document or imported.content.lstrip("\ufeff")
+    return Document(imported.path, text, sha256=imported.sha256, clock=clock)
 
 
 def _note_conflict(run: Run, conflict: e.ConflictRecorded, *, imported: bool) -> None:

@@ -94,6 +94,9 @@ class Document:
     path: str
     text: str
     outdated: bool = False
+    sha256: str = ""
+    """Of the file as it was found, before any repair or masking."""
+    clock: int = 0
 
 
 @dataclass(slots=True)
@@ -136,6 +139,8 @@ class Task:
     updated_at: str = ""
     """When its last event happened or, if that is unknown, was recorded."""
     clock: int = 0
+    live_clock: int = 0
+    """Of its last event that was not imported."""
     position: int = 0
 
     @property
@@ -214,6 +219,7 @@ class Phase:
     gates: Gates = field(default_factory=dict)
     closure: PhaseClosed | None = None
     closed_at: str | None = None
+    closed_clock: int = 0
 
 
 @dataclass(slots=True)
@@ -234,6 +240,8 @@ class RunRecord:
     writers: dict[str, int | None] = field(default_factory=dict)
     """Tasks that changed files live, and the clock when each last ended; None while it runs."""
     conflicts: list[ConflictRecorded] = field(default_factory=list)
+    conflict_clocks: dict[str, int] = field(default_factory=dict)
+    """By task, when a conflict of its was last declared or resolved live."""
     documents: dict[str, Document] = field(default_factory=dict)
     """Consolidations that somebody else wrote, by path."""
     retracted: dict[str, None] = field(default_factory=dict)

@@ -1,0 +1,77 @@
+"""Making every derived file again from the events."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from batonlog.app import reading
+from batonlog.app.derived import Outcome, manifest
+from batonlog.app.derived.tree import is_reserved
+from batonlog.app.project import Project
+from batonlog.app.workspace import Workspace
+from batonlog.domain.errors import BadInput
+from batonlog.projections.checkpoints import places
+
+
+def rebuild(
+    workspace: Workspace,
+    *,
+    check: bool = False,
+    run: str | None = None,
+    point: str | None = None,
+    out: Path | None = None,
+) -> Outcome:
+    """With `check`, it only compares. The project shows the present, so the past needs a folder of its own."""
+    project, store, files = workspace.project, workspace.store, workspace.derived_files()
+    run_id = reading.run_to_read(workspace, run) if run else None
+    at = None if point is None else reading.position_at(workspace, point)
+    folder = _other_folder(project, out)
+    if folder:
+        if run_id and at is not None and not any(store.run_rows(run_id, at)):
+            raise BadInput(f"run {run_id} had not started by {point}")
+        return files.write_to(folder, run=run_id, at=at, check=check)
+    if at is not None:
+        raise BadInput(
+            "the project's files always show the present", hint="give --out DIR for those of an earlier point"
+        )
+    if run_id:
+        _require_shown(workspace, run_id)
+    if check:
+        return files.check()
+    with store.locked():
+        store.rebuild_snapshots()
+        _drop_caches(project)
+        return files.rewrite()
+
+
+def _other_folder(project: Project, out: Path | None) -> Path | None:
+    root = Path(os.path.realpath(project.root))
+    if out is None or (folder := Path(os.path.realpath(out))) == root:
+        return None
+    if is_reserved(project, folder, root):
+        raise BadInput("is inside .git, .planning or the store", place=str(out), hint="choose another folder")
+    if folder.exists() and not folder.is_dir():
+        raise BadInput("is not a folder", place=str(out), hint="give --out a folder, new or existing")
+    return folder
+
+
+def _require_shown(workspace: Workspace, run: str) -> None:
+    with workspace.store.reading() as states:
+        used = states.catalog.runs[run].profiles
+        shown = places.shown_runs(states.catalog)
+    for folder, profiles in places.PROFILES.items():
+        if not set(profiles).isdisjoint(used) and shown[folder] != run:
+            raise BadInput(
+                f"{folder}/ shows the later run {shown[folder]}", hint=f"give --out DIR for the files of {run}"
+            )
+
+
+def _drop_caches(project: Project) -> None:
+    """Analytics and search make theirs again when they are next asked."""
+    for cached in set(project.cache.glob("*")) - {manifest.path_of(project), project.stale_marker}:
+        if cached.is_dir() and not cached.is_symlink():
+            shutil.rmtree(cached, ignore_errors=True)
+        else:
+            with suppress(OSError):
+                cached.unlink()

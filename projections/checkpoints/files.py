@@ -1,0 +1,128 @@
+"""Which files a run has, and the text of each."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from batonlog.domain.conflicts import Conflict, conflicts_of
+from batonlog.domain.state import Document, Run, Task
+from batonlog.projections.checkpoints import agent, compliance, consolidation, places, stage
+from batonlog.projections.checkpoints.documents import spelled
+
+
+class Subject(NamedTuple):
+    """What a file is about."""
+
+    kind: str
+    """The folder of a task's checkpoint, or PHASE, or REPORT."""
+    run: str
+    name: str
+    """The task or the phase."""
+
+
+PHASE, REPORT = "phase", "report"
+
+
+class File(NamedTuple):
+    path: str
+    """From the project root."""
+    text: str
+    subject: Subject
+    imported: str | None = None
+    """If it is somebody else's file, given back: the SHA-256 of the bytes that were imported."""
+
+
+def folder_files(run: Run, folder: str) -> list[File]:
+    """Should two tasks claim one name, the later to be written has it."""
+    names = [name for profile, tasks in run.profiles.items() if profile in places.PROFILES[folder] for name in tasks]
+    tasks = sorted((run.tasks[name] for name in names), key=lambda task: task.clock)
+    checker = shown_checker(run)
+    files = [task_file(run, task) for task in tasks if task.profile != "compliance" or task is checker]
+    if folder == places.PROGRESS:
+        files += [phase_file(run, phase) for phase in run.phases | places.imported_consolidations(run)]
+    return list({file.path: file for file in files if file}.values())
+
+
+def shown_checker(run: Run) -> Task | None:
+    """There is one compliance file, so it shows the compliance task that started last."""
+    begun = [task for task in checkers(run) if task.attempt or task.document]
+    return max(begun, key=_start_order, default=None)
+
+
+def checkers(run: Run) -> list[Task]:
+    return [run.tasks[name] for name in run.profiles.get("compliance", ())]
+
+
+def task_file(run: Run, task: Task) -> File | None:
+    path, folder = places.task_path(task), places.folder_of(task)
+    if path is None or folder is None or task.expired:
+        return None
+    subject = Subject(folder, run.id, task.id)
+    conflicts = conflicts_of(run, task) if task.profile == "agent" else []
+    if task.document and not task.document.outdated and not _has_news(run, task, task.document, conflicts):
+        return File(path, task.document.text, subject, task.document.sha256)
+    if task.profile == "agent":
+        return File(path, spelled(agent.checkpoint(run, task, conflicts)), subject)
+    document = compliance.checkpoint(run, task) if task.profile == "compliance" else stage.checkpoint(task)
+    return File(path, spelled(document), subject)
+
+
+def phase_file(run: Run, phase: str) -> File | None:
+    """It expires with the last of its agents."""
+    imported = places.imported_consolidations(run).get(phase)
+    if not imported and not consolidation.is_due(run, phase):
+        return None
+    agents = consolidation.agents_of(run, phase)
+    if agents and all(task.expired for task in agents):
+        return None
+    path, subject = places.phase_path(phase, imported), Subject(PHASE, run.id, phase)
+    if imported and _last_live_work(run, phase) < imported.clock:
+        return File(path, imported.text, subject, imported.sha256)
+    return (
+        File(path, spelled(consolidation.checkpoint(run, phase)), subject) if consolidation.is_due(run, phase) else None
+    )
+
+
+def report_file(run: Run, task: Task) -> File | None:
+    if not _has_report(task):
+        return None
+    from batonlog.projections.checkpoints.final_report import final_report
+
+    return File(compliance.output_file(run, task), final_report(run, task), Subject(REPORT, run.id, task.id))
+
+
+def report_files(newest_first: Iterable[Run]) -> Iterator[File]:
+    """A report outlives its checkpoint and its run, until a later run writes one of the same name."""
+    taken = set()
+    for run in newest_first:
+        for task in sorted(checkers(run), key=lambda task: task.clock, reverse=True):
+            if compliance.output_file(run, task) not in taken and (file := report_file(run, task)):
+                taken.add(file.path)
+                yield file
+
+
+def possible_paths(run: Run) -> set[str | None]:
+    """Where its checkpoints are, or would be if they were due and had not expired."""
+    of_tasks = {places.task_path(run.tasks[name]) for tasks in run.profiles.values() for name in tasks}
+    return of_tasks | {places.phase_path(*each) for each in places.imported_consolidations(run).items()}
+
+
+def _has_report(task: Task) -> bool:
+    """A task that was imported complete has a report of its own already."""
+    return task.profile == "compliance" and task.status == "completed" and task.source is None
+
+
+def _start_order(task: Task) -> tuple[int, str]:
+    started = task.attempts[-1].started if task.attempts else 0
+    return max(started, task.document.clock if task.document else 0), task.id
+
+
+def _has_news(run: Run, task: Task, imported: Document, conflicts: list[Conflict]) -> bool:
+    """Whether live work by others has changed the conflicts of a task since it was imported."""
+    rivals = [run.tasks[name] for conflict in conflicts for name in conflict.tasks if name in run.tasks]
+    clocks = [rival.live_clock for rival in rivals] + ([run.conflict_clocks.get(task.id, 0)] if conflicts else [])
+    return max(clocks, default=0) > imported.clock
+
+
+def _last_live_work(run: Run, phase: str) -> int:
+    clocks = [max(task.live_clock, run.conflict_clocks.get(task.id, 0)) for task in run.tasks_of(phase)]
+    return max([*clocks, run.phases[phase].closed_clock]) if phase in run.phases else 0
