@@ -1,12 +1,16 @@
 """Questions in SQL, across all runs."""
 
+import math
+
 import duckdb
 
+from batonlog.app import reading
 from batonlog.app.analytics import with_views
 from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput
 from batonlog.projections.analytics import catalog, sandbox
 from batonlog.projections.analytics.answers import Answer
+from batonlog.projections.analytics.stats import Stats, stats_query
 
 TIMEOUT_SECONDS = 30.0
 MEMORY_MIB = 1024
@@ -30,3 +34,9 @@ def sql(
         return with_views(workspace, catalog.named_in(query), lambda bound: sandbox.ask(bound, query, bounds))
     except duckdb.Error as error:
         raise sandbox.explained(error, query, bounds) from None
+
+
+def stats(workspace: Workspace, run: str | None = None) -> Stats:
+    """Of every run, or of the named one."""
+    query = stats_query(None if run is None else reading.run_to_read(workspace, run))
+    return Stats.of(sql(workspace, query, timeout=math.inf, memory_mib=4 * MEMORY_MIB))

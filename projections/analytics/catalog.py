@@ -67,3 +67,8 @@ def literal(text: object) -> str:
 
 def struct(fields: Mapping[str, str]) -> str:
     return "{" + ", ".join(f"{literal(name)}: {literal(value)}" for name, value in fields.items()) + "}"
+
+
+def of_run(rows: str, run: str | None) -> str:
+    """A query for one run's part of `rows`, or for them all."""
+    return rows if run is None else f"FROM ({rows}) WHERE run = {literal(run)}"

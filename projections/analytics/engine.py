@@ -1,6 +1,7 @@
 """The in-memory DuckDB that every use starts from."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 import duckdb
@@ -28,3 +29,8 @@ def connect(**settings: str) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(":memory:", config={**_CLOSED, **settings})
     connection.execute("SET enable_progress_bar = false")
     return connection
+
+
+def connect_for_bulk(spill: Path) -> duckdb.DuckDBPyConnection:
+    """For our own work on a log of any size. Each thread needs its share of the memory, so there are few."""
+    return connect(memory_limit="256MB", threads="2", temp_directory=str(spill))

@@ -1,6 +1,5 @@
 """Writing segments: rows go through NDJSON into Parquet, and small segments are merged now and then."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from itertools import takewhile
@@ -14,14 +13,13 @@ from batonlog.domain import limits
 from batonlog.projections.analytics import scope
 from batonlog.projections.analytics.cache import Cache, Segment, Table
 from batonlog.projections.analytics.catalog import literal, struct
-from batonlog.projections.analytics.engine import connect
+from batonlog.projections.analytics.engine import connect_for_bulk
 from batonlog.projections.analytics.scope import Scope
 
 MOST_SMALL_SEGMENTS = 8
 MOST_REPLACED = 200
 """Runs and tasks. Each one lengthens the condition that every query of the table tests."""
 _SMALL_BYTES = 2 * limits.MIB
-_BUILD_MEMORY = "256MB"
 
 
 class Writer(ExitStack):
@@ -31,13 +29,7 @@ class Writer(ExitStack):
         super().__init__()
         self.cache = cache
         self.position = position
-        self._connection = self.enter_context(
-            connect(
-                memory_limit=_BUILD_MEMORY,
-                threads=str(min(2, os.cpu_count() or 1)),
-                temp_directory=str(cache.new_file(position, "spill")),
-            )
-        )
+        self._connection = self.enter_context(connect_for_bulk(cache.new_file(position, "spill")))
 
     def select(self, query: str) -> Iterator[tuple[Any, ...]]:
         result = self._connection.execute(query)

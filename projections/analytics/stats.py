@@ -1,0 +1,34 @@
+"""Time, pass rate and retries, by gate, agent and phase."""
+
+from typing import Any, NamedTuple
+
+from batonlog.domain.naming import natural_order
+from batonlog.projections.analytics.answers import Answer
+from batonlog.projections.analytics.catalog import of_run, over, statement
+
+_OF_TASKS = ("tasks", "failed_tasks", "task_retries")
+
+
+class Stats(NamedTuple):
+    """Rows as JSON has them. Work with no agent or no phase is in a last row, whose name is None."""
+
+    gates: list[dict[str, Any]]
+    agents: list[dict[str, Any]]
+    phases: list[dict[str, Any]]
+
+    @classmethod
+    def of(cls, answer: Answer) -> "Stats":
+        rows = sorted(answer.records(), key=lambda row: (row["name"] is None, natural_order(row["name"] or "")))
+        return cls(_by("gate", rows, *_OF_TASKS), _by("agent", rows), _by("phase", rows))
+
+
+def stats_query(run: str | None) -> str:
+    return over(statement("stats"), chosen_gates=of_run("FROM gates", run), chosen_tasks=of_run("FROM tasks", run))
+
+
+def _by(what: str, rows: list[dict[str, Any]], *without: str) -> list[dict[str, Any]]:
+    return [
+        {what: row["name"], **{key: row[key] for key in row if key not in ("by_what", "name", *without)}}
+        for row in rows
+        if row["by_what"] == what
+    ]
