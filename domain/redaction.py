@@ -1,6 +1,5 @@
 """Masking a given text, and combining copies of one body in which different texts were masked."""
 
-import os
 import re
 from collections.abc import Container
 from typing import Any
@@ -161,6 +160,11 @@ def _what_both_show(first: str, second: str) -> str:
         return first
     if "\n" in first and first.count("\n") == second.count("\n"):
         return "\n".join(map(_what_both_show, first.split("\n"), second.split("\n")))
-    start = os.path.commonprefix([first, second])
-    end = os.path.commonprefix([first[len(start) :][::-1], second[len(start) :][::-1]])[::-1]
+    start = _common_start(first, second)
+    end = _common_start(first[len(start) :][::-1], second[len(start) :][::-1])[::-1]
     return start + _GAP + end
+
+
+def _common_start(first: str, second: str) -> str:
+    differences = (at for at, (mine, theirs) in enumerate(zip(first, second, strict=False)) if mine != theirs)
+    return first[: next(differences, len(second))]

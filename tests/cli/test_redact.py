@@ -1,0 +1,170 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from batonlog.domain.errors import StoreError
+from batonlog.domain.redaction import MASK
+from batonlog.store import form
+from tests.logs import WORK, holders, parts_at, put
+
+SECRET = "hunter2-alpha"
+
+
+def redact(baton, text=SECRET, **options):
+    return baton("redact --text-from - --reason leaked", stdin=text + "\n", **options)
+
+
+def standing(baton):
+    return baton.json("status")["tasks"]
+
+
+def test_a_token_of_a_known_shape_never_reaches_the_store(baton, workspace):
+    said = baton("note", "use postgresql://app:s3cr3t-pw@db.example.com/app").stderr
+    assert "Masked before recording" in said
+    assert holders(workspace, "s3cr3t-pw") == []
+
+
+def test_a_secret_that_slipped_through_is_erased_and_all_else_stands(baton, workspace):
+    baton.script(WORK)
+    baton("handoff --notes", f"{SECRET} {'long ' * 3000} {SECRET}")
+    baton("seal --out seal")
+    before = standing(baton)
+    assert holders(workspace, SECRET)
+
+    result = redact(baton)
+
+    assert "Erased it from 2 events, at position 5, 8" in result.stdout
+    assert SECRET not in result.output
+    assert holders(workspace, SECRET) == []
+    assert standing(baton) == before
+    assert baton.json("verify --head seal")["erased"] == 2
+    assert workspace.store.entry(5).event.text == f"the password is {MASK}"
+    assert workspace.store.entry(9).event.masked == {"data": {"text": f"the password is {MASK}"}}
+    baton("prove 5 --out receipt")
+    assert baton.json("verify --proof receipt")["event"]["body"] is None
+
+
+def test_nothing_is_left_while_another_process_has_the_store_open(baton, workspace):
+    baton("run start r")
+    script = (
+        "import batonlog.app.workspace as w, batonlog.app.project as p\n"
+        "store = w.Workspace(p.Project.find(), say=print).store\n"
+        "print(store.head().position, flush=True); print(store.entry(int(input())).event.text)"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as other:
+        assert other.stdout.readline() == "1\n"
+        baton("note", SECRET)
+        position = workspace.store.head().position
+        redact(baton)
+        assert holders(workspace, SECRET) == []
+        assert other.communicate(f"{position}\n")[0] == f"{MASK}\n"
+
+
+def test_an_event_can_lose_one_secret_after_another_without_nesting(baton, workspace):
+    secrets = [f"secret-{letter}" for letter in "abcd"]
+    baton("note", " ".join(secrets))
+    position = workspace.store.head().position
+    for secret in secrets:
+        assert baton.json("redact --text-from - --reason", "secret-d too" * (secret == "secret-a") + ".", stdin=secret)[
+            "positions"
+        ] == [position]
+    assert holders(workspace, "secret-") == []
+    assert workspace.store.entry(position).event.text == " ".join([MASK] * 4)
+    assert max(row.state.count(b'"masked"') for row in workspace.store.rows()) == 2
+    baton("verify")
+
+
+def test_a_secret_in_the_reason_of_a_redaction_can_be_erased(baton, workspace):
+    baton.script(WORK)
+    baton("redact --text-from - --reason", "it is like swordfish", stdin=SECRET)
+    assert "1 event" in redact(baton, "swordfish").stdout
+    assert holders(workspace, "swordfish") == []
+    assert workspace.store.entry(5).event.text == f"the password is {MASK}"
+    baton("verify")
+
+
+@pytest.mark.parametrize("text", ["FAIL", "status", "in_progress"])
+def test_text_that_an_outcome_needs_is_refused(baton, workspace, text):
+    baton.script(WORK)
+    before = list(workspace.store.rows())
+    assert "nothing was erased" in redact(baton, text, exits=1).stderr
+    assert list(workspace.store.rows()) == before
+
+
+def test_two_items_are_never_merged(baton, workspace):
+    baton.script("task start t --item key-first --item key-second\nbatch key-first")
+    redact(baton, "first")
+    assert "merge two items" in redact(baton, "second", exits=1).stderr
+    assert (standing(baton)[0]["done"], standing(baton)[0]["total"]) == (1, 2)
+    baton("verify")
+
+
+def test_the_reason_may_not_hold_the_text(baton):
+    baton.script(WORK)
+    assert SECRET not in baton.error("redact --text-from - --reason", f"{SECRET} leaked", stdin=SECRET)
+
+
+def test_a_changed_event_is_not_made_to_look_sound(baton, workspace):
+    baton.script(WORK)
+    put(workspace, 5, bytes(parts_at(workspace, 5)).replace(b"password", b"weather"))
+    assert "position 5 is damaged" in redact(baton, exits=3).stderr
+
+
+def test_ids_and_the_users_files_are_named_without_the_secret(baton, workspace):
+    baton.script(f"task add db-{SECRET}\ntask add t --needs db-{SECRET} --gate g-{SECRET}")
+    baton.script(f"task start u\ngate record g-{SECRET} --status FAIL\nnote {SECRET}")
+    Path(".env").write_text(f"PASSWORD={SECRET}\n")
+    Path("notes.txt").write_text(SECRET, encoding="utf-16")
+    Path(f"{SECRET}.txt").touch()
+    Path("clean.txt").write_text("nothing")
+
+    result = baton("--json redact --text-from - --reason leaked", stdin=SECRET)
+
+    answer = json.loads(result.stdout)
+    assert answer["ids"] == [{"kind": "task", "id": f"db-{MASK}"}, {"kind": "gate", "id": f"g-{MASK}"}]
+    assert (answer["redacted"], answer["files"]) == (1, [".env", f"{MASK}.txt", "notes.txt"])
+    assert SECRET not in result.output
+    assert SECRET in Path(".env").read_text()
+    assert workspace.store.history(workspace.store.entry(1).run).run.tasks["t"].needs == [f"db-{SECRET}"]
+
+
+def test_running_it_again_finishes_an_interrupted_scrub(baton, workspace, monkeypatch):
+    baton.script(WORK)
+    cached = workspace.project.cache / "segments" / "old"
+    cached.parent.mkdir(parents=True)
+    cached.write_text(SECRET)
+
+    def fail(*_):
+        raise StoreError("the power went")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("batonlog.app.scrubbing.scrub", fail)
+        redact(baton, exits=3)
+    assert holders(workspace, SECRET)
+    head = workspace.store.head()
+    redact(baton)
+    assert holders(workspace, SECRET) == []
+    assert workspace.store.head() == head
+
+
+def test_it_is_erased_from_an_imported_file_and_stays_out_when_that_is_imported_again(baton, workspace):
+    secret = 'pä"ss\\word-9'
+    file = Path(".planning/phases/01-db/01-01-SUMMARY.md")
+    file.parent.mkdir(parents=True)
+    file.write_text(
+        f"---\nphase: 01\nplan: 01\nkey-decisions:\n  - {json.dumps('Use ' + secret)}\n---\n# Set {secret}\n"
+    )
+    baton("import")
+    before = standing(baton)
+    assert file.as_posix() in redact(baton, secret).stderr
+    head = workspace.store.head()
+    baton("import")
+    assert workspace.store.head() == head
+    assert holders(workspace, "word-9") == []
+    assert [task["status"] for task in standing(baton)] == [task["status"] for task in before]
+    assert any(not form.Parts.of(row.state).body and row.type == "file.imported" for row in workspace.store.rows())

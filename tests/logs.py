@@ -1,0 +1,66 @@
+"""Looking at a store's bytes, changing them behind its back, and making other stores to merge with."""
+
+import zlib
+from contextlib import contextmanager
+from pathlib import Path
+
+from batonlog.app import bundles
+from batonlog.app.project import Project
+from batonlog.app.workspace import Workspace
+from batonlog.store import form
+
+WORK = """
+run start r
+task start t --item a --item b --gate tests
+batch a --key first
+note "the password is hunter2-alpha" --key second
+gate record tests --status FAIL
+note done
+"""
+"""Seven events: the batch is at position 4, the secret at 5 and the gate at 6."""
+
+
+def sql(workspace, statement, *parameters):
+    with workspace.store.locked(), workspace.store.backend.transaction(write=True):
+        return workspace.store.backend.execute(statement, *parameters)
+
+
+def parts_at(workspace, position):
+    (row,) = workspace.store.rows(position - 1, position)
+    return form.Parts.of(row.state)
+
+
+def put(workspace, position, state):
+    sql(workspace, "UPDATE stored_events SET state = ? WHERE originator_version = ?", bytes(state), position)
+
+
+def with_body(parts, body):
+    """Another body, under a header whose hash fits it."""
+    old, new = (form.body_hash(parts.salt, each).encode() for each in (parts.body, body))
+    return form.Parts(parts.header.replace(old, new), parts.salt, body)
+
+
+def holders(workspace, secret):
+    """The rows, snapshots and files of a store that hold a text."""
+    wanted = secret.encode()
+    found = [row.position for row in workspace.store.rows() if wanted in row.state]
+    snapshots = workspace.store.backend.execute("SELECT originator_id, state FROM stored_snapshots")
+    found += [name for name, state in snapshots if wanted in zlib.decompress(state)]
+    # Closing the shared-memory file here would drop SQLite's locks on it, and it holds no content.
+    files = (path for path in workspace.project.folder.rglob("*") if path.is_file() and not path.name.endswith("-shm"))
+    return found + [path.name for path in files if wanted in path.read_bytes()]
+
+
+@contextmanager
+def other_store(folder):
+    said = []
+    with Workspace(Project.find(folder), actor="tester", say=said.append) as opened:
+        opened.said = said
+        yield opened
+
+
+def send(source, target, run=None):
+    """Returns (read, new)."""
+    carrier = Path.home() / "carried.bundle"
+    bundles.export_bundle(source, carrier, run)
+    return tuple(bundles.import_bundle(target, carrier))
