@@ -73,7 +73,7 @@ def difference(project: Project, start: CodeState, now: Snapshot) -> Difference 
     """None if git no longer has the commit that it started from."""
     if (base := committed(project.worktree, start.commit)) is None:
         return None
-    edits = _noted_edits(project, start)
+    edits = noted_edits(project, start)
     before, is_code = edited(base, edits or {}), _code_filter(project)
     files: dict[str, Change] = {
         _readable(path): "created" if path not in before else "modified" if path in now.files else "deleted"
@@ -115,7 +115,7 @@ def _edits_note(project: Project, state: CodeState) -> Path:
     return _notes(project) / f"{fingerprint({str(state.commit): str(state.tree)})}.json"
 
 
-def _noted_edits(project: Project, state: CodeState) -> Listing | None:
+def noted_edits(project: Project, state: CodeState) -> Listing | None:
     if state.dirty is False:
         return {}
     try:

@@ -69,7 +69,7 @@ class GitLookups:
         return {"/".join(parts[i:j]) for parts in paths for j in range(len(parts) + 1) for i in range(j)}
 
     def _recalled(self, state: CodeState) -> changes.Snapshot | None:
-        base, edits = committed(self._project.worktree, state.commit), changes._noted_edits(self._project, state)
+        base, edits = committed(self._project.worktree, state.commit), changes.noted_edits(self._project, state)
         return None if base is None or edits is None else changes.Snapshot(state, edited(base, edits))
 
     def _ask(self, *arguments: str, stdin: str = "") -> str:

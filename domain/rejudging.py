@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from batonlog.domain import scoring
+from batonlog.domain.commands import FinishRun
 from batonlog.domain.entries import Entry
 from batonlog.domain.errors import BadInput, BatonlogError, listed
 from batonlog.domain.events import BatchCompleted, Event, GateEvaluated
@@ -40,13 +41,14 @@ def judge_again(history: History, settings: Mapping[str, Any]) -> Run:
         evolve(recorded, entry)
     for task in again.tasks.values():
         _end_again(recorded.tasks[task.id], task)
-    if again.finish and (again.verdict_so_far(), again.score_so_far()) != (
-        recorded.verdict_so_far(),
-        recorded.score_so_far(),
-    ):
-        ending = runs.finish(again, again.finish.reason if again.status == "abandoned" else None)[-1].event
+    if again.finish and _so_far(again) != _so_far(recorded):
+        ending = runs.finish(again, FinishRun(again.finish.reason if again.status == "abandoned" else None))[-1].event
         again.finish = again.finish.model_copy(update=ending.model_dump(include={"verdict", "score"}))
     return again
+
+
+def _so_far(run: Run) -> tuple[Verdict | None, float | None]:
+    return run.verdict_so_far(), run.score_so_far()
 
 
 def _instead_of(entry: Entry[Event], recorded: Run, again: Run, settings: Mapping[str, Any]) -> list[Event]:
@@ -133,4 +135,4 @@ def _verdict(task: Task) -> Verdict | None:
     if task.status == "failed":
         return task.verdict_so_far()
     forced = bool(task.last_change and task.last_change.forced) or bool(tasks.open_work(task))
-    return tasks._final_verdict(task, forced=forced)
+    return tasks.final_verdict(task, forced=forced)

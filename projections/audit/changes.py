@@ -12,6 +12,8 @@ from batonlog.domain.state import Task
 from batonlog.projections.audit.case import Case, at
 from batonlog.projections.audit.finding import Place, Remark, some
 
+_BY_PRODUCTS = (".lock", "-lock.json", "-lock.yaml", "go.sum", ".gitkeep")
+
 
 def open_conflict(case: Case) -> Iterator[Remark]:
     """One for each set of tasks. Plans that share a wave may well have run one after the other."""
@@ -31,12 +33,12 @@ def open_conflict(case: Case) -> Iterator[Remark]:
 
 
 def outside_plan(case: Case) -> Iterator[Remark]:
-    """Plans are seldom complete, so this is never more than information. The plan's own folder is left out."""
+    """Plans are seldom complete, so this is never more than information. Lock files and plans are left out."""
     for task in case.tasks:
         listing = (path for entry in case.events(task, FilesChanged) for path in entry.event.planned)
         if not (planned := {relative_path(path, case.run.root) for path in listing}):
             continue
-        changed = [path for path, file in task.files.items() if file.change != "touched" and not is_paperwork(path)]
+        changed = [path for path, file in task.files.items() if file.change != "touched" and _needs_a_plan(path)]
         if extra := [path for path in changed if path not in planned and not any(_covers(p, path) for p in planned)]:
             message = f"Task {task.id} changed {counted(len(extra), 'file')} that its plan did not list: {some(extra)}."
             yield Remark("info", _last_change(case, task), message, extra)
@@ -46,9 +48,13 @@ def is_paperwork(path: str) -> bool:
     return "/.planning/" in f"/{path}"
 
 
+def _needs_a_plan(path: str) -> bool:
+    return not is_paperwork(path) and not path.endswith(_BY_PRODUCTS)
+
+
 def _covers(planned: str, path: str) -> bool:
     """A plan may name a folder or a pattern, and either side may leave out the first folders of a path."""
-    one, other = f"/{planned.lstrip('/')}", f"/{path.lstrip('/')}"
+    one, other = f"/{planned.lstrip('~/')}", f"/{path.lstrip('~/')}"
     return one.endswith(other) or other.endswith(one) or f"{one}/" in other or fnmatchcase(path, planned)
 
 

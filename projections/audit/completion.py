@@ -10,11 +10,16 @@ from batonlog.projections.audit.finding import Place, Remark, Severity, quoted, 
 
 
 def unproven_completion(case: Case) -> Iterator[Remark]:
+    """A summary may merge or renumber the steps of its plan, so those alone are only worth a note."""
     for task in case.completed:
-        grave, doubts = _failures(task), _doubts(task)
-        if grave or doubts:
-            message = f"Task {task.id} is completed with {' and '.join([*grave, *doubts])}."
-            yield Remark("error" if grave else "warning", case.place_of(task), message)
+        failures, doubts, undone = _failures(task), _doubts(task), _undone(task)
+        noun = "step" if task.folder else "item"
+        gaps = [f"{len(undone)} of {counted(task.total or len(task.items), noun)} not shown as done"] if undone else []
+        if faults := [*failures, *doubts, *gaps]:
+            severity: Severity = "error" if failures else "warning" if doubts or not task.folder else "info"
+            yield Remark(
+                severity, case.place_of(task), f"Task {task.id} is completed with {' and '.join(faults)}.", undone
+            )
 
 
 def unfinished(case: Case) -> Iterator[Remark]:
@@ -23,9 +28,8 @@ def unfinished(case: Case) -> Iterator[Remark]:
         if task.status == "completed" or (change and change.automatic and task.status == "in_progress"):
             continue
         progress = f" after {len(task.done)} of {counted(task.total, 'item')}" if task.done and task.total else ""
-        state = "was interrupted" if change and change.interrupted else _STATES[task.status]
         severity, context = _weigh_unfinished(case, task)
-        message = f"Task {task.id} {state}{progress}{context}{quoted(change.reason if change else None)}."
+        message = f"Task {task.id} {_state(task)}{progress}{context}{quoted(change.reason if change else None)}."
         yield Remark(severity, case.place_of(task), message, task.pending)
 
 
@@ -48,7 +52,12 @@ def unverified_phase(case: Case) -> Iterator[Remark]:
             yield Remark("info", place, f"Phase {phase} was never closed, so its criteria were not checked.")
 
 
-_STATES = {"pending": "has not started", "in_progress": "is in progress", "failed": "failed", "blocked": "is blocked"}
+def _state(task: Task) -> str:
+    if task.last_change is None:
+        return "has a plan and no summary" if task.folder else "has not started"
+    if task.last_change.interrupted:
+        return "was interrupted"
+    return "failed" if task.status == "failed" else f"is {task.status.replace('_', ' ')}"
 
 
 def _failures(task: Task) -> list[str]:
@@ -65,13 +74,12 @@ def _doubts(task: Task) -> list[str]:
     skipped = [gate for gate, subjects in task.gates.items() if any(s.status == "SKIPPED" for s in subjects.values())]
     missing = [gate for gate in task.declared_gates if gate not in task.gates or gate in task.gates_pending]
     failed = [name for name, item in task.done.items() if item.status == "FAIL"]
-    still_open = [] if task.halted_by() else [item for item in task.pending if not task.halted_by(item)]
-    return [
-        *_named(skipped, "skipped gate"),
-        *_named(missing, "missing gate"),
-        *_named(failed, "failed item"),
-        *([f"{len(still_open)} of {counted(task.total, 'item')} not done"] if still_open and task.total else []),
-    ]
+    return [*_named(skipped, "skipped gate"), *_named(missing, "missing gate"), *_named(failed, "failed item")]
+
+
+def _undone(task: Task) -> list[str]:
+    """Work that fail-fast ended is explained by its gate."""
+    return [] if task.halted_by() else [item for item in task.pending if not task.halted_by(item)]
 
 
 def _named(names: list[str], noun: str) -> list[str]:
@@ -92,10 +100,8 @@ def _weigh_unfinished(case: Case, task: Task) -> tuple[Severity, str]:
         return "warning", ""
     if case.run.finish:
         return "warning", ", though its run is finished"
-    phase = case.run.phases[task.phase or WHOLE]
-    verification = phase.gates.get("verification", {}).get(task.folder or WHOLE)
-    if phase.closure or (verification and verification.status == "PASS"):
-        return "warning", f", though its phase is {'closed' if phase.closure else 'verified'}"
+    if case.run.phases[task.phase or WHOLE].closure:
+        return "warning", ", though its phase is closed"
     return "info", ""
 
 
@@ -112,8 +118,9 @@ def _unpassed(phase: str, standing: Standing) -> Remark:
 
 
 def _folders(case: Case) -> dict[tuple[str, str], list[Task]]:
+    """The tasks of each phase and folder. A quick task is one that chose to go without verification."""
     tasks = defaultdict(list)
     for task in case.tasks:
-        if task.phase:
+        if task.phase and "/quick/" not in (task.source or ""):
             tasks[task.phase, task.folder or WHOLE].append(task)
     return tasks

@@ -59,8 +59,8 @@ class Precedents:
         policies: dict[str | None, Policy] = {task.id: run.policy(task) for task in run.tasks.values() if task.settings}
         previous = PreviousRun(run.id, self._count, outcomes(run), {None: run.policy(), **policies})
         self._by_task.update(dict.fromkeys(run.tasks, previous))
-        if run.tasks and (name := _series(run)):
-            self._by_name[name] = previous
+        if run.tasks:
+            self._by_name[_series(run)] = previous
 
     def previous(self, run: Run) -> PreviousRun | None:
         """The last of its series; else the last that shares a task. An abandoned run is no yardstick."""
@@ -71,12 +71,23 @@ class Precedents:
 def trials_in(history: History) -> Iterator[tuple[Entry[GateEvaluated], list[TrialKey], Trial]]:
     for entry in history.events(GateEvaluated):
         result, ran = entry.event, entry.event.execution
-        if result.status in ("PASS", "FAIL") and result.code and not (ran and ran.exit_status in _COULD_NOT_START):
-            tried: list[Subject | str] = [ran.command] if ran else []
-            tried.append(subject_of(entry))
-            is_claim = result.evidence == "claimed"
-            keys = [(what, result.item, code, is_claim) for what in tried for code in names_of(result.code)]
-            yield entry, keys, Trial(entry.run, entry.position, result.score, ran.command if ran else None)
+        if result.status not in ("PASS", "FAIL") or (ran and ran.exit_status in _COULD_NOT_START):
+            continue
+        tried: list[Subject | str] = [ran.command, subject_of(entry)] if ran else [subject_of(entry)]
+        codes = names_of(result.code) if result.code else _code_throughout(history.run, entry)
+        keys = [(what, result.item, code, result.evidence == "claimed") for what in tried for code in codes]
+        yield entry, keys, Trial(entry.run, entry.position, result.score, ran.command if ran else None)
+
+
+def _code_throughout(run: Run, entry: Entry[GateEvaluated]) -> list[str]:
+    """A claim does not say what code it is about, but an attempt that ended as it began had only one."""
+    task = run.tasks.get(entry.task or "")
+    if not (task and task.attempts and task.last_change) or entry.source:
+        return []
+    attempt, final = task.attempts[-1], task.last_change.code
+    if attempt.code and final and attempt.started < entry.clock < (attempt.ended or 0):
+        return [name for name in names_of(final) if name in names_of(attempt.code)]
+    return []
 
 
 def subject_of(entry: Entry[GateEvaluated]) -> Subject:
@@ -90,4 +101,4 @@ def names_of(code: CodeState) -> list[str]:
 
 
 def _series(run: Run) -> str:
-    return (run.start.name if run.start else None) or ""
+    return (run.start.name if run.start else None) or run.id

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from batonlog.domain.entries import Entry
 from batonlog.domain.events import GateEvaluated
 from batonlog.projections.audit.case import Case, at
-from batonlog.projections.audit.finding import Place, Remark, Severity, some
+from batonlog.projections.audit.finding import Place, Remark, some
 from batonlog.projections.audit.precedents import Trial, subject_of, trials_in
 from batonlog.projections.diff import Difference, Subject, differences, outcomes
 
@@ -49,10 +49,11 @@ def _both_outcomes(entry: Entry[GateEvaluated], trial: Trial, other: Trial, earl
     where = f"at position {other.position}" + (f" in run {other.run}" if other.run != trial.run else "")
     message = f"The {subject_of(entry)} is {entry.event.status} on the same code that was {earlier} {where}"
     commands = [command for command in (other.command, trial.command) if command]
-    severity: Severity = "info" if len(set(commands)) == 2 else "warning"
-    if severity == "info":
-        return Remark(severity, at(entry), f"{message}, but under another command.", commands)
-    return Remark(severity, at(entry), f"{message}.")
+    if len(set(commands)) == 2:
+        return Remark("info", at(entry), f"{message}, but under another command.", commands)
+    if entry.event.evidence == "claimed":
+        return Remark("info", at(entry), f"{message}, though both results are only claimed.")
+    return Remark("warning", at(entry), f"{message}.")
 
 
 def _changed_status(fall: Difference) -> bool:
