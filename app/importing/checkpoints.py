@@ -11,6 +11,7 @@ from batonlog.app.importing.recording import Placement, for_task, record, unchan
 from batonlog.app.importing.versions import Snapshot, Version
 from batonlog.app.keys import digest
 from batonlog.domain import secrets
+from batonlog.domain.commands import FinishRun
 from batonlog.domain.entries import Fact
 from batonlog.domain.events import ConflictRecorded, TaskDeclared
 from batonlog.domain.history import History
@@ -133,7 +134,7 @@ class CheckpointImporter:
 
     def _finish(self, run: RunLedger, source: str) -> None:
         state = History.of(run.id, [*run.history.recorded, *run.added]).run
-        finished = run_rules.finish(state, None)[-1]
+        finished = run_rules.finish(state, FinishRun())[-1]
         self._ledger.append(run, finished, key=digest(run.id, finished.event.type), source=source)
 
 

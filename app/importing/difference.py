@@ -47,14 +47,17 @@ def difference(run: RunLedger, known: KnownFile, reading: Reading, *, is_rewritt
 
     work = [_below_summary(fact, reading, entries) for fact in stated if fact is not status]
     new, gone = _compare(work, earlier, is_retry=is_retry)
-    if is_retry:
-        new.insert(0, Fact(e.TaskStatusChanged(status="in_progress", attempt=attempt), reading.task))
+    if status and is_retry:
+        start = Fact(e.TaskStatusChanged(status="in_progress", attempt=attempt), reading.task)
+        is_running = getattr(status.event, "status", None) == "in_progress"
+        new.insert(0, _judged(status, task, attempt) if is_running else start)
+        status = None if is_running else status
     if status:
         after = [*(entry for entry in entries if entry.key not in gone), *(unrecorded(f, reading.path) for f in new)]
         status = _judged(status, folded(task.id, after), attempt)
         last = _statuses(earlier, attempt)[-1:]
         if not any(entry.request == fingerprint(status) for entry in last):
-            new = [*(fact for fact in new if fact != status), status] if new[:1] != [status] else new
+            new.append(status)
             gone += [entry.key for entry in last if entry.key and not _is_milestone(entry, live)]
     return Difference(new, [*void, *gone], live.warnings)
 
@@ -67,7 +70,9 @@ def _void(known: KnownFile, reading: Reading, *, afresh: bool) -> dict[str, None
         is_phase_gate = isinstance(entry.event, e.GateEvaluated) and entry.task is None
         return entry.task != reading.task or (is_phase_gate and getattr(entry.event, "folder", None) not in folders)
 
-    entries: list[Entry[e.Event]] = [*known.versions, *known.facts]
+    # One handoff file speaks of one task after another, and each of its versions was right.
+    versions = [] if reading.format == "planning-handoff" and not afresh else known.versions
+    entries: list[Entry[e.Event]] = [*versions, *known.facts]
     return {entry.key: None for entry in entries if entry.key and (afresh or is_elsewhere(entry))}
 
 

@@ -1,6 +1,7 @@
 """From the paths that a user names to the trees that hold them, and the bytes of their files."""
 
 import os
+import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +12,8 @@ from batonlog.domain.errors import BadInput
 from batonlog.formats import planning, text
 
 PLANNING = ".planning"
-USUAL_PLACES = (PLANNING, ".qa", "progress", ".continue-here.md")
+_ROOT_HANDOFF = ".continue-here.md"
+USUAL_PLACES = (PLANNING, ".qa", "progress", _ROOT_HANDOFF)
 _NEVER_ENTERED = (".git", ".batonlog", "node_modules")
 
 
@@ -21,7 +23,7 @@ class Tree:
 
     top: Path
     root: str
-    """The project that its runs belong to: `top`, unless that is a linked worktree."""
+    """The project that its runs belong to: `top`, unless that is a linked worktree or just where a loose file lay."""
     places: list[str] = field(default_factory=list)
     """The files and folders that were asked for, whether or not they still exist."""
 
@@ -30,7 +32,7 @@ class Tree:
 
     def surroundings(self) -> list[str]:
         """A planning file is read with its whole tree, because its task depends on its neighbours."""
-        return list(dict.fromkeys(planning_folder(place) or place for place in map(_beside, self.places)))
+        return list(dict.fromkeys(planning_folder(place) or _folder_if_planning(place) for place in self.places))
 
     def is_candidate(self, name: str) -> bool:
         """Whether a file is worth opening: it was named, or its name is of a kind that we read."""
@@ -92,20 +94,23 @@ def trees_for(project: Project, paths: Sequence[str | os.PathLike[str]]) -> list
     trees: dict[Path, Tree] = {}
     for place in places if paths else _usual_places(project):
         top, name = _locate(project, place)
-        root = project.root if top == project.worktree else top
+        is_loose_file = name == place.name and name not in USUAL_PLACES and os.path.isfile(place)
+        root = project.root if top == project.worktree or is_loose_file else _main_tree(top)
         trees.setdefault(top, Tree(top, root.as_posix())).places.append(name)
     return list(trees.values())
 
 
 def planning_folder(name: str) -> str | None:
-    """The `.planning` folder that a name is, or lies in."""
+    """The `.planning` folder that a name is or lies in. A handoff at a project's root belongs to the one beside it."""
     above, found, _ = f"/{name}/".rpartition(f"/{PLANNING}/")
-    return f"{above}/{PLANNING}"[1:] if found else None
+    if found:
+        return f"{above}/{PLANNING}"[1:]
+    folder, file = posixpath.split(name)
+    return posixpath.join(folder, PLANNING) if file == _ROOT_HANDOFF else None
 
 
-def _beside(place: str) -> str:
-    """A handoff at the root speaks of the tree beside it."""
-    return PLANNING if place == ".continue-here.md" else place
+def _folder_if_planning(place: str) -> str:
+    return (planning.wanted(place) and posixpath.dirname(place)) or place
 
 
 def _usual_places(project: Project) -> list[Path]:
@@ -135,6 +140,11 @@ def _locate(project: Project, place: Path) -> tuple[Path, str]:
     if not marked and (holder / name).is_relative_to(project.worktree):
         return project.worktree, "."
     return holder, name.as_posix()
+
+
+def _main_tree(top: Path) -> Path:
+    is_linked_worktree = os.path.isfile(top / ".git")
+    return Project.find(start=top).root if is_linked_worktree else top
 
 
 def _is_part_of(project: Project, folder: Path) -> bool:

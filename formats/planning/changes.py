@@ -19,6 +19,8 @@ _FILE_SECTION = (
     r"(?:key |new |source |test )?files(?: (?:created|modified|changed|added|deleted|removed|touched)\b|\W*$)|"
     r"(?:created|modified|changed|deleted) files|key-files"
 )
+_WORK_SECTION = r"what (?:was (?:built|done|changed)|changed)|(?:key )?(?:code )?changes"
+_PRODUCT_SECTION = r"(?:key |required )?(?:deliverables|artifacts)|files produced"
 _FILE_NAME = re.compile(r".*(?:/|\.[A-Za-z]|file$)|LICEN[CS]E$|README$")
 
 
@@ -42,14 +44,15 @@ def files_changed(document: Document) -> FilesChanged:
     for section in document.titled(_FILE_SECTION):
         unsorted += _listed(markdown.blocks(section.lines), _change_in(section.title))
     if not unsorted and not any(changes.values()):
-        work = markdown.blocks(document.section("what (?:was (?:built|done|changed)|changed)|changes"))
+        work = markdown.blocks(document.section(_WORK_SECTION))
         unsorted += _listed([block for block in work if _names_file(block)], None)
+        unsorted = unsorted or _mentioned(document)
     # The body often repeats a path of the front matter, shortened or made absolute.
     in_full = {path for listed in changes.values() for path in listed}
     known = {ending for path in in_full for ending in _endings(path)}
     for stated, path in unsorted:
         if path not in known and not (path[0] in "/~" and in_full.intersection(_endings(path))):
-            changes[stated or "modified"].append(path)
+            changes.setdefault(stated or "modified", []).append(path)
             known.update(_endings(path))
     return FilesChanged.model_validate({change: distinct(listed) for change, listed in changes.items()})
 
@@ -107,6 +110,28 @@ def _names_file(block: Block) -> bool:
     if block.cells:
         return block.cells[0][0] in ("file", "path")
     return block.kind == "item" and bool(re.match(r"`[^`\s/][^`\s]*/[^`\s/]+\.\w+`", block.text))
+
+
+def _mentioned(document: Document) -> list[tuple[str | None, str]]:
+    """For a summary with no list of files: what it says it delivered. Unless it says how, a file is only `touched`."""
+    found: list[tuple[str | None, str]] = []
+    for line in document.section(_WORK_SECTION):
+        name, value = markdown.label(markdown.plain(line).lstrip("- "))
+        found += [("modified", path) for path in _full_paths(value) if name.lower() in ("file", "files")]
+    for section in document.titled(_PRODUCT_SECTION):
+        for block in markdown.blocks(section.lines):
+            text = block.cells[0][1] if block.cells else block.text
+            name, value = markdown.label(text)
+            remarks = " ".join(cell for _, cell in block.cells[1:] if len(cell.split()) == 1)
+            is_list = bool(name and len(name.split()) <= 2 and "`" not in name)
+            change = (_change_in(name) if is_list else _change_in(remarks) or _remarked(text)) or "touched"
+            found += [(change, path) for path in _full_paths(value if is_list else text)]
+    return found
+
+
+def _full_paths(text: str) -> list[str]:
+    """Those that begin the text. A bare name does not say which folder its file is in."""
+    return [path for path in _paths_in(text) if re.fullmatch(r"[^\s/]\S*/\S+\.\w{1,12}", path)]
 
 
 def _listed(blocks: Sequence[Block], change: str | None) -> Iterator[tuple[str | None, str]]:

@@ -58,7 +58,7 @@ def read(document: Document, file: File, folder: Folder, steps: Sequence[str], w
     metrics = _metrics(document)
     events: list[Event | None] = [
         BatchCompleted(items=tuple(ItemResult(name=step) for step in done)) if done else None,
-        files if files.created or files.modified or files.deleted else None,
+        files if files != FilesChanged() else None,
         FilesChanged(commits=cited) if cited else None,
         *_notes(document),
         MetricsRecorded(metrics=metrics) if metrics else None,

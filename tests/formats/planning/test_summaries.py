@@ -232,3 +232,20 @@ def test_the_self_check_is_a_claimed_gate(text, status):
 )
 def test_commits_are_found_however_they_are_listed(text):
     assert events(summary(text), FilesChanged) == [FilesChanged(commits=(Commit(sha="a1b2c3d", message="Add stems"),))]
+
+
+def test_without_a_list_of_files_the_deliverables_are_read_and_no_change_is_guessed():
+    reading = summary("""
+        # Search works
+
+        ## Changes Made
+        **File:** `search/rank.py`
+
+        ## Deliverables
+        - ✅ `search/index.py` — builds the index
+        - `NOTES.md`, wherever it lies
+        - **Created files**: `search/stop.py`, `search/stem.py`
+    """)
+    (files,) = events(reading, FilesChanged)
+    assert (files.created, files.modified) == (("search/stop.py", "search/stem.py"), ("search/rank.py",))
+    assert files.touched == ("search/index.py",)

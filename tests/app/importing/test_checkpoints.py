@@ -1,0 +1,155 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from batonlog.app.importing import import_paths
+from batonlog.domain.events import GateEvaluated, TaskStatusChanged
+from tests.app.importing.files import counting, run_of, write
+from tests.formats.checkpoint_samples import (
+    AGENT,
+    AGENT_PATH,
+    COMPLIANCE_PATH,
+    FINISHED,
+    IN_PROGRESS,
+    SAMPLES,
+    STAGE,
+    STAGE_PATH,
+)
+
+CHECKER = "compliance-checker"
+
+
+def import_each(workspace, path, *documents):
+    for document in documents:
+        write(path, document)
+        outcome = import_paths(workspace)
+    return outcome
+
+
+def statuses(workspace, run="progress"):
+    return [(change.status, change.attempt) for change in counting(workspace, TaskStatusChanged, run)]
+
+
+@pytest.mark.parametrize(("path", "document"), SAMPLES)
+def test_a_checkpoint_comes_back_equal_with_its_unknown_keys(workspace, baton, tmp_path, path, document):
+    document = {**document, "ticket": {"id": 7}}
+    import_each(workspace, path, document)
+    baton("rebuild --out", tmp_path)
+    assert json.loads((tmp_path / path).read_text()) == document
+    assert import_paths(workspace).events == 0
+
+
+def test_what_a_file_leaves_open_is_decided_and_what_it_states_is_kept(workspace):
+    write(AGENT_PATH, AGENT)
+    import_each(workspace, COMPLIANCE_PATH, FINISHED)
+    checker = run_of(workspace, "qa").tasks[CHECKER].last_change
+    assert (checker.verdict, checker.score, checker.computed_score) == ("WARN", 90, 91.5)
+    assert run_of(workspace, "progress").tasks["004"].verdict == "FAIL"
+
+
+def test_a_rewritten_failed_agent_file_is_a_new_attempt(workspace):
+    failed = {**AGENT, "status": "failed"}
+    import_each(workspace, AGENT_PATH, failed, {**failed, "handoff_notes": "Again"}, {**AGENT, "tests_failed": []})
+    assert statuses(workspace) == [
+        ("failed", 1),
+        ("in_progress", 2),
+        ("failed", 2),
+        ("in_progress", 3),
+        ("completed", 3),
+    ]
+    assert [gate.status for gate in counting(workspace, GateEvaluated, "progress")] == ["FAIL", "FAIL", "PASS"]
+    assert run_of(workspace, "progress").tasks["004"].verdict == "PASS"
+
+
+def test_a_retry_seen_in_progress_is_one_attempt(workspace):
+    import_each(workspace, AGENT_PATH, *({**AGENT, "status": word} for word in ("failed", "in_progress", "completed")))
+    assert statuses(workspace)[-1] == ("completed", 2)
+    assert statuses(workspace).count(("in_progress", 2)) == 1
+
+
+def test_other_spacing_begins_no_attempt_and_no_run(workspace):
+    failed = {**AGENT, "status": "failed"}
+    import_each(workspace, AGENT_PATH, failed, json.dumps(failed))
+    import_each(workspace, COMPLIANCE_PATH, FINISHED, json.dumps(FINISHED))
+    assert statuses(workspace) == [("failed", 1)]
+    assert workspace.store.run_ids() == ["progress", "qa"]
+
+
+def test_one_agent_id_in_two_phases_is_two_tasks(workspace):
+    write(AGENT_PATH, AGENT)
+    import_each(workspace, "progress/phase-3-agent-004-checkpoint.json", {**AGENT, "phase": 3})
+    tasks = run_of(workspace, "progress").tasks.values()
+    assert [(task.id, task.phase, task.agent_id) for task in tasks] == [
+        ("004", "2", "004"),
+        ("phase-3/004", "3", "004"),
+    ]
+
+
+def test_a_finished_checkpoint_followed_by_a_different_one_begins_a_new_run(workspace):
+    write(STAGE_PATH, STAGE)
+    import_each(workspace, COMPLIANCE_PATH, IN_PROGRESS, FINISHED)
+    assert workspace.store.run_ids() == ["qa"]
+    write(STAGE_PATH, {**STAGE, "icons_saved": 15})
+    assert import_each(workspace, COMPLIANCE_PATH, IN_PROGRESS).runs == ["qa-2"]
+    assert (run_of(workspace, "qa").status, run_of(workspace, "qa").verdict) == ("finished", "WARN")
+    assert list(run_of(workspace, "qa-2").tasks) == ["asset-manager", CHECKER]
+    assert import_paths(workspace).events == 0
+
+
+def test_two_files_about_one_task_do_not_take_turns(workspace):
+    write("progress/old.json", {**AGENT, "status": "in_progress", "timestamp": "2026-02-01T09:00:00Z"})
+    write("progress/spare.json", AGENT)
+    import_each(workspace, AGENT_PATH, AGENT)
+    assert run_of(workspace, "progress").tasks["004"].status == "completed"
+    assert import_paths(workspace).events == 0
+
+
+def test_a_checkpoint_in_progress_is_resumed_and_finished_by_commands(workspace, baton):
+    import_each(workspace, COMPLIANCE_PATH, IN_PROGRESS)
+    assert baton.json("resume")["pending"] == ["e", "f", "g"]
+    baton.script("""
+        batch e f g
+        gate record responsive --passed 400px
+        gate record visual --match 97
+        task finish
+    """)
+    assert json.loads(Path(COMPLIANCE_PATH).read_text())["status"] == "complete"
+    assert import_paths(workspace).events == 0
+    assert import_each(workspace, COMPLIANCE_PATH, IN_PROGRESS).events == 0
+
+
+def test_a_file_that_we_wrote_adds_nothing_even_an_old_one(workspace, baton):
+    baton("task start 004 --phase 2 --profile agent --agent parser")
+    old = Path(AGENT_PATH).read_text()
+    baton("task finish --notes done")
+    assert import_paths(workspace).events == 0
+    assert import_each(workspace, AGENT_PATH, old).events == 0
+
+
+def test_a_file_goes_to_the_open_task_that_it_belongs_to(workspace, baton):
+    baton("run start night")
+    baton("task start parser --phase 2 --profile agent --set agent_id=004")
+    (file,) = import_each(workspace, AGENT_PATH, AGENT).having("new")
+    assert (file.run, file.task) == ("night", "parser")
+    assert run_of(workspace, "night").tasks["parser"].status == "completed"
+
+
+def test_a_file_never_reverses_a_live_event(workspace, baton):
+    baton.script("""
+        run start night
+        task start 004 --phase 2 --profile agent
+        gate record tests --passed test_parse
+        task finish
+    """)
+    (file,) = import_each(workspace, AGENT_PATH, {**AGENT, "status": "in_progress"}).having("new")
+    task = run_of(workspace, "night").tasks["004"]
+    assert (task.status, task.verdict_so_far(), task.handoff_notes) == ("completed", "PASS", "Tokens are lazy now")
+    assert len(file.warnings) == 2
+
+
+def test_a_file_does_not_undo_items_that_were_completed_live(workspace, baton):
+    import_each(workspace, COMPLIANCE_PATH, IN_PROGRESS)
+    baton("batch e")
+    import_each(workspace, COMPLIANCE_PATH, {**IN_PROGRESS, "pending_components": ["e", "f", "g", "h"]})
+    assert run_of(workspace, "qa").tasks[CHECKER].pending == ["f", "g", "h"]

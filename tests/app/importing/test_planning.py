@@ -1,0 +1,149 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from batonlog.app.importing import import_bytes, import_paths
+from batonlog.domain.events import GateEvaluated, NoteRecorded, RunStarted
+from tests.app.importing.files import (
+    FOLDER,
+    PLAN_PATH,
+    SUMMARY_PATH,
+    TASK,
+    VERIFICATION_PATH,
+    counting,
+    plan,
+    run_of,
+    summary,
+    verification,
+    versions,
+    write,
+)
+
+
+@pytest.fixture
+def imported(workspace):
+    write(PLAN_PATH, plan())
+    write(SUMMARY_PATH, summary())
+    write(VERIFICATION_PATH, verification("gaps_found"))
+    return import_paths(workspace)
+
+
+def test_a_tree_is_one_imported_run_with_its_verdicts_decided(workspace, imported):
+    run = run_of(workspace)
+    task = run.tasks[TASK]
+    assert (run.kind, run.root, run.started_at) == ("imported", Path.cwd().as_posix(), None)
+    assert (task.status, task.verdict, task.source) == ("completed", "PASS", SUMMARY_PATH)
+    assert list(task.done) == ["Tokenise", "Rank"]
+    assert run.verdict == "FAIL"
+    assert imported.events == workspace.store.head().position
+
+
+def test_the_same_content_again_adds_nothing(workspace, imported):
+    again = import_paths(workspace)
+    assert [file.result for file in again.files] == ["unchanged"] * 3
+    assert workspace.store.head().position == imported.events
+
+
+def test_a_changed_file_adds_only_the_difference(workspace, imported):
+    write(SUMMARY_PATH, summary("Keep stop words", "Rank by title"))
+    assert import_paths(workspace).events == 2
+    assert run_of(workspace).tasks[TASK].decisions == ["Keep stop words", "Rank by title"]
+
+
+def test_there_and_back_is_three_versions_and_earlier_gate_results_stay(workspace, imported):
+    for content in (summary("Drop stop words", check="FAILED"), summary()):
+        write(SUMMARY_PATH, content)
+        import_paths(workspace)
+    task = run_of(workspace).tasks[TASK]
+    assert [version.version for version in versions(workspace, SUMMARY_PATH)] == [1, 2, 3]
+    assert (task.decisions, task.verdict) == (["Keep stop words"], "PASS")
+    checks = [gate.status for gate in counting(workspace, GateEvaluated) if gate.gate == "self-check"]
+    assert checks == ["PASS", "FAIL", "PASS"]
+
+
+def test_a_changed_plan_keeps_the_title_of_its_summary(workspace, imported):
+    write(PLAN_PATH, plan("Tokenise", "Rank", "Cache", title="Another idea"))
+    import_paths(workspace)
+    task = run_of(workspace).tasks[TASK]
+    assert (task.title, task.total) == ("Search works", 3)
+    assert import_paths(workspace).events == 0
+
+
+def test_a_plan_that_comes_after_its_summary_joins_it(workspace):
+    write(SUMMARY_PATH, summary())
+    import_paths(workspace)
+    write(f"{FOLDER}/03-01-index-PLAN.md", plan())
+    import_paths(workspace)
+    (task,) = run_of(workspace).tasks.values()
+    assert (task.id, task.status, len(task.done)) == ("03-search/03-01-index", "completed", 2)
+
+
+def test_one_named_file_gets_the_id_that_it_has_in_its_tree(workspace):
+    write(f"{FOLDER}/03-01-index-PLAN.md", plan())
+    write(SUMMARY_PATH, summary())
+    assert [file.task for file in import_paths(workspace, [SUMMARY_PATH]).files] == ["03-search/03-01-index"]
+
+
+def test_deleting_a_file_takes_nothing_back(workspace, imported):
+    Path(PLAN_PATH).unlink()
+    assert import_paths(workspace).events == 0
+    assert len(run_of(workspace).tasks[TASK].done) == 2
+
+
+@pytest.mark.parametrize("folder", [".planning/milestones/v1-phases/03-search", ".planning/phases/04-search"])
+def test_archiving_or_renumbering_a_folder_does_not_count_its_work_twice(workspace, imported, folder):
+    shutil.move(FOLDER, folder)
+    assert [file.result for file in import_paths(workspace).files] == ["moved"] * 3
+    (task,) = run_of(workspace).tasks.values()
+    assert (task.source, task.decisions) == (f"{folder}/03-01-SUMMARY.md", ["Keep stop words"])
+    assert len(counting(workspace, GateEvaluated)) == 2
+    assert import_paths(workspace).events == 0
+
+
+def test_a_file_with_a_secret_is_masked_and_still_the_same_next_time(workspace):
+    decision = "Use postgresql://shop:Tr0ub4dor9x@db/shop"
+    write(SUMMARY_PATH, summary(decision))
+    import_paths(workspace)
+    assert import_paths(workspace).events == 0
+    write(SUMMARY_PATH, summary(decision, "Rank by title"))
+    assert import_paths(workspace).events == 2
+    assert not any(b"Tr0ub4dor9x" in row.state for row in workspace.store.rows())
+
+
+def test_a_retracted_fact_does_not_come_back_with_the_next_version(workspace, imported, baton):
+    (note,) = workspace.store.history("planning").events(NoteRecorded)
+    baton(f"retract {note.position} --reason wrong")
+    write(SUMMARY_PATH, summary("Keep stop words", "Rank by title"))
+    import_paths(workspace)
+    assert run_of(workspace).tasks[TASK].decisions == ["Rank by title"]
+
+
+def test_two_stores_that_import_one_tree_do_not_double_it_when_merged(workspace, imported, baton, tmp_path):
+    baton("import --store", tmp_path / "other")
+    baton("export --format bundle --store", tmp_path / "other", "--out", tmp_path / "bundle")
+    assert import_paths(workspace, [tmp_path / "bundle"]).events == imported.events
+    assert len(workspace.store.history("planning").entries) == imported.events
+    assert len(counting(workspace, RunStarted)) == 1
+    write(SUMMARY_PATH, summary("Rank by title"))
+    assert import_paths(workspace).events == 2
+    assert run_of(workspace).tasks[TASK].decisions == ["Rank by title"]
+
+
+def test_trees_of_other_projects_keep_their_own_names_and_runs(workspace, tmp_path):
+    for project in ("shop", "blog"):
+        write(tmp_path / project / SUMMARY_PATH, summary(f"Build the {project}"))
+    outcome = import_paths(workspace, [tmp_path / "shop", tmp_path / "blog/.planning"])
+    assert [(file.run, file.path) for file in outcome.files] == [
+        ("planning", SUMMARY_PATH),
+        ("planning-2", SUMMARY_PATH),
+    ]
+    assert run_of(workspace).root == (tmp_path / "shop").as_posix()
+    assert import_paths(workspace, [tmp_path / "blog", tmp_path / "shop"]).events == 0
+
+
+def test_given_bytes_are_recorded_whatever_the_file_holds_by_now(workspace, imported):
+    with workspace.writing() as transaction:
+        (outcome,) = import_bytes(workspace, transaction, SUMMARY_PATH, summary("Rank by title").encode())
+    assert (outcome.result, outcome.version) == ("changed", 2)
+    assert run_of(workspace).tasks[TASK].decisions == ["Rank by title"]
