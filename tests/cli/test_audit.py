@@ -1,0 +1,62 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from batonlog.app import auditing, reading
+from batonlog.projections.audit import FINDINGS
+from tests.shared import CORPUS, REPOSITORY, needs_shared
+
+
+def test_with_no_store_there_are_no_findings_and_still_no_store(baton):
+    assert baton.json("audit --fail-on info") == []
+    assert not list(Path.cwd().iterdir())
+
+
+def test_an_unknown_finding_lists_the_known_ones(baton):
+    message = baton.error("audit stale")
+    assert all(name in message for name in FINDINGS)
+
+
+def test_the_docs_explain_every_finding():
+    page = (REPOSITORY / "docs/audit.md").read_text()
+    assert [name for name in FINDINGS if f"| `{name}` |" not in page] == []
+
+
+@pytest.mark.parametrize(("severity", "status"), [("error", 0), ("warning", 1), ("info", 1)])
+def test_fail_on_takes_that_severity_and_worse(baton, severity, status):
+    baton("gate record review --status PASS --score 90")
+    assert "false-pass" in baton(f"audit --fail-on {severity}", exits=status).stdout
+
+
+def test_all_runs_are_audited_gravest_and_then_newest_first(baton, workspace):
+    for run, score in (("a", 90), ("b", 10), ("c", 90)):
+        baton.script(f"run start {run} \n gate record review --status PASS --score {score} \n run finish")
+    assert [found["run"] for found in baton.json("audit false-pass")] == ["b", "c", "a"]
+    of_b = auditing.findings_for(workspace, reading.history(workspace, "b"))
+    assert of_b == [found for found in auditing.audit(workspace) if found.run == "b"]
+    assert [found.finding for found in of_b] == ["false-pass", "regression"]
+
+
+def test_many_notes_are_one_group_until_they_are_named(baton):
+    baton.script("\n".join(f"task add t{number}" for number in range(4)))
+    (group,) = baton.json("audit")
+    assert group["message"] == "4 tasks are not finished."
+    assert group["members"] == baton.json("audit unfinished")
+    assert "`batonlog audit unfinished`" in baton("audit").stderr
+
+
+def test_a_reason_cannot_drive_the_terminal(baton):
+    baton("task start t")
+    baton("task fail --reason", "\x1b[2Jgone\nerror\tfake")
+    assert baton("audit").stdout.splitlines()[1].split("\t")[3] == 'Task t failed ("\\u001b[2Jgone error fake").'
+
+
+@needs_shared
+def test_a_real_tree_has_two_things_to_worry_about(baton):
+    shutil.copytree(CORPUS / "planning/get-shit-done/.planning", ".planning")
+    baton("import")
+    findings = baton.json("audit")
+    grave = [(found["finding"], Path(found["source"]).name) for found in findings if found["severity"] != "info"]
+    assert grave == [("false-pass", "07-VERIFICATION.md"), ("unverified-phase", "01-VERIFICATION.md")]
+    assert len(findings) < 10

@@ -1,0 +1,63 @@
+import shutil
+
+import pytest
+
+from tests.projections.audit.samples import event, write
+from tests.shell import git
+
+
+@pytest.fixture
+def tested(baton, repository):
+    baton("task start t")
+    write("app.py")
+    baton("gate run tests -- true")
+
+
+@pytest.mark.usefixtures("tested")
+class TestWithTheCodeKnown:
+    @pytest.mark.parametrize("finish", ["", "--from-git", "--modified app.py"])
+    def test_an_edit_after_the_gate_makes_it_stale(self, baton, audit, finish):
+        write("app.py", "untested")
+        baton(f"task finish {finish}")
+        assert audit() == [("warning", "1 file changed after t passed its last gate, tests: app.py.")]
+
+    @pytest.mark.parametrize("finish", ["--from-git", "--modified app.py"])
+    def test_reporting_or_committing_files_after_the_gate_does_not(self, baton, audit, finish):
+        git("add", ".")
+        git("commit", "--message", "Add the app")
+        baton(f"task finish {finish}")
+        assert audit() == []
+
+    def test_passing_again_makes_it_fresh(self, baton, audit):
+        write("app.py", "better")
+        baton.script("gate run tests -- true \n task finish")
+        assert audit() == []
+
+    def test_an_edit_while_another_task_ran_is_only_a_note(self, baton, audit):
+        baton("task start other")
+        write("other.py")
+        baton("task finish t --modified app.py")
+        assert [severity for severity, _ in audit("stale-gate")] == ["info"]
+
+    def test_without_the_cache_it_still_knows_that_the_code_changed(self, baton, audit, workspace):
+        write("app.py", "untested")
+        baton("task finish")
+        shutil.rmtree(workspace.project.cache)
+        assert audit() == [("warning", "The code changed after t passed its last gate, tests.")]
+
+
+def test_files_that_come_with_the_finish_prove_nothing(baton, audit):
+    baton.script("task start t \n gate record tests --passed a \n task finish --modified app.py --notes done")
+    assert audit() == [("info", "Nothing shows whether app.py changed after t passed its last gate, tests.")]
+
+
+def test_files_recorded_between_the_gate_and_the_finish_make_it_stale(baton, audit):
+    baton("task start t")
+    lines = [
+        event("files.changed", modified=["early.py"]),
+        event("gate.evaluated", gate="tests", status="PASS"),
+        event("files.changed", occurred_at="2026-03-01T10:00:00Z", modified=["late.py"]),
+        event("task.status_changed", occurred_at="2026-03-01T10:05:00Z", status="completed"),
+    ]
+    baton("record", stdin="".join(lines))
+    assert audit() == [("warning", "1 file changed after t passed its last gate, tests: late.py.")]
