@@ -88,6 +88,15 @@ class ReportFile(Model):
     sha256: str
 
 
+class CodeState(Model):
+    """The code as it stood. Equal `tree` values mean equal files, committed or not."""
+
+    commit: str | None = None
+    tree: str | None = None
+    dirty: bool | None = None
+    worktree: str | None = None
+
+
 class Execution(Model):
     """A command that was seen to end."""
 
@@ -96,12 +105,5 @@ class Execution(Model):
     timed_out: bool = False
     output_sha256: str | None = None
     output_tail: str | None = None
-
-
-class CodeState(Model):
-    """The code as it stood. Equal `tree` values mean equal files, committed or not."""
-
-    commit: str | None = None
-    tree: str | None = None
-    dirty: bool | None = None
-    worktree: str | None = None
+    code_after: CodeState | None = None
+    """What the command left, if that differs from what it found."""

@@ -20,7 +20,7 @@ def broken_links(page: Path) -> list[str]:
 def check(agent_id: str, folder: Path, pause_after: int | None) -> None:
     pages = sorted(page.as_posix() for page in folder.glob("*.md"))
     with batonlog.Log() as log, log.run().task(agent_id, items=pages) as task:
-        for number, batch in enumerate(task.batches(4), start=1):
+        for number, batch in enumerate(task.batches(), start=1):
             task.complete_batch({"name": page, "score": 0 if broken_links(Path(page)) else 100} for page in batch)
             print(f"agent {agent_id} checked {Path(batch[0]).name} to {Path(batch[-1]).name}", flush=True)
             if number == pause_after:
