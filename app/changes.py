@@ -19,13 +19,18 @@ from batonlog.domain.events import Commit
 from batonlog.domain.results import CodeState
 from batonlog.domain.values import Change
 
-_NOT_CODE = re.compile(r"\.qa/|progress/\.?phase-[^/]*checkpoint[^/]*$|(?:.*/)?(?:\.batonlog|__pycache__)/", re.DOTALL)
+_NOT_CODE = re.compile(
+    r"(?:\.qa/checkpoint-[^/]*\.json|progress/phase-[^/]*-checkpoint\.json|docs/figma-reports/[^/]*-final\.md)$"
+    r"|(?:.*/)?(?:\.batonlog/|\.batonlog-\w+\.tmp$|__pycache__/)"
+)
 _MOST_COMMITS = 1000
 
 
 class Snapshot(NamedTuple):
     state: CodeState
     files: Listing
+    edits: Listing
+    """How the files differ from the commit."""
 
 
 class Difference(NamedTuple):
@@ -35,8 +40,17 @@ class Difference(NamedTuple):
     """False if it is unknown which uncommitted edits were there at the start."""
 
 
-def code_state(project: Project, *, reports: Iterable[str] = ()) -> CodeState | None:
-    """None outside git. `reports` are left out, now and from now on, as are the store and the files made from it."""
+def code_state(project: Project) -> CodeState | None:
+    """None outside git. Leaves out the store, the files made from it, and reports. `difference` can start from it."""
+    if (taken := snapshot(project)) is None:
+        return None
+    if taken.edits:
+        _keep(_edits_note(project, taken.state), json.dumps(taken.edits))
+    return taken.state
+
+
+def code_under_test(project: Project, reports: Iterable[str]) -> CodeState | None:
+    """The same, for a gate that reads these reports."""
     remember_reports(project, reports)
     taken = snapshot(project)
     return taken.state if taken else None
@@ -51,9 +65,7 @@ def snapshot(project: Project) -> Snapshot | None:
     edits = {path: content for path, content in contents.items() if content != base.get(path, GONE)}
     files = {path: content for path, content in edited(base, edits).items() if is_code(path)}
     state = CodeState(commit=tree.commit, tree=fingerprint(files), dirty=bool(edits), worktree=worktree_name(project))
-    if edits:
-        _keep(_edits_note(project, state), json.dumps(edits))
-    return Snapshot(state, files)
+    return Snapshot(state, files, edits)
 
 
 def worktree_name(project: Project) -> str:

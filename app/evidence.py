@@ -38,7 +38,7 @@ def parsed_gate(project: Project, claim: GateReport, patterns: Sequence[str]) ->
     """The command to record a gate from report files or globs. Raises BadInput if one cannot be read."""
     reports = [read_report(Path(path), place=project.name_of(path)) for path in _paths(patterns)]
     files = tuple(report.file for report in reports)
-    code = changes.code_state(project, reports=[file.path for file in files])
+    code = changes.code_under_test(project, [file.path for file in files])
     return RecordGate(_with_reports(claim, reports), "parsed", files, code=code)
 
 
@@ -59,7 +59,7 @@ def run_gate(
     if earlier:
         return earlier
     before = {path: _version(path) for path in _paths(reports)}
-    code = changes.code_state(project, reports=[project.name_of(path) for path in before])
+    code = changes.code_under_test(project, [project.name_of(path) for path in before])
     started = time.time()
     ended = processes.run(command, timeout=timeout, sinks=sinks)
     fresh, refusals = _fresh_reports(project, reports, before, started)

@@ -51,7 +51,7 @@ def changes_of(
         workspace.say(f"Recording the files as touched, since {doubt}; --only PATH says which are this task's.")
     if scope and not files:
         workspace.say(f"Warning: nothing changed under {listed(scope)}")
-    by_change = defaultdict(list)
+    by_change: dict[str, list[str]] = defaultdict(list)
     for path, change in files.items():
         by_change["touched" if doubt else change].append(path)
     commits = changes.commits_between(project, since.commit, now.state.commit, scope)

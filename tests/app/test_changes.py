@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app.changes import code_state
+from batonlog.app.changes import code_state, code_under_test
 from batonlog.app.project import Project
 from tests.shell import git
 
@@ -23,8 +23,8 @@ def commit(message="Work"):
     return git("rev-parse", "HEAD")
 
 
-def state(**options):
-    return code_state(Project.find(), **options)
+def state():
+    return code_state(Project.find())
 
 
 def finish(baton, flags=""):
@@ -71,9 +71,9 @@ def test_our_own_files_ignored_files_and_reports_are_not_code(repository):
     commit()
     clean = state()
     write("build/x", ".qa/checkpoint-5-x.json", "progress/phase-2-checkpoint.json", "a/__pycache__/b.pyc", "junit.xml")
-    assert state(reports=["junit.xml"]) == state() == clean
+    assert code_under_test(Project.find(), ["junit.xml"]) == state() == clean
     write("store/log.db")
-    assert code_state(Project.find("store"), reports=["junit.xml"]) == clean
+    assert code_under_test(Project.find("store"), ["junit.xml"]) == clean
     shutil.rmtree("store")
     write("progress/notes.md")
     assert state().dirty
@@ -91,7 +91,9 @@ def test_looking_writes_nothing_to_the_repository(repository, tmp_path):
 
 def test_a_store_that_cannot_be_written_does_not_stop_the_look(repository, tmp_path):
     write("a", tmp_path / "file")
-    assert code_state(Project.find(tmp_path / "file/store"), reports=["r.xml"]).dirty
+    project = Project.find(tmp_path / "file/store")
+    assert code_state(project).dirty
+    assert code_under_test(project, ["r.xml"]).dirty
 
 
 def test_a_nested_worktree_is_not_part_of_the_tree_but_a_nested_repository_is(repository):
@@ -199,3 +201,15 @@ def test_several_values_after_one_flag_get_a_hint(baton, words):
     baton("task start t")
     assert "repeat it: --created" in baton.error(f"task finish {words}")
     assert baton.json("task finish --created a t")["task"] == "t"
+
+
+def test_a_gate_and_the_finish_after_it_see_one_tree_although_it_wrote_a_report(
+    baton, repository, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("BATONLOG_STORE", str(tmp_path / "new"))
+    write("a")
+    baton("task start 002 --phase 2 --profile agent")
+    report = "echo '<testsuite><testcase name=\"a\"/></testsuite>' > r.xml"
+    (gate,) = baton.json("gate run tests --from *.xml -- sh -c", report)["events"]
+    (finished,) = baton.json("task finish --from-git")["events"]
+    assert gate["data"]["code"] == finished["data"]["code"]
