@@ -84,7 +84,7 @@ def search(call: Call, query: str | None, phase: str | None, limit: int, incompl
         from batonlog.app import searching
 
         with output.progress("Indexing") as progress:
-            answer["mode"], found = searching.search_checkpoints(call.workspace, query, found, progress=progress)
+            answer["mode"], found = searching.search_checkpoints(call.workspace, query, found, limit, progress)
     _show_list(call, {**answer, "results": [each.as_json() for each in found[:limit]]}, found[:limit])
 
 
