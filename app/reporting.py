@@ -26,10 +26,10 @@ def report(workspace: Workspace, run: str | None = None, point: str | None = Non
 
 
 def render(report: Report, format: Format) -> str:
-    from batonlog.projections.report import data, html, markdown
+    from batonlog.projections.report import data, escaping, html, markdown
 
     if format == "json":
-        return json.dumps(data.report_json(report), indent=2, ensure_ascii=False) + "\n"
+        return escaping.visible(json.dumps(data.report_json(report), indent=2, ensure_ascii=False)) + "\n"
     return html.render(report) if format == "html" else markdown.render(report)
 
 

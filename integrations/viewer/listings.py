@@ -1,6 +1,6 @@
 """The live view's own sections, in the report's blocks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from urllib.parse import urlencode
 
 from batonlog.app.runs import RunSummary
@@ -8,13 +8,26 @@ from batonlog.app.watching import Logged
 from batonlog.projections.diff import KINDS, Diff, Outcome
 from batonlog.projections.entries import describe
 from batonlog.projections.report import wording
-from batonlog.projections.report.blocks import Line, Section, Span, badge, code, line, table
+from batonlog.projections.report.blocks import (
+    Cells,
+    Line,
+    Point,
+    Points,
+    Section,
+    Span,
+    badge,
+    code,
+    details,
+    line,
+    table,
+)
+from batonlog.projections.search.ranking import Result
 
 _LATEST = 5
 
 
 def runs(summaries: Sequence[RunSummary]) -> Section:
-    rows = (
+    rows: Iterable[Cells] = (
         {
             "Run": _link(run.run),
             "Status": badge(run.status),
@@ -32,7 +45,7 @@ def runs(summaries: Sequence[RunSummary]) -> Section:
 
 
 def latest_events(log: Sequence[Logged]) -> Section:
-    rows = (
+    rows: Iterable[Cells] = (
         {
             "Position": entry.position,
             "Recorded": wording.moment(entry.recorded_at),
@@ -44,13 +57,27 @@ def latest_events(log: Sequence[Logged]) -> Section:
     return Section("Latest events", table(rows), most=_LATEST)
 
 
+def results(found: Sequence[Result]) -> Section:
+    points = (
+        Point(
+            line(wording.name(result.task), result.title or (result.phase and f"Phase {result.phase}")),
+            origin=line("in run", _link(result.run), code(result.source)),
+            details=() if result.kind in ("title", "id") else details((result.kind.capitalize(), result.snippet)),
+        )
+        for result in found
+    )
+    return Section("Results", Points(tuple(points)), most=len(found))
+
+
 def changes(diff: Diff) -> list[Section]:
     def of_kind(kind: str) -> Section:
         found = (each for each in diff.differences if each.kind == kind)
-        rows = ({"What": str(each.subject), "Was": _outcome(each.was), "Now": _outcome(each.now)} for each in found)
+        rows: Iterable[Cells] = (
+            {"What": str(each.subject), "Was": _outcome(each.was), "Now": _outcome(each.now)} for each in found
+        )
         return Section(kind.capitalize(), table(rows), most=25)
 
-    policy = (
+    policy: Iterable[Cells] = (
         {"Setting": code(change.setting), "Task": code(change.task), "Was": str(change.was), "Now": str(change.now)}
         for change in diff.policy
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
-from batonlog.app import comparing, reading, reporting, runs, watching
+from batonlog.app import comparing, reading, reporting, runs, searching, watching
 from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput, BatonlogError, StoreError
 from batonlog.integrations.viewer import listings
@@ -14,6 +14,7 @@ from batonlog.projections.report import html, wording
 from batonlog.projections.report.blocks import Section
 
 Query = Mapping[str, str]
+_MOST_RESULTS = 25
 
 
 class Response(NamedTuple):
@@ -78,6 +79,16 @@ def _run(workspace: Workspace, query: Query) -> View:
     return View("run.html.jinja", {**context, "step": step, "steps": len(log), "moment": moment})
 
 
+def _search(workspace: Workspace, query: Query) -> View:
+    """By keyword unless the reader asks for more, since searching by meaning may first have to fetch its model."""
+    words, by_meaning = query.get("q", ""), "meaning" in query
+    found = searching.search(workspace, words, limit=_MOST_RESULTS, mode="auto" if by_meaning else "keyword")
+    message = "" if found.results else "Nothing found. "
+    if by_meaning and found.mode == "keyword":
+        message += "Only keywords were matched; the terminal that runs the server says why."
+    return _listing(f"Search for “{words}”", [listings.results(found.results)], message)
+
+
 def _diff(workspace: Workspace, query: Query) -> View:
     diff = comparing.diff(workspace, query.get("before", "previous"), query.get("after", "latest"))
     message = None if diff.differences or diff.policy else "They came out the same."
@@ -99,4 +110,4 @@ def _step(text: str | None, steps: int) -> int:
     return int(text)
 
 
-_VIEWS: dict[str, Callable[[Workspace, Query], View]] = {"/": _runs, "/run": _run, "/diff": _diff}
+_VIEWS: dict[str, Callable[[Workspace, Query], View]] = {"/": _runs, "/run": _run, "/search": _search, "/diff": _diff}

@@ -52,24 +52,30 @@ def subject_of(gate: GateResult) -> str:
 
 
 def _qualifier(report: Report) -> str:
-    """A PASS never stands alone while anything speaks against it."""
     is_running = report.status == "open" and report.kind != "imported"
-    doubts = []
-    if report.status == "abandoned":
-        doubts.append("abandoned")
+    doubts = ["abandoned"] if report.status == "abandoned" else []
     if unfinished := report.effort.tasks - report.effort.completed:
         doubts.append(f"{counted(unfinished, 'task')} unfinished")
     if report.verdict in ("PASS", "WARN"):
-        evidence = {gate.evidence for gate in report.gates if gate.evidence}
-        if "claimed" in evidence or not evidence:
-            doubts.append("on claims alone" if evidence <= {"claimed"} else "partly on claims")
-        if unchecked := _unchecked(report):
-            doubts.append(f"{counted(unchecked, 'task')} unchecked")
-        elif unverified := sum(map(is_unverified, report.phases)):
-            doubts.append(f"{counted(unverified, 'phase')} unverified")
+        doubts += _unproven(report)
     if report.verdict != "FAIL" and (errors := sum(finding.severity == "error" for finding in report.findings)):
         doubts.append(counted(errors, "audit error"))
     return (" so far" if is_running and report.verdict else "") + "".join(f", {doubt}" for doubt in doubts)
+
+
+def _unproven(report: Report) -> Iterator[str]:
+    """A PASS never stands alone while any of it is open, unchecked or merely claimed."""
+    if items := sum(len(task.items_pending) for task in report.tasks if task.status == "completed"):
+        yield f"{counted(items, 'item')} open"
+    if unchecked := _unchecked(report):
+        yield f"{counted(unchecked, 'task')} unchecked"
+    if unverified := sum(map(is_unverified, report.phases)):
+        yield f"{counted(unverified, 'phase')} unverified"
+    evidence = {gate.evidence for gate in report.gates if gate.evidence}
+    if evidence <= {"claimed"}:
+        yield "on claims alone"
+    elif "claimed" in evidence:
+        yield "partly on claims"
 
 
 def _unchecked(report: Report) -> int:
@@ -84,7 +90,8 @@ def _work(report: Report) -> Iterator[str]:
         yield "No task is recorded."
         return
     others = wording.tally(Counter(state_of(task) for task in report.tasks if task.status != "completed").most_common())
-    yield f"{effort.completed:,} of {counted(effort.tasks, 'task')} completed{_across(report)}{others and f'; {others}'}."
+    completed = f"{effort.completed:,} of {counted(effort.tasks, 'task')} completed{_across(report)}"
+    yield f"{completed}; {others}." if others else f"{completed}."
     if left := [task for task in report.tasks if task.status == "completed" and task.items_pending]:
         items = sum(len(task.items_pending) for task in left)
         yield f"In {counted(len(left), 'completed task')}, {counted(items, 'item is', 'items are')} not shown as done."
@@ -106,7 +113,7 @@ def _is_aside(phase: PhaseResult) -> bool:
 
 
 def _gates(report: Report) -> Iterator[str]:
-    statuses = Counter(gate.status for gate in report.gates)
+    statuses: Counter[str] = Counter(gate.status for gate in report.gates)
     if statuses:
         yield f"{wording.tally(statuses.items())}."
     for status, verb in (("FAIL", "Failed"), ("WARN", "Warned")):
@@ -123,7 +130,7 @@ def _gates(report: Report) -> Iterator[str]:
 
 
 def _evidence(report: Report) -> Iterator[str]:
-    evidence = Counter(gate.evidence for gate in report.gates if gate.evidence)
+    evidence: Counter[str] = Counter(gate.evidence for gate in report.gates if gate.evidence)
     if set(evidence) == {"claimed"}:
         yield "Every gate result is claimed: somebody said so, and batonlog saw no check run and read no test report."
     elif evidence:
@@ -131,7 +138,7 @@ def _evidence(report: Report) -> Iterator[str]:
     elif report.tasks:
         yield "No gate has a result."
     if evidence and (unchecked := _unchecked(report)):
-        yield f"No gate covers {counted(unchecked, 'completed task')}."
+        yield f"{counted(unchecked, 'completed task is', 'completed tasks are')} covered by no gate."
     if unverified := sum(map(is_unverified, report.phases)):
         yield f"{counted(unverified, 'completed phase has', 'completed phases have')} no verification."
     if forced := sum(task.forced for task in report.tasks):
@@ -139,7 +146,7 @@ def _evidence(report: Report) -> Iterator[str]:
 
 
 def _audit(report: Report) -> Iterator[str]:
-    found = Counter(finding.severity for finding in report.findings)
+    found: Counter[str] = Counter(finding.severity for finding in report.findings)
     nouns = {"error": "error", "warning": "warning", "info": "remark"}
     counts = [counted(found[severity], noun) for severity, noun in nouns.items() if found[severity]]
     yield f"{', '.join(counts)}." if counts else "No findings."

@@ -1,11 +1,12 @@
 """The parts of a page, which the Markdown and the HTML each draw in their own way. Empty ones are dropped here."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple
 
 
-class Span(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Span:
     """Text that is never markup, whoever wrote it."""
 
     text: str
@@ -16,6 +17,8 @@ class Span(NamedTuple):
 
 Line = tuple[Span, ...]
 Part = Span | Line | str | float | None
+Cells = dict[str, Part]
+"""A row, by column."""
 
 
 class Bar(NamedTuple):
@@ -95,7 +98,7 @@ def badge(word: str | None) -> Span:
     return Span((word or "").replace("_", " "), "badge")
 
 
-def table(rows: Iterable[Mapping[str, Part]], bars: Iterable[Bar | None] = (), scale: str | None = None) -> Table:
+def table(rows: Iterable[Cells], bars: Iterable[Bar | None] = (), scale: str | None = None) -> Table:
     """Every row has the same keys. A column in which no row has anything is left out."""
     lines = [{column: line(part) for column, part in row.items()} for row in rows]
     columns = tuple(column for column in (lines[0] if lines else ()) if any(row[column] for row in lines))

@@ -3,7 +3,7 @@
 import json
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from batonlog.domain import scoring
 from batonlog.domain.errors import listed
@@ -11,7 +11,19 @@ from batonlog.domain.results import PARTS
 from batonlog.projections.audit import AuditFinding
 from batonlog.projections.report import timeline, wording
 from batonlog.projections.report.answer import state_of, subject_of
-from batonlog.projections.report.blocks import Bar, Part, Point, Points, Section, badge, code, details, line, table
+from batonlog.projections.report.blocks import (
+    Bar,
+    Cells,
+    Part,
+    Point,
+    Points,
+    Section,
+    badge,
+    code,
+    details,
+    line,
+    table,
+)
 from batonlog.projections.report.model import GateResult, Handoff, ItemScore, Report, TaskResult
 
 _NOTES = {"blocker": "Blockers", "decision": "Decisions", "deviation": "Deviations", "note": "Notes"}
@@ -101,7 +113,7 @@ def _gates(report: Report) -> Section:
     return Section("Gates", table(rows), lead, most=15, folded=is_long)
 
 
-def _gate(gate: GateResult, *, is_retried: bool) -> dict[str, Part]:
+def _gate(gate: GateResult, *, is_retried: bool) -> Cells:
     return {
         "Gate": gate.gate,
         "Of": code(subject_of(gate)),
@@ -143,7 +155,7 @@ def _scores(report: Report) -> Section:
     items = sorted(report.items, key=lambda item: (-scoring.SEVERITY[item.status or "PASS"], item.score or 0))
     parts = list(dict.fromkeys((*PARTS, *(part for item in items for part in item.scores))))
     is_shared = len({item.task for item in items}) > 1
-    rows = (
+    rows: Iterable[Cells] = (
         {
             "Task": wording.name(item.task) if is_shared else None,
             "Component" if report.settings else "Item": item.item,
@@ -167,7 +179,7 @@ def _score(item: ItemScore) -> Part:
 
 def _hot_files(report: Report) -> Section:
     files = report.hot_files
-    rows = ({"File": code(file.path), "Tasks": len(file.tasks)} for file in files)
+    rows: Iterable[Cells] = ({"File": code(file.path), "Tasks": len(file.tasks)} for file in files)
     bars = (Bar(0, round(100 * len(file.tasks) / len(files[0].tasks), 1), None) for file in files)
     return Section("Hot files", table(rows, bars, "Compared"), "Changed by more than one task.")
 
@@ -204,7 +216,7 @@ def _handoff(handoff: Handoff) -> Point:
 
 
 def _metrics(report: Report) -> Section:
-    rows = (
+    rows: Iterable[Cells] = (
         {
             "Task": wording.name(task.task),
             "Metrics": ", ".join(f"{name} {value:,}" for name, value in task.metrics.items()),
@@ -216,7 +228,7 @@ def _metrics(report: Report) -> Section:
 
 
 def _settings(report: Report) -> Section:
-    def rows() -> Iterator[dict[str, Part]]:
+    def rows() -> Iterator[Cells]:
         for task, settings in report.settings.items():
             for name, value in settings.items():
                 shown = value if isinstance(value, str) else json.dumps(value)

@@ -1,13 +1,13 @@
 """The sections that set work against time: phases, tasks and earlier runs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from batonlog.domain import times
 from batonlog.projections.report import wording
 from batonlog.projections.report.answer import is_unverified, state_of
-from batonlog.projections.report.blocks import Bar, Line, Part, Section, badge, code, line, table
+from batonlog.projections.report.blocks import Bar, Cells, Line, Section, badge, code, line, table
 from batonlog.projections.report.model import Effort, PhaseResult, Report, TaskResult
 
 _THINNEST = 1.5
@@ -43,7 +43,7 @@ def phases(report: Report) -> Section:
     shown = report.phases if len(report.phases) > 1 or any(phase.gates for phase in report.phases) else ()
     in_days = len({when[:10] for when in (report.effort.first, report.effort.last) if when}) > 1
     scores = {(gate.phase, gate.folder, gate.gate): gate.score for gate in report.gates if not gate.task}
-    rows = (
+    rows: Iterable[Cells] = (
         {
             "Phase": phase.phase or "none",
             "Name": phase.title or code(wording.shortened(phase.folder or "", 41)),
@@ -71,7 +71,7 @@ def tasks(report: Report, run_option: str) -> Section:
 
 
 def trend(report: Report) -> Section:
-    rows = (
+    rows: Iterable[Cells] = (
         {
             "Run": code(run.run),
             "Status": badge(run.status),
@@ -88,7 +88,7 @@ def trend(report: Report) -> Section:
     return Section("Trend", table(rows, bars, "Score, 0 to 100"), lead, most=len(report.trend))
 
 
-def _task(task: TaskResult, *, is_retried: bool) -> dict[str, Part]:
+def _task(task: TaskResult, *, is_retried: bool) -> Cells:
     return {
         "Phase": task.phase,
         "Task": wording.name(task.task),

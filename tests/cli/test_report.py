@@ -1,0 +1,57 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.projections.report.runs import with_every_section
+
+
+@pytest.mark.parametrize(
+    ("arguments", "opening"),
+    [
+        ("--out r.md", "# Run"),
+        ("--out r.HTML", "<!doctype"),
+        ("--out r.json", "{"),
+        ("--out r.txt", "# Run"),
+        ("--out r.txt --format html", "<!doctype"),
+        ("--out r.md --format json", "{"),
+    ],
+)
+def test_the_extension_picks_the_format_unless_one_is_named(baton, arguments, opening):
+    baton("note hello")
+    assert baton(f"report {arguments}").stdout == ""
+    assert Path(arguments.split()[1]).read_text().startswith(opening)
+
+
+def test_json_with_a_file_says_where_the_report_went(baton):
+    baton("run start r")
+    assert baton.json("report --out r.html") == {"run": "r", "verdict": None, "format": "html", "out": "r.html"}
+
+
+def test_the_same_log_gives_the_same_bytes_in_a_file_or_on_stdout(baton):
+    with_every_section(baton, "A right-to-left mark \u202e and an escape \x1b")
+    for format in ("md", "html", "json"):
+        baton(f"report --out again.{format}")
+        assert baton(f"report --format {format}").stdout == Path(f"again.{format}").read_text()
+
+
+def test_the_head_is_the_one_that_a_seal_signs(baton):
+    baton("note hello")
+    sealed = baton.json("seal")
+    assert baton.json("report")["head"] == {"size": sealed["size"], "root": sealed["root"]}
+
+
+def test_a_report_at_a_position_is_the_one_that_was_made_then(baton):
+    baton.script("task start a\ngate record tests --failed login")
+    then = baton("report --json").stdout
+    baton.script("gate record tests --passed login\ntask finish")
+    assert baton(f"report --json --at {json.loads(then)['position']}").stdout == then
+
+
+def test_mistakes_are_named(baton):
+    assert "no store yet" in baton.error("report", exits=3)
+    assert list(Path().iterdir()) == []
+    baton("run start r")
+    assert "there is no run nope" in baton.error("report nope")
+    assert "cannot be written" in baton.error("report --out .")
+    assert "both ask for stdout" in baton.error("report --json --format html")
