@@ -2,16 +2,18 @@
 
 import os
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 from batonlog.app import reading
-from batonlog.app.derived import Outcome, manifest
+from batonlog.app.derived import Outcome
 from batonlog.app.derived.tree import is_reserved
 from batonlog.app.project import Project
 from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput
 from batonlog.projections.checkpoints import places
+
+_CACHES = ("analytics", "search")
+"""Each is made again when it is next asked."""
 
 
 def rebuild(
@@ -41,7 +43,8 @@ def rebuild(
         return files.check()
     with store.locked():
         store.rebuild_snapshots()
-        _drop_caches(project)
+        for cache in _CACHES:
+            shutil.rmtree(project.cache / cache, ignore_errors=True)
         return files.rewrite()
 
 
@@ -65,13 +68,3 @@ def _require_shown(workspace: Workspace, run: str) -> None:
             raise BadInput(
                 f"{folder}/ shows the later run {shown[folder]}", hint=f"give --out DIR for the files of {run}"
             )
-
-
-def _drop_caches(project: Project) -> None:
-    """Analytics and search make theirs again when they are next asked."""
-    for cached in set(project.cache.glob("*")) - {manifest.path_of(project), project.stale_marker}:
-        if cached.is_dir() and not cached.is_symlink():
-            shutil.rmtree(cached, ignore_errors=True)
-        else:
-            with suppress(OSError):
-                cached.unlink()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from batonlog.app.derived import wanted as wants
 from batonlog.app.derived.manifest import Known, Manifest
-from batonlog.app.derived.mirror import Difference, Mirror
+from batonlog.app.derived.mirror import Difference, Leave, Mirror, is_corrupt
 from batonlog.app.derived.provenance import Provenance
 from batonlog.app.derived.tree import kept_folder
 from batonlog.app.derived.wanted import Runs, Touched, Wanted
@@ -18,13 +18,15 @@ from batonlog.app.project import Project
 from batonlog.domain.catalog import Catalog
 from batonlog.domain.errors import StoreError
 from batonlog.domain.events import ConflictRecorded, FileImported, PhaseClosed
-from batonlog.domain.state import Run
-from batonlog.projections.checkpoints import files, places
+from batonlog.domain.state import Run, Task
+from batonlog.projections.checkpoints import places
+from batonlog.projections.checkpoints.files import File
 from batonlog.store.store import Store
 from batonlog.store.transaction import Transaction
 
 _MOST_TO_SCAN = 2000
 """Past this many events, to render every file is quicker than to find out which have changed."""
+_RESTORE_WAIT = 2.0
 
 
 class Outcome(NamedTuple):
@@ -53,10 +55,10 @@ class DerivedFiles:
         """
         try:
             is_large = transaction.position - transaction.started_after > _MOST_TO_SCAN
-            last = self._store.entry(transaction.position) if transaction.touched else None
-            is_import = last is not None and (last.source is not None or isinstance(last.event, FileImported))
+            rows = self._store.rows(transaction.started_after, transaction.position)
+            is_import = any(row.type == FileImported.type for row in rows)
             touched = None if transaction.corrected or is_large else self._touched(transaction)
-            self._warn(self._refresh(touched, since=transaction.started_after, only_ours=is_import))
+            self._warn(self._refresh(touched, since=transaction.started_after, leave=_always if is_import else None))
         except (OSError, StoreError) as error:
             self._say(f"Warning: recorded, but the checkpoint files are out of date ({error})")
 
@@ -67,16 +69,26 @@ class DerivedFiles:
                 self._warn(self._refresh(None))
 
     def restore(self, run: str, task: str) -> list[Difference]:
-        """Put back a task's files if they are missing, corrupt or out of date, and return how they differed."""
-        with self._store.locked():
-            outcome = self._refresh({run: Touched({task})}, since=self._store.head().position)
-        self._warn(outcome)
-        return outcome.differences
+        """Put back a task's files if they are missing, corrupt or out of date, and return how they differed.
 
-    def rewrite(self, *, imported_too: bool = False) -> Outcome:
-        """Bring every file up to date. With `imported_too`, so is one that the log holds only masked or repaired."""
+        A read can call it: if the store is busy or read-only, it does nothing. A sound file that another tool has
+        rewritten since it was imported is left for the next import.
+        """
+        with suppress(OSError, StoreError):
+            with self._store.reading() as states:
+                if places.folder_of(states.run(run).tasks.get(task) or Task(task)) is None:
+                    return []
+            with self._store.locked(timeout=_RESTORE_WAIT):
+                head = self._store.head().position
+                outcome = self._refresh({run: Touched({task})}, since=head, leave=_awaits_import, asks_log=True)
+            self._warn(outcome)
+            return outcome.differences
+        return []
+
+    def rewrite(self) -> Outcome:
+        """Bring every file up to date."""
         with self._store.locked():
-            return self._refresh(None, imported_too=imported_too)
+            return self._refresh(None)
 
     def stale(self) -> list[Difference]:
         """The files that differ from what the events give. Trusts no snapshot, and changes nothing."""
@@ -96,7 +108,7 @@ class DerivedFiles:
         wanted = wants.everything(catalog, runs)
         mirror = Mirror(self._project, folder, self._say, {}, Provenance(self._store, self._store.run_ids()[::-1]))
         mirror.spared = lambda path, known: True
-        wanted.doubtful.update(mirror.tree.checkpoints())
+        mirror.doubt_all(wanted)
         return Outcome(list(wanted.files), mirror.differences(wanted) if check else mirror.apply(wanted))
 
     def kept_copies(self) -> list[Path]:
@@ -105,7 +117,7 @@ class DerivedFiles:
         return [copy for copy in (*sorted(kept_folder(self._project).glob("*")), backup) if copy.is_file()]
 
     def _refresh(
-        self, touched: dict[str, Touched] | None, *, since: int = 0, only_ours: bool = False, imported_too: bool = False
+        self, touched: dict[str, Touched] | None, *, since: int = 0, leave: Leave | None = None, asks_log: bool = False
     ) -> Outcome:
         """`touched` is all that has changed after the position `since`; None if that is not known."""
         loaded = Manifest.load(self._project, self._store)
@@ -116,12 +128,11 @@ class DerivedFiles:
                 wanted = wants.changed_by(touched, catalog, states.run, loaded)
             is_whole = wanted is None
             wanted = wanted or wants.everything(catalog, states.run)
-            mirror = self._mirror(wanted, catalog, manifest.files, is_whole=is_whole)
+            mirror = self._mirror(wanted, catalog, manifest.files, asks_log=asks_log or is_whole)
         if is_whole:
             mirror.tree.sweep()
-        if imported_too:
-            wanted.add([file._replace(imported=None) for file in wanted.files.values()])
-        differences = mirror.apply(wanted, only_ours=only_ours)
+            mirror.doubt_all(wanted)
+        differences = mirror.apply(wanted, leave)
         Manifest(position, wanted.shown, manifest.files, wanted.ties).save(self._project, self._store)
         with suppress(OSError):
             self._project.stale_marker.unlink(missing_ok=True)
@@ -131,15 +142,14 @@ class DerivedFiles:
         catalog, runs = self._from_events(self._store.run_ids(), position)
         wanted = wants.everything(catalog, runs)
         manifest = Manifest.load(self._project, self._store) or Manifest()
-        mirror = self._mirror(wanted, catalog, manifest.files, is_whole=True)
+        mirror = self._mirror(wanted, catalog, manifest.files, asks_log=True)
+        mirror.doubt_all(wanted)
         return Outcome(list(wanted.files), mirror.differences(wanted))
 
-    def _mirror(self, wanted: Wanted, catalog: Catalog, known: dict[str, Known], *, is_whole: bool) -> Mirror:
-        """Only a refresh of everything looks for files that the manifest lacks, and asks the log about them."""
-        provenance = Provenance(self._store, _with_files(catalog)[::-1]) if is_whole else None
+    def _mirror(self, wanted: Wanted, catalog: Catalog, known: dict[str, Known], *, asks_log: bool) -> Mirror:
+        """An ordinary write does not ask the log whose an unknown file is: it keeps a copy, which is quicker."""
+        provenance = Provenance(self._store, _with_files(catalog)[::-1]) if asks_log else None
         mirror = Mirror(self._project, self._project.root, self._say, known, provenance)
-        if is_whole:
-            wanted.doubtful.update(known, mirror.tree.checkpoints())
         # While a folder shows an imported run, its owners write it, and their earlier files are theirs to remove.
         theirs = {folder: run for folder, run in wanted.shown.items() if catalog.runs[run].kind == "imported"}
         mirror.spared = lambda path, file: theirs.get(path.partition("/")[0]) not in (None, file.subject.run)
@@ -153,8 +163,6 @@ class DerivedFiles:
         return written.isdisjoint(manifest.shown.values()) and not any(catalog.runs[run].profiles for run in written)
 
     def _touched(self, transaction: Transaction) -> dict[str, Touched] | None:
-        if not transaction.touched:
-            return self._at_work()
         touched = {run: Touched(set(filter(None, tasks))) for run, tasks in transaction.touched.items()}
         if any(None in tasks for tasks in transaction.touched.values()):
             for entry in self._store.entries(transaction.started_after, transaction.position):
@@ -166,12 +174,6 @@ class DerivedFiles:
                     case FileImported(format="consolidation"):
                         return None
         return touched
-
-    def _at_work(self) -> dict[str, Touched]:
-        """A write that records nothing, as `task start --resume` may be, puts back the files of the work in hand."""
-        with self._store.reading() as states:
-            runs = map(states.run, places.shown_runs(states.catalog).values())
-            return {run.id: Touched({*run.active, *(task.id for task in files.checkers(run))}) for run in runs}
 
     def _from_events(self, run_ids: list[str], at: int | None) -> tuple[Catalog, Runs]:
         catalog = Catalog()
@@ -186,6 +188,14 @@ class DerivedFiles:
         for path, state, reason in outcome.differences:
             if state == "unwritable":
                 self._say(f"Warning: cannot write {path} ({reason}); the log is safe, and `batonlog rebuild` retries")
+
+
+def _always(wanted: File | None, found: bytes) -> bool:
+    return True
+
+
+def _awaits_import(wanted: File | None, found: bytes) -> bool:
+    return wanted is None or (wanted.imported is not None and not is_corrupt(found))
 
 
 def _with_files(catalog: Catalog) -> list[str]:

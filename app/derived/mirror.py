@@ -1,6 +1,5 @@
 """Making a folder hold the wanted files, without losing a byte that the log lacks."""
 
-import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -10,8 +9,12 @@ from batonlog.app.derived.provenance import Provenance
 from batonlog.app.derived.tree import Tree, digest, keep_copy
 from batonlog.app.derived.wanted import Wanted
 from batonlog.app.project import Project
+from batonlog.domain.errors import BadInput
 from batonlog.projections.checkpoints.files import File
 from batonlog.projections.checkpoints.places import COMPLIANCE_PATH, CORRUPT_BACKUP_PATH
+
+Leave = Callable[[File | None, bytes], bool]
+"""Whether to leave as it is a file that we did not write, given what is wanted there and what was found."""
 
 
 class Difference(NamedTuple):
@@ -38,17 +41,22 @@ class Mirror:
         self.spared: Callable[[str, Known], bool] = lambda path, known: False
         """Whether an imported file stays although it is not wanted."""
 
+    def doubt_all(self, wanted: Wanted) -> None:
+        """Look at every file that may be ours, to see whether it is left over."""
+        wanted.doubtful.update(self._known, self.tree.checkpoints())
+
     def differences(self, wanted: Wanted) -> list[Difference]:
         """Changes nothing on disk."""
         return [difference for difference, _ in self._compare(wanted)]
 
-    def apply(self, wanted: Wanted, *, only_ours: bool = False) -> list[Difference]:
-        """Returns what it put right, and what it could not. With `only_ours`, no other file is replaced or removed."""
+    def apply(self, wanted: Wanted, leave: Leave | None = None) -> list[Difference]:
+        """Returns what it put right, and what it could not."""
         handled = []
         for difference, found in self._compare(wanted):
             path = difference.path
             known = None if found is None else self._whose(path, found)
-            if only_ours and found is not None and not (known and known.origin == "written"):
+            is_theirs = known is None or known.origin != "written"
+            if leave and found is not None and is_theirs and leave(wanted.files.get(path), found):
                 continue
             try:
                 if difference.state != "unwritable":
@@ -77,13 +85,15 @@ class Mirror:
                 yield Difference(path, "changed"), found
 
     def _is_current(self, file: File, found: bytes) -> bool:
-        """An imported file is current in the bytes that it came in, too."""
-        is_same, is_imported = found == file.text.encode(), digest(found) == file.imported
-        if is_imported:
-            self._known[file.path] = Known(digest(found), "imported" if is_same else "adapted", file.subject)
-        elif is_same:
-            self._known[file.path] = Known(digest(found), "written", file.subject)
-        return is_same or is_imported
+        """Somebody's own file is current in the bytes that it was imported in, too."""
+        is_same, now, known = found == file.text.encode(), digest(found), self._known.get(file.path)
+        is_ours = known is not None and (known.digest, known.origin) == (now, "written")
+        if now == file.imported and not is_ours:
+            self._known[file.path] = Known(now, "imported" if is_same else "adapted", file.subject)
+            return True
+        if is_same:
+            self._known[file.path] = Known(now, "written", file.subject)
+        return is_same
 
     def _is_extra(self, path: str, found: bytes | None) -> bool:
         known = None if found is None else self._whose(path, found)
@@ -102,7 +112,7 @@ class Mirror:
         return None
 
     def _put_right(self, path: str, file: File | None, found: bytes | None, known: Known | None) -> None:
-        if found is not None and known is None and path == COMPLIANCE_PATH and not _is_json(found):
+        if found is not None and known is None and path == COMPLIANCE_PATH and is_corrupt(found):
             self._back_up_corrupt(found)
         elif found is not None and (known is None or known.origin == "adapted"):
             self._keep(path, found)
@@ -130,8 +140,11 @@ def _unwritable(path: str, error: OSError) -> Difference:
     return Difference(path, "unwritable", error.strerror or str(error))
 
 
-def _is_json(data: bytes) -> bool:
+def is_corrupt(data: bytes) -> bool:
+    """Whether not even `import` could read it as an object."""
+    from batonlog.formats import lenient_json, text
+
     try:
-        return isinstance(json.loads(data), dict)
-    except (ValueError, RecursionError):
-        return False
+        return not isinstance(lenient_json.parse(text.decode(data, place="").text, place="")[0], dict)
+    except BadInput:
+        return True

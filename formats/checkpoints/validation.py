@@ -1,7 +1,7 @@
 """Whether a checkpoint meets its format. Unlike the readers, this forgives nothing."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from batonlog.domain import times
@@ -26,6 +26,7 @@ from batonlog.formats.checkpoints.rules import (
 )
 
 _RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[-+]\d\d:[0-5]\d)", re.IGNORECASE | re.ASCII)
+Schema = Mapping[str, Any]
 
 
 class Validation(NamedTuple):
@@ -34,14 +35,19 @@ class Validation(NamedTuple):
     """Each begins with its field, or with its line if it is in the JSON itself."""
 
 
-def breaches(path: str, text: str) -> Validation:
-    """Raises BadInput if the text cannot be read as JSON, or is no checkpoint at all."""
+def breaches(path: str, text: str, consolidation_schema: Schema | None = None) -> Validation:
+    """Raises BadInput if the text cannot be read as JSON, or is no checkpoint at all.
+
+    The protocol leaves the shape of a consolidation to its writer, so the schema binds only one with our own keys.
+    """
     document, repairs = lenient_json.parse(text, place=path)
     if (format := format_of(path, document)) is None:
         hint = "a checkpoint is a JSON object with phase, status, and agent or agent_id"
         raise BadInput("is not a compliance, stage, agent or phase checkpoint", place=path, hint=hint)
     not_strict = [repair.replace(": removed ", ": strict JSON does not allow ", 1) for repair in repairs]
-    return Validation(format, (*not_strict, *_RULES[format](path, document)("", document)))
+    is_ours = format == "consolidation" and document.keys() & {"phase_status", "metrics_by_agent"}
+    rule = _of_schema(consolidation_schema) if consolidation_schema and is_ours else _RULES[format](path, document)
+    return Validation(format, (*not_strict, *rule("", document)))
 
 
 def _is_moment(value: object) -> bool:
@@ -52,6 +58,10 @@ def _is_moment(value: object) -> bool:
 
 
 _TIME = must_be("an ISO 8601 time", _is_moment)
+_DATE_TIME = must_be(
+    "a date and time with an offset, such as 2026-02-05T14:32:15Z",
+    lambda value: _is_moment(value) and _RFC_3339.fullmatch(value),
+)
 _SCORE = must_be("a score from 0 to 100", lambda value: is_number(value) and 0 <= value <= 100)
 _DURATION = must_be("a number from 0", lambda value: is_number(value) and value >= 0)
 _STATUS = one_of("PASS", "WARN", "FAIL", "SKIPPED")
@@ -121,7 +131,18 @@ def _compliance(path: str, document: dict[str, Any]) -> Rule:
     if status != "in_progress" or document.get("last_checkpoint") is None:
         required.append("timestamp")
     fields = _COMPLIANCE if is_first_version else {**_COMPLIANCE, "version": one_of("2.0")}
+    if document.get("overall_score", 0) is None and _has_no_scores(document):
+        fields = {**fields, "overall_score": one_of(None)}
     return object_of(fields, required=required, nulls=True)
+
+
+def _has_no_scores(document: dict[str, Any]) -> bool:
+    """Then there is nothing to take the mean of, and null is the only true overall score."""
+    gates, components = document.get("gate_results"), document.get("component_scores")
+    if not isinstance(gates, dict) or not isinstance(components, list):
+        return False
+    parts = [*gates.values(), *components]
+    return all(isinstance(part, dict) and part.get("score", part.get("overall_score")) is None for part in parts)
 
 
 _STAGE = {
@@ -159,10 +180,7 @@ _AGENT = object_of(
         "agent_name": TEXT,
         "phase": whole_number(2, 4),
         "status": one_of("pending", "in_progress", "completed", "failed", "blocked"),
-        "timestamp": must_be(
-            "a date and time with an offset, such as 2026-02-05T14:32:15Z",
-            lambda value: _is_moment(value) and _RFC_3339.fullmatch(value),
-        ),
+        "timestamp": _DATE_TIME,
         "metrics": object_of(dict.fromkeys(_AGENT_METRICS, NUMBER)),
         "handoff_notes": TEXT,
         "conflicts": list_of(object_of({"file": TEXT, "conflicting_agents": _TEXTS, "resolution_strategy": TEXT})),
@@ -176,7 +194,28 @@ _RULES: dict[str, Callable[[str, dict[str, Any]], Rule]] = {
     "compliance": _compliance,
     "stage": _stage,
     "agent": lambda path, document: _AGENT,
-    # The protocol leaves the shape of a consolidation to whoever writes it.
     "consolidation": lambda path, document: OBJECT,
 }
 """By format, the rule for a given file."""
+
+
+def _of_schema(schema: Schema) -> Rule:
+    """The few keywords of JSON Schema that the consolidation's schema uses."""
+    if "enum" in schema:
+        return one_of(*schema["enum"])
+    match schema["type"]:
+        case "object":
+            fields = {key: _of_schema(member) for key, member in schema.get("properties", {}).items()}
+            others = _of_schema(schema["additionalProperties"]) if "additionalProperties" in schema else None
+            return object_of(fields, required=schema.get("required", ()), others=others)
+        case "array":
+            return list_of(_of_schema(schema["items"]), unique=schema.get("uniqueItems", False))
+        case "string":
+            return _DATE_TIME if schema.get("format") == "date-time" else TEXT
+        case "integer":
+            return whole_number(schema["minimum"])
+        case "number":
+            return NUMBER
+        case ["number", "string"]:
+            return must_be("a number or text", lambda value: is_number(value) or isinstance(value, str))
+    raise NotImplementedError(f"no rule for the type {schema['type']}")

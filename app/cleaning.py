@@ -1,0 +1,92 @@
+"""Retention: expiring old checkpoints. Their files go, and the log keeps everything."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from batonlog.app.plan_reading import Scope, saved_plans
+from batonlog.app.workspace import Workspace
+from batonlog.domain import plans, times
+from batonlog.domain.entries import Fact
+from batonlog.domain.events import CheckpointExpired
+from batonlog.domain.state import Run, Task
+from batonlog.projections.checkpoints import files, places
+from batonlog.projections.checkpoints.documents import timestamp
+from batonlog.store.states import States
+from batonlog.store.transaction import Transaction
+
+
+class Expiry(NamedTuple):
+    run: str
+    task: str
+    profile: str | None
+    file: str | None
+    """None if the project shows no file for it."""
+
+
+class _Checkpoint(NamedTuple):
+    run: Run
+    task: Task
+    is_finished: bool
+    retention: timedelta
+
+
+def cleanup(
+    workspace: Workspace,
+    older_than: timedelta | None = None,
+    *,
+    unfinished: bool = False,
+    dry_run: bool = False,
+    now: datetime | None = None,
+) -> list[Expiry]:
+    """Expire the checkpoints that have not changed for `older_than`, or else for their own retention."""
+    if not workspace.exists:
+        return []
+    now = now or datetime.now(UTC)
+
+    def due(states: States | Transaction) -> list[Expiry]:
+        shown = places.shown_runs(states.catalog)
+        return [
+            Expiry(run.id, task.id, task.profile, _file_shown(run, task, shown))
+            for run, task, is_finished, retention in _checkpoints(workspace, states)
+            if (is_finished or unfinished) and not task.expired
+            if _age(task, now) >= (retention if older_than is None else older_than)
+        ]
+
+    if dry_run:
+        with workspace.store.reading() as states:
+            return due(states)
+    with workspace.writing() as transaction:
+        expiries = due(transaction)
+        for expiry in expiries:
+            transaction.append(
+                expiry.run, Fact(CheckpointExpired(reason="cleanup"), expiry.task), actor=workspace.actor
+            )
+    for file in (expiry.file for expiry in expiries if expiry.file):
+        if (workspace.project.root / file).exists():
+            workspace.say(f"Left {file}, which the log could not bring back as it is")
+    return expiries
+
+
+def _checkpoints(workspace: Workspace, states: States | Transaction) -> Iterator[_Checkpoint]:
+    """Oldest run first. A failed or blocked task can be resumed, so it is not finished."""
+    saved = saved_plans(workspace.store, states, Scope())
+    for name in states.catalog.in_order():
+        if not states.catalog.runs[name].profiles:
+            continue
+        run = states.run(name)
+        for task in (run.tasks[task] for profile, tasks in run.profiles.items() if profile != "plan" for task in tasks):
+            retention = timedelta(hours=run.policy(task).checkpoint_retention_hours)
+            yield _Checkpoint(run, task, task.status == "completed", retention)
+        for plan in (plan for plan in saved if plan.run.id == name):
+            yield _Checkpoint(run, plan.task, plan.is_over, plans.retention(run, plan.task))
+
+
+def _age(task: Task, now: datetime) -> timedelta:
+    """One whose writer's clock ran ahead is new, not from the future."""
+    return max(now - times.to_datetime(timestamp(task)), timedelta())
+
+
+def _file_shown(run: Run, task: Task, shown: dict[str, str]) -> str | None:
+    is_hidden = task.profile == "compliance" and task is not files.shown_checker(run)
+    return places.task_path(task) if shown.get(places.folder_of(task) or "") == run.id and not is_hidden else None
