@@ -1,13 +1,12 @@
 """Verifying the log, sealing it, and proving one event to somebody who does not have it."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from batonlog.app import signing
 from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput, Refused, counted
-from batonlog.store import merkle, verification
-from batonlog.store.checks import Checked
+from batonlog.store import form, merkle, verification
 from batonlog.store.reader import Reader
 from batonlog.store.receipt import Receipt
 from batonlog.store.signed_note import Checkpoint, Note, VerifierKey
@@ -23,7 +22,9 @@ class Seal(NamedTuple):
 
 class Proven(NamedTuple):
     position: int
-    stored: Checked
+    header: dict[str, Any]
+    body: dict[str, Any] | None
+    """None if it is erased."""
     seal: Seal
 
 
@@ -60,9 +61,10 @@ def seal(workspace: Workspace) -> Seal:
     return Seal(key.sign(str(checkpoint)), checkpoint, key.verifier)
 
 
-def read_seal(text: str, place: str, key: VerifierKey | None = None) -> Seal:
+def read_seal(text: str, place: str, public_key: str | None = None) -> Seal:
     """Without a key, the user's own is used if the seal names it. Raises Refused if the signature is wrong."""
     note = Note.parse(text.rstrip() + "\n", place=place)
+    key = None if public_key is None else signing.public_key(public_key)
     if key is None and (own := signing.existing_key()):
         key = own.verifier if any(each.key_id == own.verifier.key_id for each in note.signatures) else None
     signed = note.verify(key, place=place) if key else note.text
@@ -79,11 +81,12 @@ def prove(workspace: Workspace, position: int) -> tuple[Receipt, Seal]:
     return Receipt(position=position, event=row.state.decode(), path=path, checkpoint=str(signed.note)), signed
 
 
-def check_receipt(text: str, place: str, key: VerifierKey | None = None) -> Proven:
+def check_receipt(text: str, place: str, public_key: str | None = None) -> Proven:
     """Needs no store. Raises Refused."""
     receipt = Receipt.read(text, place=place)
-    signed = read_seal(receipt.checkpoint, place, key)
-    return Proven(receipt.position, receipt.check(signed.checkpoint, place=place), signed)
+    signed = read_seal(receipt.checkpoint, place, public_key)
+    parts = receipt.check(signed.checkpoint, place=place).parts
+    return Proven(receipt.position, form.parse(parts.header), form.parse(parts.body) if parts.body else None, signed)
 
 
 class _Leaves(NamedTuple):

@@ -8,7 +8,7 @@ from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput, Refused, listed
 from batonlog.domain.redaction import LONGEST, MASK, Secret
 from batonlog.domain.state import Run
-from batonlog.store import erasure
+from batonlog.store import erasure, form
 
 _SHORTEST_INFERRED = 6
 _MOST_INFERRED = 100
@@ -69,8 +69,8 @@ def after_merge(workspace: Workspace, hidden: Iterable[str]) -> None:
         scrubbing.scrub(workspace, secrets)
     if not secrets:
         return
-    rows = ((row.position, row.state.decode(errors="replace")) for row in workspace.store.rows())
-    if positions := [position for position, state in rows if any(secret.is_in(state) for secret in secrets)]:
+    bodies = ((row.position, form.Parts.of(row.state).body.decode(errors="replace")) for row in workspace.store.rows())
+    if positions := [position for position, body in bodies if any(secret.is_in(body) for secret in secrets)]:
         workspace.say(
             f"Warning: text that was redacted elsewhere in the log is still at position {listed(positions)}; "
             "erase it with `batonlog redact`"

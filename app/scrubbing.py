@@ -32,11 +32,10 @@ def scrub(workspace: Workspace, secrets: Sequence[Secret]) -> None:
     store, project = workspace.store, workspace.project
     with store.locked():
         store.rebuild_snapshots()  # They are compressed, so no search would find a secret in them.
-        workspace.catch_up()
         try:
-            _empty_cache(project)
-            for path in _own_copies(project):
+            for path in (*_refresh_files(workspace, secrets), *_files_under(project.inbox)):
                 _mask_file(path, secrets)
+            _empty_cache(project)
         except OSError as error:
             raise StoreError(f"cannot be wiped ({error.strerror})", place=str(error.filename), hint=_AGAIN) from None
         store.backend.scrub()
@@ -69,11 +68,12 @@ def _empty_cache(project: Project) -> None:
             path.unlink(missing_ok=True)
 
 
-def _own_copies(project: Project) -> Iterator[Path]:
-    """Mail from the hooks, and the copies that were kept of files before they were replaced."""
-    yield from _files_under(project.inbox)
-    yield from _files_under(project.folder / "kept")
-    yield from (path for path in project.root.glob(".qa/*-corrupted-backup*.json") if not path.is_symlink())
+def _refresh_files(workspace: Workspace, secrets: Sequence[Secret]) -> list[Path]:
+    """An imported checkpoint is replaced only if it holds a secret. Returns the copies kept of replaced files."""
+    files = workspace.derived_files()
+    if any(_holds(workspace.project.root / name, "", secrets) for name in files.rewrite().files):
+        files.rewrite(imported_too=True)
+    return [copy for copy in files.kept_copies() if not copy.is_symlink()]
 
 
 def _mask_file(path: Path, secrets: Sequence[Secret]) -> None:

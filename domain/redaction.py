@@ -115,7 +115,9 @@ def _is_number(value: object) -> bool:
 
 def _line_up(first: str, second: str) -> tuple[str, list[str]] | None:
     """The text with the gaps of both, and what each gap covers in the other; None if they are different texts."""
-    shown, hidden, i, j = [], [], 0, 0
+    shown: list[str] = []
+    hidden: list[str] = []
+    i = j = 0
     while True:
         length = min(_next_gap(first, i) - i, _next_gap(second, j) - j)
         if first[i : i + length] != second[j : j + length]:

@@ -17,7 +17,7 @@ from batonlog.store.seen import Seen
 from batonlog.store.snapshots import Snapshots
 from batonlog.store.states import States
 
-MOST_PROBLEMS = 100
+_MOST_PROBLEMS = 100
 _PAGE = 64
 
 
@@ -37,7 +37,7 @@ class Verification:
     """The root at the size that was asked for, if the log is that long."""
     erased: int = 0
     problems: list[Problem] = field(default_factory=list)
-    """The first MOST_PROBLEMS."""
+    has_more_problems: bool = False
 
 
 def verify(reader: Reader, earlier_size: int = 0) -> Verification:
@@ -77,8 +77,10 @@ class _Pass:
         return found
 
     def _report(self, position: int | None, message: str) -> None:
-        if len(self._found.problems) < MOST_PROBLEMS:
+        if len(self._found.problems) < _MOST_PROBLEMS:
             self._found.problems.append(Problem(position, message))
+        else:
+            self._found.has_more_problems = True
 
     def _pages(self) -> Iterator[Sequence[Notification]]:
         """A row that the driver cannot even fetch spoils its page, so the page is then read row by row."""

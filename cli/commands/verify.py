@@ -2,15 +2,12 @@ from typing import Any
 
 import click
 
-from batonlog.app import proofs, signing
+from batonlog.app import proofs
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.cli.inputs import read_input
 from batonlog.domain import limits
 from batonlog.domain.errors import BadInput, Refused, counted
-from batonlog.store import form
-from batonlog.store.signed_note import VerifierKey
-from batonlog.store.verification import MOST_PROBLEMS
 
 _UNSEALED = (
     "Without a seal, this cannot prove that the tail was not cut or the whole log rewritten. "
@@ -32,9 +29,8 @@ def command(call: Call, head: str | None, proof: str | None, public_key: str | N
         raise BadInput("--head checks the log and --proof checks a receipt", hint="give one at a time")
     if public_key is not None and head is None and proof is None:
         raise BadInput("--public-key has no signature to check", hint="add --head or --proof")
-    key = None if public_key is None else signing.public_key(public_key)
     try:
-        is_sound = _verify_log(call, head, key) if proof is None else _verify_receipt(call, proof, key)
+        is_sound = _verify_log(call, head, public_key) if proof is None else _verify_receipt(call, proof, public_key)
     except Refused as refusal:
         call.show({"ok": False, "problems": [{"position": None, "message": str(refusal)}]}, "")
         raise
@@ -44,7 +40,7 @@ def command(call: Call, head: str | None, proof: str | None, public_key: str | N
         )
 
 
-def _verify_log(call: Call, head: str | None, key: VerifierKey | None) -> bool:
+def _verify_log(call: Call, head: str | None, key: str | None) -> bool:
     seal = None if head is None else proofs.read_seal(*read_input(head), key)
     found = proofs.verify(call.workspace, seal)
     data = {
@@ -57,8 +53,8 @@ def _verify_log(call: Call, head: str | None, key: VerifierKey | None) -> bool:
     }
     if found.problems:
         call.show(data, "\n".join(map(str, found.problems)))
-        if len(found.problems) >= MOST_PROBLEMS:
-            output.say(f"Only the first {MOST_PROBLEMS} problems are listed.")
+        if found.has_more_problems:
+            output.say(f"There are more problems than these {len(found.problems)}.")
         return False
     redacted = f" ({found.erased:,} redacted)" if found.erased else ""
     lines = [f"Verified {counted(found.size, 'event')}{redacted}, root {found.root.hex()}"]
@@ -70,15 +66,15 @@ def _verify_log(call: Call, head: str | None, key: VerifierKey | None) -> bool:
     return True
 
 
-def _verify_receipt(call: Call, proof: str, key: VerifierKey | None) -> bool:
-    position, (parts, header, _), seal = proofs.check_receipt(*read_input(proof, limit=4 * limits.EVENT_BYTES), key)
-    body = form.parse(parts.body) if parts.body else None
-    event = {"header": form.parse(parts.header), "body": body}
-    subject = f"run {header.run}" + (f", task {header.task}" if header.task else "")
-    outcome = ", ".join(f"{name} {value}" for name, value in header.outcome.items() if name != "items")
+def _verify_receipt(call: Call, proof: str, key: str | None) -> bool:
+    position, header, body, seal = proofs.check_receipt(*read_input(proof, limit=4 * limits.EVENT_BYTES), key)
+    event = {"header": header, "body": body}
+    subject = f"run {header['run']}" + (f", task {header['task']}" if header["task"] else "")
+    outcome = ", ".join(f"{name} {value}" for name, value in header["outcome"].items() if name != "items")
     lines = [
         f"Verified position {position} of a log of {counted(seal.checkpoint.size, 'event')}{_by(seal)}",
-        f"{header.type} in {subject}, by {header.actor} at {header.recorded_at}" + (f": {outcome}" if outcome else ""),
+        f"{header['type']} in {subject}, by {header['actor']} at {header['recorded_at']}"
+        + (f": {outcome}" if outcome else ""),
         *([] if body else ["The receipt holds the event's header alone, and proves nothing about its body."]),
     ]
     call.show({"ok": True, "position": position, "event": event, "problems": [], **_about(seal)}, "\n".join(lines))

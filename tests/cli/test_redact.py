@@ -168,3 +168,43 @@ def test_it_is_erased_from_an_imported_file_and_stays_out_when_that_is_imported_
     assert holders(workspace, "word-9") == []
     assert [task["status"] for task in standing(baton)] == [task["status"] for task in before]
     assert any(not form.Parts.of(row.state).body and row.type == "file.imported" for row in workspace.store.rows())
+
+
+def test_it_is_erased_from_derived_files_caches_and_kept_copies(baton, workspace):
+    baton.script(f"task start 001 --profile agent --phase 1\nhandoff --notes {SECRET}")
+    file = next(Path("progress").glob("*001*.json"))
+    file.write_text(f'{{"edited by hand": "{SECRET}"}}', encoding="utf-16")
+    baton("rebuild")
+    baton("sql", "select * from handoffs")
+    (kept,) = workspace.derived_files().kept_copies()
+    assert SECRET in file.read_text()
+
+    assert baton.json("redact --text-from - --reason leaked", stdin=SECRET)["files"] == []
+
+    assert holders(workspace, SECRET) == []
+    assert MASK in file.read_text()
+    assert kept.read_text(encoding="utf-16") == f'{{"edited by hand": "{MASK}"}}'
+    assert baton.json("sql", "select notes from handoffs") == [{"notes": MASK}]
+    baton("rebuild --check")
+
+
+def test_an_imported_checkpoint_is_replaced_by_its_masked_self(baton, workspace):
+    file = Path("progress/phase-1-agent-001-checkpoint.json")
+    file.parent.mkdir()
+    file.write_text(json.dumps({"agent_id": "001", "phase": 1, "status": "completed", "handoff_notes": SECRET}))
+    baton("import")
+    assert baton.json("redact --text-from - --reason leaked", stdin=SECRET)["files"] == []
+    assert json.loads(file.read_text())["handoff_notes"] == MASK
+    head = workspace.store.head()
+    baton("import")
+    assert workspace.store.head() == head
+    assert holders(workspace, SECRET) == []
+    baton("rebuild --check")
+
+
+def test_it_is_erased_from_what_is_stuck_in_the_inbox(baton, workspace):
+    baton.script(WORK)
+    workspace.project.inbox.mkdir(exist_ok=True)
+    (workspace.project.inbox / "cut-short.json").write_text(f'{{"text": "{SECRET}')
+    redact(baton)
+    assert holders(workspace, SECRET) == []

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -189,3 +191,17 @@ def test_a_snapshot_that_disagrees_with_the_events_is_caught_and_can_be_rebuilt(
     assert "snapshots of run r" in problems(baton)[None]
     log.store.rebuild_snapshots()
     baton("verify")
+
+
+def test_a_log_verifies_while_others_write_to_it(log):
+    script = (
+        "import sys, batonlog\nwith batonlog.Log() as log:\n"
+        "    with log.run('r').task(sys.argv[1]) as task:\n"
+        "        for number in range(20): task.gate(f'g{number}', status='PASS')"
+    )
+    writers = [subprocess.Popen([sys.executable, "-c", script, f"w{number}"]) for number in range(3)]
+    while any(writer.poll() is None for writer in writers):
+        assert proofs.verify(log).problems == []
+    assert [writer.returncode for writer in writers] == [0, 0, 0]
+    found = proofs.verify(log)
+    assert (found.size > 60, found.problems) == (True, [])
