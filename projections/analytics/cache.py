@@ -87,6 +87,8 @@ class Cache:
 
     def new_file(self, position: int, suffix: str) -> Path:
         """Named for the position of the log that its content is taken at."""
+        if self.folder.is_file():
+            self.folder.unlink()
         self.folder.mkdir(parents=True, exist_ok=True)
         return self.folder / f"{position}-{os.urandom(8).hex()}.{suffix}"
 

@@ -3,10 +3,11 @@
 import csv
 import io
 import json
+import re
 
 from batonlog.projections.analytics.answers import Answer
 
-_FORMULA_SIGNS = ("=", "+", "-", "@")
+_FORMULA = re.compile(r"[\t\r]|\s*[=+@]|\s*-(?!\d+(\.\d+)?\Z)")
 
 
 def cell(value: object) -> str:
@@ -23,6 +24,6 @@ def as_csv(answer: Answer) -> str:
 
 def _inert(value: object) -> str:
     """Text that a spreadsheet would take for a formula gets a leading apostrophe. A number is not text."""
-    if isinstance(value, str) and (value.lstrip().startswith(_FORMULA_SIGNS) or value.startswith(("\t", "\r"))):
+    if isinstance(value, str) and _FORMULA.match(value):
         return f"'{value}"
     return cell(value)

@@ -53,13 +53,18 @@ def explained(error: duckdb.Error, query: str, bounds: Bounds) -> BatonlogError:
     return BadInput(cause, hint=_VIEWS if is_about_names else None)
 
 
-def _the_select(connection: duckdb.DuckDBPyConnection, query: str) -> duckdb.Statement:
+def _the_select(connection: duckdb.DuckDBPyConnection, query: str) -> str:
     """With files closed off, COPY could still overwrite a segment."""
     statements = connection.extract_statements(query)
     if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
         pivots = re.search(r"\bpivot\b", query, re.IGNORECASE)
         raise BadInput("give exactly one SELECT", hint="a PIVOT must list its values with IN" if pivots else _VIEWS)
-    return statements[0]
+    # It becomes a subquery, which cannot hold a semicolon.
+    text = bytearray(statements[0].query.encode())
+    for start, _ in duckdb.tokenize(statements[0].query):
+        if text[start : start + 1] == b";":
+            text[start] = ord(" ")
+    return text.decode()
 
 
 @contextmanager

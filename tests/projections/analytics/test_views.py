@@ -1,0 +1,165 @@
+import re
+import shutil
+from pathlib import Path
+
+from batonlog.app import querying
+from batonlog.domain import events as e
+from batonlog.domain.entries import Fact
+from batonlog.projections.analytics import catalog
+from tests.shared import REPOSITORY
+
+
+def append(workspace, event, *, task="t", occurred_at=None, **header):
+    with workspace.writing() as transaction:
+        return transaction.append("r", Fact(event, task, occurred_at), actor="tester", **header)
+
+
+def imported(path, version, **more):
+    return e.FileImported(path=path, format="summary", identity="one", version=version, sha256="0", content="", **more)
+
+
+def test_with_no_store_every_view_is_empty_and_nothing_is_created(rows):
+    assert rows(" union all ".join(f"select run from {name}" for name in catalog.NAMES)) == []
+    assert {name for (name,) in rows("show tables")} == set(catalog.NAMES)
+    assert not list(Path.cwd().iterdir())
+
+
+def test_the_manual_lists_the_columns_that_the_views_have(baton, rows):
+    baton("note hello")
+    page = (REPOSITORY / "docs/sql.md").read_text()
+    shown = {
+        name: re.findall(r"^\| `(\w+)` \| (\S+) \|", section, re.MULTILINE)
+        for name, section in re.findall(r"^### (\w+)\n(.*?)(?=^#|\Z)", page, re.MULTILINE | re.DOTALL)
+    }
+    real = {name: [] for name in catalog.NAMES}
+    for name, *column in rows("select table_name, column_name, data_type from information_schema.columns"):
+        real[name].append(tuple(column))
+    assert shown == real
+    views = [catalog.view(name) for name in catalog.NAMES]
+    assert [part.meaning for view in views for part in (view, *view.columns) if part.meaning not in page] == []
+
+
+def test_a_gate_counts_its_tries_across_attempts_and_a_skip_is_no_try(baton, workspace, rows):
+    baton.script("""
+        task start t --phase 06
+        gate record lint --status FAIL
+        gate record lint --status SKIPPED
+        task fail --reason broken
+        task start t
+        gate record lint --status PASS
+        gate record tests --failed login --passed logout
+        gate waive tests --reason known
+    """)
+    assert rows("select phase, gate, attempt, task_attempt, status, latest, waived from gates order by position") == [
+        ("6", "lint", 1, 1, "FAIL", False, False),
+        ("6", "lint", None, 1, "SKIPPED", False, False),
+        ("6", "lint", 2, 2, "PASS", True, False),
+        ("6", "tests", 1, 2, "FAIL", True, True),
+    ]
+    assert rows("select gate, name, outcome from checks order by name") == [
+        ("tests", "login", "failed"),
+        ("tests", "logout", "passed"),
+    ]
+    assert rows("select gate, reason from waivers") == [("tests", "known")]
+
+
+def test_a_gate_of_a_phase_has_no_task(workspace, rows):
+    for folder in ("a", "b"):
+        append(workspace, e.GateEvaluated(gate="verification", status="PASS", phase="2", folder=folder), task=None)
+    assert rows("select phase, task, attempt, latest, evidence from gates") == [("2", None, 1, True, "claimed")] * 2
+
+
+def test_items_are_the_completed_ones_of_the_current_attempt(baton, rows):
+    baton.script("task start t --item a --item b --item c\nbatch a\nbatch b")
+    assert rows("select item, batch from items order by item") == [("a", 1), ("b", 2)]
+    assert rows("select done, total from tasks") == [(2, 3)]
+    baton.script("task block --reason later\ntask start u\nbatch x\ntask finish --metric n=1\ntask start u\nbatch y")
+    assert rows("select item, batch from items where task = 'u'") == [("y", 1)]
+    assert rows("from metrics") == []
+
+
+def test_a_retracted_event_counts_in_events_alone(baton, workspace, rows):
+    baton("note mistaken")
+    ((position,),) = rows("select position from notes")
+    baton(f"retract {position} --reason wrong")
+    assert rows("from notes") == []
+    assert rows("select position, data from events where retracted") == [
+        (position, {"kind": "note", "text": "mistaken"})
+    ]
+
+
+def test_skips_go_with_the_failure_that_caused_them(baton, workspace, rows):
+    failure = append(workspace, e.GateEvaluated(gate="first", status="FAIL", halts=True))
+    append(workspace, e.GateEvaluated(gate="second", status="SKIPPED", halted_by="first"))
+    assert len(rows("from gates")) == 2
+    baton(f"retract {failure.position} --reason wrong")
+    assert rows("from gates") == []
+
+
+def test_a_date_answers_as_a_date_and_is_never_shown_as_midnight(workspace, rows):
+    append(workspace, e.TaskStatusChanged(status="completed"), occurred_at="2026-02-05", source="a.md")
+    append(workspace, e.TaskStatusChanged(status="completed"), task="u", source="b.md")
+    assert rows("select finished_at, finished_at::date, finished_precision, source from tasks order by task") == [
+        ("2026-02-05", "2026-02-05", "date", "a.md"),
+        (None, None, None, "b.md"),
+    ]
+    assert rows("select occurred_at, occurred_precision from events where task = 't'") == [("2026-02-05", "date")]
+
+
+def test_a_later_import_moves_sources_and_supersedes_events(workspace, rows):
+    append(workspace, imported("old.md", 1), source="old.md")
+    append(workspace, e.NoteRecorded(text="kept"), source="old.md", key="a")
+    append(workspace, e.NoteRecorded(text="dropped"), source="old.md", key="b")
+    assert len(rows("from notes")) == 2
+    append(workspace, imported("new.md", 2, moved_from="old.md", supersedes=("b",)), source="new.md")
+    assert rows("select text, source from notes") == [("kept", "new.md")]
+    assert rows("select hidden, retracted from events where hidden is not null") == [("superseded", False)]
+    assert rows("select path, version from imports order by version") == [("old.md", 1), ("new.md", 2)]
+
+
+def test_a_file_has_one_row_under_its_path_from_the_root(workspace, rows):
+    append(workspace, e.RunStarted(root="/home/project"), task=None)
+    append(workspace, e.FilesChanged(planned=("src/a.py",), created=("/home/project/src/a.py",)))
+    append(workspace, e.FilesChanged(modified=("./src/a.py",), commits=(e.Commit(sha="abc1234", message="Add a"),)))
+    append(workspace, e.FilesChanged(commits=(e.Commit(sha="abc1234"),)))
+    assert rows("select path, change from files order by change") == [("src/a.py", "created"), ("src/a.py", "planned")]
+    assert rows("select sha, message from commits") == [("abc1234", "Add a")]
+
+
+def test_handoffs_and_conflicts_hold_lists(baton, rows):
+    baton.script("""
+        task start a
+        task start b
+        handoff --task a --notes Half --next one --next two --to b
+        task finish a --modified x.py
+        task finish b --modified x.py
+    """)
+    assert rows("select task, recipient, notes, next_steps from handoffs") == [("a", "b", "Half", ["one", "two"])]
+    assert rows("select task, file, tasks, resolution from conflicts order by task") == [
+        ("a", "x.py", ["a", "b"], None),
+        ("b", "x.py", ["a", "b"], None),
+    ]
+
+
+def test_odd_ids_and_text_come_back_unchanged(workspace, rows):
+    task, text = 'it\'s "t" $1 {0} \\ é', "nul \0 line\nquote ' 😀 \u2028"
+    for _ in range(2):
+        append(workspace, e.NoteRecorded(text=text), task=task)
+        append(workspace, e.MetricsRecorded(metrics={'a.b"$': 1.5}), task=task)
+        assert set(rows("select task, text from notes")) == {(task, text)}
+        assert rows("select name, value from metrics") == [('a.b"$', 1.5)]
+
+
+def test_a_merge_is_read_in_the_order_of_its_clocks_and_one_key_counts_once(baton, workspace, rows, tmp_path):
+    baton.script("run start r\ntask start t")
+    workspace.close()
+    shutil.copytree(workspace.project.folder, other := tmp_path / "other")
+    baton("gate record lint --status FAIL --store", other)
+    baton("note same --key k --store", other)
+    baton.script("gate record lint --status PASS\nnote same --key k")
+    assert rows("select status, attempt, latest from gates, notes") == [("PASS", 1, True)]
+    baton("export --store", other, "--out", tmp_path / "other.bundle")
+    baton("import", tmp_path / "other.bundle")
+    assert rows("select status, attempt, latest from gates order by attempt") == [("FAIL", 1, False), ("PASS", 2, True)]
+    assert rows("select text from notes") == [("same",)]
+    assert querying.sql(workspace, "select hidden from events where hidden is not null").rows == [("duplicate",)]
