@@ -69,10 +69,18 @@ def _empty_cache(project: Project) -> None:
 
 
 def _refresh_files(workspace: Workspace, secrets: Sequence[Secret]) -> list[Path]:
-    """An imported checkpoint is replaced only if it holds a secret. Returns the copies kept of replaced files."""
+    """Returns the copies that were kept of replaced files.
+
+    An imported checkpoint counts as current in its original bytes, so one that holds a secret must go first.
+    """
     files = workspace.derived_files()
-    if any(_holds(workspace.project.root / name, "", secrets) for name in files.rewrite().files):
-        files.rewrite(imported_too=True)
+    outcome = files.rewrite()
+    unwritable = {difference.path for difference in outcome.differences if difference.state == "unwritable"}
+    paths = (workspace.project.root / name for name in outcome.files if name not in unwritable)
+    if holding := [path for path in paths if not path.is_symlink() and _holds(path, "", secrets)]:
+        for path in holding:
+            path.unlink()
+        files.rewrite()
     return [copy for copy in files.kept_copies() if not copy.is_symlink()]
 
 
