@@ -17,6 +17,7 @@ from batonlog.domain.events import ConflictRecorded, TaskDeclared
 from batonlog.domain.history import History
 from batonlog.domain.rules import runs as run_rules
 from batonlog.domain.state import Task
+from batonlog.projections.checkpoints import is_our_rendering
 
 _SERIES = {"compliance": "qa", "stage": "qa", "agent": "progress", "consolidation": "progress"}
 _PROFILES = {"qa": {"compliance", "stage"}, "progress": {"agent"}}
@@ -78,13 +79,13 @@ class CheckpointImporter:
         for run, entry in here[-1:]:
             if (entry.event.path, entry.event.sha256) == (path, version.sha256):
                 return unchanged(version, run, entry.event, entry.task)
-        if same := [entry.event.path for _, entry in held if entry.event.sha256 == version.sha256]:
-            is_copy = path not in same and self._snapshot.has(same[-1])
-            return FileOutcome(path, "skipped", f"{path}: is a copy of {same[-1]}") if is_copy else None
-        for run in reversed(runs):
-            if run.history.recorded and _wrote(run.history, version):
-                return FileOutcome(path, "unchanged", "batonlog wrote it", version.reading.format, run.id)
-        return None
+        same = [entry.event.path for _, entry in held if entry.event.sha256 == version.sha256]
+        if path in same:
+            return None  # Going back to an earlier version is a change.
+        if writer := next((run for run in reversed(runs) if _wrote(run.history, version)), None):
+            return FileOutcome(path, "unchanged", "batonlog wrote it", version.reading.format, writer.id)
+        is_copy = bool(same) and self._snapshot.has(same[-1])
+        return FileOutcome(path, "skipped", f"{path}: is a copy of {same[-1]}") if is_copy else None
 
     def _record(self, version: Version) -> FileOutcome:
         subject, series = Subject.of(version), _SERIES[version.reading.format]
@@ -154,6 +155,4 @@ def _says_the_same(known: KnownFile, version: Version) -> bool:
 
 
 def _wrote(history: History, version: Version) -> bool:
-    from batonlog.projections.checkpoints import is_our_rendering
-
     return is_our_rendering(history, version.path, version.decoded.text)

@@ -45,7 +45,9 @@ def difference(run: RunLedger, known: KnownFile, reading: Reading, *, is_rewritt
     is_retry = status is not None and _is_retry(task, reading, is_rewritten=is_rewritten)
     attempt = max(task.attempt + is_retry, 1)
 
-    work = [_below_summary(fact, reading, entries) for fact in stated if fact is not status]
+    work = [fact for fact in stated if fact is not status]
+    if reading.format == "planning-plan":
+        work = [_below_summary(fact, entries) for fact in work]
     new, gone = _compare(work, earlier, is_retry=is_retry)
     if status and is_retry:
         start = Fact(e.TaskStatusChanged(status="in_progress", attempt=attempt), reading.task)
@@ -81,9 +83,9 @@ def _is_retry(task: Task, reading: Reading, *, is_rewritten: bool) -> bool:
     return is_stopped and is_rewritten and not reading.format.startswith("planning")
 
 
-def _below_summary(fact: Fact, reading: Reading, entries: Sequence[Entry[e.Event]]) -> Fact:
+def _below_summary(fact: Fact, entries: Sequence[Entry[e.Event]]) -> Fact:
     """A summary's title stands, even if the plan is imported after it."""
-    if reading.format != "planning-plan" or not isinstance(fact.event, e.TaskDeclared):
+    if not isinstance(fact.event, e.TaskDeclared) or fingerprint(fact) in {entry.request for entry in entries}:
         return fact
     summaries = {entry.source for entry in entries if getattr(entry.event, "format", None) == "planning-summary"}
     is_titled = any(entry.source in summaries and getattr(entry.event, "title", None) for entry in entries)

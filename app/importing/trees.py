@@ -123,7 +123,9 @@ def _usual_places(project: Project) -> list[Path]:
 def _places(path: Path) -> list[Path]:
     """A project's folder stands for its usual places."""
     usual = [path / name for name in USUAL_PLACES]
-    is_project = not planning_folder(path.as_posix()) and any(map(os.path.exists, [*usual[:3], path / ".git"]))
+    is_phase = os.path.isdir(path) and any(path.glob("*PLAN.md"))
+    marks = [path / ".git", *(place for place in usual if not (is_phase and place.name == _ROOT_HANDOFF))]
+    is_project = not planning_folder(path.as_posix()) and any(map(os.path.exists, marks))
     return usual if is_project else [path]
 
 

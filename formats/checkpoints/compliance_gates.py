@@ -22,6 +22,9 @@ class Gates(NamedTuple):
 def read_gates(fields: Fields, resume_data: Fields, policy: Policy, *, finished: bool) -> Gates:
     table = fields.table("gate_results")
     stated = {name: key for key in table.raw if (name := table.as_name(key, key))}
+    usual = tuple(filter(None, (fields.as_name("gate_order", gate) for gate in policy.gate_order.split(","))))
+    # The keys of a JSON object have no order, so the usual gates come in theirs.
+    stated = {name: stated[name] for name in usual if name in stated} | stated
     results: dict[str, GateEvaluated] = {}
     halted_by = None
     for name, key in stated.items():
@@ -31,7 +34,6 @@ def read_gates(fields: Fields, resume_data: Fields, policy: Policy, *, finished:
             results[name] = result
             halted_by = halted_by or (name if result.halts else None)
 
-    usual = tuple(filter(None, (fields.as_name("gate_order", gate) for gate in policy.gate_order.split(","))))
     completed = fields.names("gates_completed")
     if "gates_completed" not in fields.raw:
         completed = tuple(gate for n, gate in enumerate(usual, 1) if resume_data.flag(f"gate_{n}_complete"))

@@ -153,3 +153,24 @@ def test_a_file_does_not_undo_items_that_were_completed_live(workspace, baton):
     baton("batch e")
     import_each(workspace, COMPLIANCE_PATH, {**IN_PROGRESS, "pending_components": ["e", "f", "g", "h"]})
     assert run_of(workspace, "qa").tasks[CHECKER].pending == ["f", "g", "h"]
+
+
+def test_a_checkpoint_from_elsewhere_joins_this_project_and_is_not_imported_twice(workspace, baton, tmp_path):
+    write(tmp_path / "sent.json", AGENT)
+    import_paths(workspace, [tmp_path / "sent.json"])
+    baton("rebuild")
+    assert run_of(workspace, "progress").root == Path.cwd().as_posix()
+    assert [file.result for file in import_paths(workspace).files if file.path == AGENT_PATH] == ["unchanged"]
+
+
+def test_a_checkpoint_there_and_back_is_three_versions(workspace):
+    (file,) = import_each(workspace, AGENT_PATH, AGENT, {**AGENT, "next_steps": ["Rest"]}, AGENT).having("changed")
+    assert file.version == 3
+    assert run_of(workspace, "progress").tasks["004"].next_steps == AGENT["next_steps"]
+
+
+def test_the_order_of_keys_does_not_change_the_order_of_gates(workspace):
+    import_each(
+        workspace, COMPLIANCE_PATH, {**FINISHED, "gate_results": dict(reversed(FINISHED["gate_results"].items()))}
+    )
+    assert run_of(workspace, "qa").tasks[CHECKER].declared_gates == ["accessibility", "responsive", "visual"]

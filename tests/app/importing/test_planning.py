@@ -147,3 +147,17 @@ def test_given_bytes_are_recorded_whatever_the_file_holds_by_now(workspace, impo
         (outcome,) = import_bytes(workspace, transaction, SUMMARY_PATH, summary("Rank by title").encode())
     assert (outcome.result, outcome.version) == ("changed", 2)
     assert run_of(workspace).tasks[TASK].decisions == ["Rank by title"]
+
+
+def test_a_new_plan_does_not_restate_neighbours_that_it_leaves_as_they_were(workspace, imported):
+    write(f"{FOLDER}/03-02-PLAN.md", plan("Cache"))
+    assert [file.task for file in import_paths(workspace).files if file.events] == ["03-search/03-02"]
+
+
+def test_a_handoff_file_that_moves_on_to_the_next_plan_keeps_its_versions(workspace, imported):
+    write(f"{FOLDER}/03-02-PLAN.md", plan("Cache"))
+    for number in (1, 2):
+        write(".planning/HANDOFF.json", {"phase": "3", "plan": number, "next_action": f"Finish plan {number}"})
+        import_paths(workspace)
+    assert len(versions(workspace, ".planning/HANDOFF.json")) == 2
+    assert [task.next_steps for task in run_of(workspace).tasks.values()] == [[], ["Finish plan 2"]]
