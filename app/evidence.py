@@ -64,13 +64,15 @@ def run_gate(
     ended = processes.run(command, timeout=timeout, sinks=sinks)
     fresh, refusals = _fresh_reports(project, reports, before, started)
     changes.remember_reports(project, [report.file.path for report in fresh])
+    left = changes.code_state(project)
+    execution = ended.execution.model_copy(update={"code_after": None if left == code else left})
     faults = [*([ended.fault] if ended.fault else []), *(f"{error.place}: {error.cause}" for error in refusals)]
     status = "FAIL" if faults else None if fresh else "PASS"
     seen = subject.model_copy(
         update={"status": status, "duration_ms": ended.duration_ms, "message": listed(faults, most=4) or None}
     )
     result = _with_reports(seen, fresh) if fresh else seen
-    gate = RecordGate(result, "witnessed", tuple(report.file for report in fresh), ended.execution, code)
+    gate = RecordGate(result, "witnessed", tuple(report.file for report in fresh), execution, code)
     return Witnessed(recording.execute(workspace, target, gate), ended.exit_status, tuple(refusals))
 
 

@@ -68,9 +68,15 @@ class GitLookups:
         paths = (path.split("/") for path in set(os.fsdecode(listing).split("\0")))
         return {"/".join(parts[i:j]) for parts in paths for j in range(len(parts) + 1) for i in range(j)}
 
+    @cached_property
+    def _now(self) -> changes.Snapshot | None:
+        return changes.snapshot(self._project)
+
     def _recalled(self, state: CodeState) -> changes.Snapshot | None:
+        if self._now and self._now.state.tree == state.tree:
+            return self._now
         base, edits = committed(self._project.worktree, state.commit), changes.noted_edits(self._project, state)
-        return None if base is None or edits is None else changes.Snapshot(state, edited(base, edits))
+        return None if base is None or edits is None else changes.Snapshot(state, edited(base, edits), edits)
 
     def _ask(self, *arguments: str, stdin: str = "") -> str:
         return os.fsdecode(git.git(self._project.worktree, *arguments, stdin=os.fsencode(stdin), env=_OFFLINE) or b"")

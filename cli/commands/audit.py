@@ -1,3 +1,4 @@
+import sys
 from collections import Counter
 
 import click
@@ -27,7 +28,7 @@ def command(call: Call, names: tuple[str, ...], fail_on: Severity | None) -> Non
     if call.as_json:
         output.as_json([finding_json(finding) for finding in findings])
     elif findings:
-        output.table(("severity", "finding", "run", "message", "where"), map(_row, findings))
+        _show(findings)
         output.say(_summary(findings))
     else:
         output.say("No findings." if call.workspace.exists else "No findings: nothing is recorded yet.")
@@ -35,9 +36,20 @@ def command(call: Call, names: tuple[str, ...], fail_on: Severity | None) -> Non
         raise Refused(f"the audit found {_tally(grave)}")
 
 
-def _row(finding: AuditFinding) -> tuple[str, ...]:
-    where = "" if finding.members else finding.source or f"position {finding.position}"
-    return finding.severity, finding.finding, finding.run, finding.message, where
+def _show(findings: list[AuditFinding]) -> None:
+    """A terminal has room for one wide column, and a script wants each field by itself."""
+    if sys.stdout.isatty():
+        rows = (
+            (f.severity, f.finding, f"{f.message} [{', '.join(filter(None, [f.run, _where(f)]))}]") for f in findings
+        )
+        output.table(("severity", "finding", "message"), rows)
+    else:
+        cells = ((f.severity, f.finding, f.run, f.message, _where(f)) for f in findings)
+        output.table(("severity", "finding", "run", "message", "where"), cells)
+
+
+def _where(finding: AuditFinding) -> str:
+    return "" if finding.members else finding.source or f"position {finding.position}"
 
 
 def _summary(findings: list[AuditFinding]) -> str:

@@ -30,8 +30,10 @@ class _LastPass(NamedTuple):
 
     @property
     def states(self) -> States | None:
-        """What the gate saw and what the task ended with, if both are known and are of one working tree."""
-        seen, final = self.gate.event.code, self.finish.event.code if self.finish else None
+        """What the gate left and what the task ended with, if both are known and are of one working tree."""
+        result = self.gate.event
+        seen = (result.execution and result.execution.code_after) or result.code
+        final = self.finish.event.code if self.finish else None
         if seen and final and seen.worktree == final.worktree and names_of(seen) and names_of(final):
             return seen, final
         return None

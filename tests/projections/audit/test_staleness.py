@@ -28,6 +28,10 @@ class TestWithTheCodeKnown:
         baton(f"task finish {finish}")
         assert audit() == []
 
+    def test_what_the_gate_itself_writes_does_not(self, baton, audit):
+        baton.script("gate run tests -- touch .coverage \n task finish --from-git")
+        assert audit() == []
+
     def test_passing_again_makes_it_fresh(self, baton, audit):
         write("app.py", "better")
         baton.script("gate run tests -- true \n task finish")
