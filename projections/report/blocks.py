@@ -27,6 +27,8 @@ class Bar(NamedTuple):
     start: float
     width: float
     tone: str | None
+    vague: bool = False
+    """It covers a whole day for want of a time."""
 
 
 class Row(NamedTuple):

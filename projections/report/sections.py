@@ -216,15 +216,12 @@ def _handoff(handoff: Handoff) -> Point:
 
 
 def _metrics(report: Report) -> Section:
-    rows: Iterable[Cells] = (
-        {
-            "Task": wording.name(task.task),
-            "Metrics": ", ".join(f"{name} {value:,}" for name, value in task.metrics.items()),
-        }
+    points = tuple(
+        Point(line(wording.name(task.task), ", ".join(f"{name} = {value}" for name, value in task.metrics.items())))
         for task in report.tasks
         if task.metrics
     )
-    return Section("Metrics", table(rows), folded=True)
+    return Section("Metrics", Points(points), folded=len(points) > 3)
 
 
 def _settings(report: Report) -> Section:

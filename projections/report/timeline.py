@@ -19,7 +19,6 @@ class Axis(NamedTuple):
 
     start: datetime
     end: datetime
-    label: str
 
     @classmethod
     def of(cls, report: Report) -> "Axis | None":
@@ -27,8 +26,7 @@ class Axis(NamedTuple):
         if len(moments) < 2 or len(report.tasks) < 2:
             return None
         start, end = min(map(times.to_datetime, moments)), max(map(_end_of, moments))
-        label = "Timeline" if start.date() == end.date() else f"{start.date()} to {end.date()}"
-        return cls(start, end, label) if start < end else None
+        return cls(start, end) if start < end else None
 
     def bar(self, first: str | None, last: str | None, tone: str | None) -> Bar | None:
         if not (moments := [when for when in (first, last) if when]):
@@ -36,7 +34,8 @@ class Axis(NamedTuple):
         start, end = min(map(times.to_datetime, moments)), max(map(_end_of, moments))
         whole = self.end - self.start
         width = max(100 * ((end - start) / whole), _THINNEST)
-        return Bar(round(min(100 * ((start - self.start) / whole), 100 - width), 1), round(width, 1), tone)
+        left = min(100 * ((start - self.start) / whole), 100 - width)
+        return Bar(round(left, 1), round(width, 1), tone, vague=not all(map(times.has_time, moments)))
 
 
 def phases(report: Report) -> Section:
@@ -46,19 +45,19 @@ def phases(report: Report) -> Section:
     rows: Iterable[Cells] = (
         {
             "Phase": phase.phase or "none",
-            "Name": phase.title or code(wording.shortened(phase.folder or "", 41)),
+            "Name": phase.title or code(wording.shortened(phase.folder or "", 36)),
             "Done": line(wording.share(phase.effort.completed, phase.effort.tasks), badge(phase.closed * "closed")),
             "Outcome": _outcome(phase, scores),
             "When": wording.period(phase.effort.first, phase.effort.last, in_days=in_days),
-            "Took": _took(phase.effort),
+            "Task time": _took(phase.effort),
         }
         for phase in shown
     )
     axis = Axis.of(report)
     bars = (axis and axis.bar(phase.effort.first, phase.effort.last, phase.verdict) for phase in shown)
     is_partial = any(0 < phase.effort.timed < phase.effort.tasks for phase in shown)
-    lead = "Where only some tasks have a known duration, the sum says how many it covers." if is_partial else None
-    return Section("Phases", table(rows, bars, axis and axis.label), lead, most=60)
+    lead = "Task time is a sum of durations. Where only some are known, it says how many." if is_partial else None
+    return Section("Phases", table(rows, bars, "Timeline"), lead, most=60)
 
 
 def tasks(report: Report, run_option: str) -> Section:
@@ -66,7 +65,7 @@ def tasks(report: Report, run_option: str) -> Section:
     rows = (_task(task, is_retried=is_retried) for task in report.tasks)
     axis = Axis.of(report)
     bars = (axis and axis.bar(task.started_at, _until(report, task), _tone(task)) for task in report.tasks)
-    body = table(rows, bars, axis and axis.label)
+    body = table(rows, bars, "Timeline")
     return Section("Tasks", body, most=40, rest=f"batonlog status {run_option}", folded=len(report.tasks) > 15)
 
 

@@ -68,6 +68,7 @@ def test_no_time_is_invented(baton):
         page = baton(f"report --format {format}").stdout
         assert day_of_import not in page
         assert "00:00" not in page
+    assert "known only by its date" in baton("report --format html").stdout
 
 
 @pytest.mark.parametrize(("files", "is_waiting"), [({}, True), ({"01-a/01-01-SUMMARY.md": SUMMARY}, False)])

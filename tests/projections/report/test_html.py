@@ -45,6 +45,15 @@ def test_the_policy_stops_a_script_that_is_not_ours(baton, browser):
         assert page.evaluate("[window.ran, document.documentElement.className]") == [None, "scripted"]
 
 
+def test_a_filter_that_matches_very_many_rows_shows_the_first_and_says_so(baton, browser):
+    many_tasks(baton, 205)
+    with quiet_page(browser) as page:
+        page.goto(written(baton))
+        page.fill("#filter", "module")
+        page.locator("#matches", has_text="Each section shows its first 200").wait_for()
+        assert page.locator("#tasks tbody tr:visible").count() == 200
+
+
 def test_long_lists_unfold_and_can_be_filtered(baton, browser):
     many_tasks(baton, 45)
     address = written(baton)
