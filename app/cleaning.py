@@ -69,17 +69,13 @@ def cleanup(
 
 
 def _checkpoints(workspace: Workspace, states: States | Transaction) -> Iterator[_Checkpoint]:
-    """Oldest run first. A failed or blocked task can be resumed, so it is not finished."""
-    saved = saved_plans(workspace.store, states, Scope())
-    for name in states.catalog.in_order():
-        if not states.catalog.runs[name].profiles:
-            continue
-        run = states.run(name)
-        for task in (run.tasks[task] for profile, tasks in run.profiles.items() if profile != "plan" for task in tasks):
+    """A failed or blocked task can be resumed, so it is not finished."""
+    for run in map(states.run, places.runs_with_files(states.catalog)):
+        for task in files.tasks_with_files(run):
             retention = timedelta(hours=run.policy(task).checkpoint_retention_hours)
             yield _Checkpoint(run, task, task.status == "completed", retention)
-        for plan in (plan for plan in saved if plan.run.id == name):
-            yield _Checkpoint(run, plan.task, plan.is_over, plans.retention(run, plan.task))
+    for plan in reversed(saved_plans(workspace.store, states, Scope())):
+        yield _Checkpoint(plan.run, plan.task, plan.is_over, plans.retention(plan.run, plan.task))
 
 
 def _age(task: Task, now: datetime) -> timedelta:

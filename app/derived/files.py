@@ -37,7 +37,7 @@ class Outcome(NamedTuple):
 
 
 class DerivedFiles:
-    """Call none of these inside `store.reading()` or `store.writing()`, but for `before_commit`."""
+    """Only `before_commit` may be called inside `store.reading()` or `store.writing()`."""
 
     def __init__(self, project: Project, store: Store, say: Callable[[str], None]) -> None:
         self._project, self._store, self._say = project, store, say
@@ -66,7 +66,7 @@ class DerivedFiles:
         """Finish what a writer that died left undone. If the lock is held, its holder will."""
         with suppress(OSError, StoreError), self._store.locked(timeout=0):
             if self._project.stale_marker.exists():
-                self._warn(self._refresh(None))
+                self._warn(self._refresh(None, asks_log=True))
 
     def restore(self, run: str, task: str) -> list[Difference]:
         """Put back a task's files if they are missing, corrupt or out of date, and return how they differed.
@@ -88,7 +88,7 @@ class DerivedFiles:
     def rewrite(self) -> Outcome:
         """Bring every file up to date."""
         with self._store.locked():
-            return self._refresh(None)
+            return self._refresh(None, asks_log=True)
 
     def stale(self) -> list[Difference]:
         """The files that differ from what the events give. Trusts no snapshot, and changes nothing."""
@@ -128,7 +128,7 @@ class DerivedFiles:
                 wanted = wants.changed_by(touched, catalog, states.run, loaded)
             is_whole = wanted is None
             wanted = wanted or wants.everything(catalog, states.run)
-            mirror = self._mirror(wanted, catalog, manifest.files, asks_log=asks_log or is_whole)
+            mirror = self._mirror(wanted, catalog, manifest.files, asks_log=asks_log or not loaded)
         if is_whole:
             mirror.tree.sweep()
             mirror.doubt_all(wanted)
@@ -148,7 +148,7 @@ class DerivedFiles:
 
     def _mirror(self, wanted: Wanted, catalog: Catalog, known: dict[str, Known], *, asks_log: bool) -> Mirror:
         """An ordinary write does not ask the log whose an unknown file is: it keeps a copy, which is quicker."""
-        provenance = Provenance(self._store, _with_files(catalog)[::-1]) if asks_log else None
+        provenance = Provenance(self._store, places.runs_with_files(catalog)[::-1]) if asks_log else None
         mirror = Mirror(self._project, self._project.root, self._say, known, provenance)
         # While a folder shows an imported run, its owners write it, and their earlier files are theirs to remove.
         theirs = {folder: run for folder, run in wanted.shown.items() if catalog.runs[run].kind == "imported"}
@@ -156,11 +156,11 @@ class DerivedFiles:
         return mirror
 
     def _is_caught_up(self, manifest: Manifest, position: int, catalog: Catalog) -> bool:
-        """Writes to runs without files leave the manifest behind, harmlessly. So does another machine, not so."""
+        """Whether all that the manifest has missed is about runs without files. Another machine's writes may not be."""
         if not 0 <= position - manifest.position <= _MOST_TO_SCAN:
             return False
         written = {row.run for row in self._store.rows(manifest.position, position)}
-        return written.isdisjoint(manifest.shown.values()) and not any(catalog.runs[run].profiles for run in written)
+        return not written or written.isdisjoint([*manifest.shown.values(), *places.runs_with_files(catalog)])
 
     def _touched(self, transaction: Transaction) -> dict[str, Touched] | None:
         touched = {run: Touched(set(filter(None, tasks))) for run, tasks in transaction.touched.items()}
@@ -196,7 +196,3 @@ def _always(wanted: File | None, found: bytes) -> bool:
 
 def _awaits_import(wanted: File | None, found: bytes) -> bool:
     return wanted is None or (wanted.imported is not None and not is_corrupt(found))
-
-
-def _with_files(catalog: Catalog) -> list[str]:
-    return [run for run in catalog.in_order() if catalog.runs[run].profiles]

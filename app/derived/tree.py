@@ -40,7 +40,8 @@ class Tree:
     def checkpoints(self) -> Iterator[str]:
         """The files that are named like checkpoints, whoever wrote them."""
         for folder, pattern in places.PATTERNS.items():
-            yield from (f"{folder}/{file.name}" for file in sorted((self._root / folder).glob(pattern)))
+            paths = (f"{folder}/{file.name}" for file in (self._root / folder).glob(pattern))
+            yield from (path for path in paths if path != places.CORRUPT_BACKUP_PATH)
 
     def sweep(self) -> None:
         """Remove what a writer that died had half written."""

@@ -162,7 +162,7 @@ def _stage(path: str, document: dict[str, Any]) -> Rule:
     return object_of(_STAGE, required=["status"] if is_named else ["phase", "agent", "status"], nulls=True)
 
 
-_AGENT_METRICS = (
+AGENT_METRICS = (
     "memory_usage_reduction_mb",
     "import_time_reduction_pct",
     "performance_improvement_pct",
@@ -181,7 +181,7 @@ _AGENT = object_of(
         "phase": whole_number(2, 4),
         "status": one_of("pending", "in_progress", "completed", "failed", "blocked"),
         "timestamp": _DATE_TIME,
-        "metrics": object_of(dict.fromkeys(_AGENT_METRICS, NUMBER)),
+        "metrics": object_of(dict.fromkeys(AGENT_METRICS, NUMBER)),
         "handoff_notes": TEXT,
         "conflicts": list_of(object_of({"file": TEXT, "conflicting_agents": _TEXTS, "resolution_strategy": TEXT})),
         **dict.fromkeys(("files_modified", "files_created", "files_deleted"), list_of(TEXT, unique=True)),

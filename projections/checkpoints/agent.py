@@ -21,7 +21,6 @@ def checkpoint(run: Run, task: Task, conflicts: list[Conflict]) -> Object:
     imported = as_imported(task.document)
     stated = members_by("file", imported.get("conflicts"))
     stated = {relative_path(file, run.root): conflict for file, conflict in stated.items()}
-    remarks = {name: value for name, value in inner(imported, "metrics").items() if type(value) not in (int, float)}
     document = {
         "agent_id": task.agent_id,
         "agent_name": agent_name(task),
@@ -29,7 +28,7 @@ def checkpoint(run: Run, task: Task, conflicts: list[Conflict]) -> Object:
         "status": task.status,
         "timestamp": timestamp(task),
         **work_lists(run, [task]),
-        "metrics": with_unknown(dict(task.metrics), remarks),
+        "metrics": with_unknown(dict(task.metrics), _remarks(inner(imported, "metrics"))),
         "next_steps": once(task.next_steps),
         "handoff_notes": task.handoff_notes or "",
         "conflicts": [_own_conflict(run, task, conflict, stated.get(conflict.file, {})) for conflict in conflicts],
@@ -63,6 +62,16 @@ def conflict_entry(run: Run, conflict: Conflict, viewer: Task | None = None) -> 
         "conflicting_agents": once(run.tasks[name].agent_id if name in run.tasks else name for name in others),
         **({"resolution_strategy": conflict.resolution} if conflict.resolution else {}),
     }
+
+
+def _remarks(metrics: Object) -> Object:
+    """What an imported file had among its metrics besides numbers, where the schema allows that."""
+    remarks = {name: value for name, value in metrics.items() if type(value) not in (int, float)}
+    if not remarks:
+        return {}
+    from batonlog.formats.checkpoints.validation import AGENT_METRICS
+
+    return {name: value for name, value in remarks.items() if name not in AGENT_METRICS}
 
 
 def _own_conflict(run: Run, task: Task, conflict: Conflict, stated: Object) -> Object:

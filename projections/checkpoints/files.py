@@ -33,13 +33,17 @@ class File(NamedTuple):
 
 def folder_files(run: Run, folder: str) -> list[File]:
     """Should two tasks claim one name, the later to be written has it."""
-    names = [name for profile, tasks in run.profiles.items() if profile in places.PROFILES[folder] for name in tasks]
-    tasks = sorted((run.tasks[name] for name in names), key=lambda task: task.clock)
+    tasks = sorted((task for task in tasks_with_files(run) if places.folder_of(task) == folder), key=lambda t: t.clock)
     checker = shown_checker(run)
     files = [task_file(run, task) for task in tasks if task.profile != "compliance" or task is checker]
     if folder == places.PROGRESS:
         files += [phase_file(run, phase) for phase in run.phases | places.imported_consolidations(run)]
     return list({file.path: file for file in files if file}.values())
+
+
+def tasks_with_files(run: Run) -> list[Task]:
+    profiles = [profile for profiles in places.PROFILES.values() for profile in profiles]
+    return [run.tasks[name] for profile in profiles for name in run.profiles.get(profile, ())]
 
 
 def shown_checker(run: Run) -> Task | None:
@@ -102,7 +106,7 @@ def report_files(newest_first: Iterable[Run]) -> Iterator[File]:
 
 def possible_paths(run: Run) -> set[str | None]:
     """Where its checkpoints are, or would be if they were due and had not expired."""
-    of_tasks = {places.task_path(run.tasks[name]) for tasks in run.profiles.values() for name in tasks}
+    of_tasks = {places.task_path(task) for task in tasks_with_files(run)}
     return of_tasks | {places.phase_path(*each) for each in places.imported_consolidations(run).items()}
 
 

@@ -3,12 +3,13 @@
 import re
 
 from batonlog.domain.catalog import Catalog
+from batonlog.domain.events import Profile
 from batonlog.domain.naming import plain_phase
 from batonlog.domain.state import Document, Run, Task
 from batonlog.projections.checkpoints.documents import as_imported
 
 QA, PROGRESS = ".qa", "progress"
-PROFILES = {QA: ("compliance", "stage"), PROGRESS: ("agent",)}
+PROFILES: dict[str, tuple[Profile, ...]] = {QA: ("compliance", "stage"), PROGRESS: ("agent",)}
 """By folder, the kinds of checkpoint that it holds."""
 PATTERNS = {QA: "checkpoint-*.json", PROGRESS: "phase-*-checkpoint.json"}
 COMPLIANCE_PATH = f"{QA}/checkpoint-5-compliance-checker.json"
@@ -22,6 +23,12 @@ _PHASE_NAME = re.compile(r"phase-([\w.]+)-checkpoint\.json")
 def shown_runs(catalog: Catalog) -> dict[str, str]:
     """By folder, the last run to start of those that use it."""
     return {folder: run for folder, profiles in PROFILES.items() if (run := catalog.last_started_with(*profiles))}
+
+
+def runs_with_files(catalog: Catalog) -> list[str]:
+    """Oldest first."""
+    filed = {profile for profiles in PROFILES.values() for profile in profiles}
+    return [run for run in catalog.in_order() if not filed.isdisjoint(catalog.runs[run].profiles)]
 
 
 def folder_of(task: Task) -> str | None:

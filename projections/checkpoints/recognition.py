@@ -45,7 +45,7 @@ def _stamp(entry: Entry[e.Event]) -> str:
 
 
 def _imported_at(run: Run, path: str) -> Iterator[str]:
-    for task in (run.tasks[name] for tasks in run.profiles.values() for name in tasks):
+    for task in files.tasks_with_files(run):
         if task.document and places.task_path(task) == path:
             yield task.document.text
     for phase, document in places.imported_consolidations(run).items():
