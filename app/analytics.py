@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from batonlog import __version__
 from batonlog.app.workspace import Workspace
 from batonlog.domain.events import EVENT_TYPES
 from batonlog.domain.history import History
@@ -12,7 +13,7 @@ from batonlog.domain.state import Run
 from batonlog.projections.analytics import binding
 from batonlog.projections.analytics.engine import Bound
 from batonlog.projections.analytics.source import Mark
-from batonlog.store import form
+from batonlog.store import form, snapshots
 from batonlog.store.store import Store
 
 T = TypeVar("T")
@@ -36,6 +37,8 @@ def with_views(workspace: Workspace, names: Sequence[str], use: Callable[[Bound]
 
 
 class _StoreSource:
+    edition = f"{__version__} {snapshots.SHAPE}"
+
     def __init__(self, store: Store) -> None:
         self._store = store
 

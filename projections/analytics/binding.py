@@ -50,7 +50,7 @@ def with_views(source: Source, folder: Path, names: Sequence[str], use: Callable
 
 def _tied(source: Source, manifest: Manifest) -> Manifest:
     mark = source.mark(manifest.table("log").position)
-    return manifest if mark and mark.leaf == manifest.leaf else Manifest()
+    return manifest if mark and (mark.leaf, source.edition) == (manifest.leaf, manifest.edition) else Manifest()
 
 
 def _caught_up(source: Source, cache: Cache, manifest: Manifest, names: Sequence[str], head: int) -> Manifest:

@@ -14,7 +14,6 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from batonlog import __version__
 from batonlog.projections.analytics import catalog, scope
 from batonlog.projections.analytics.scope import Scope
 
@@ -41,6 +40,7 @@ class Table:
 
 @dataclass
 class Manifest:
+    edition: str = ""
     leaf: str = ""
     """The log's leaf hash at the position of the `log` table, which no other table is ahead of."""
     clock: int = 0
@@ -166,4 +166,4 @@ def _seal(text: bytes) -> bytes:
 @cache
 def _shape() -> str:
     definitions = b"".join(path.read_bytes() for path in sorted(catalog.FOLDER.glob("*/*.sql")))
-    return f"{__version__} {SHAPE} {zlib.crc32(definitions)}"
+    return f"{SHAPE} {zlib.crc32(definitions)}"

@@ -11,8 +11,9 @@ NAMES = (
     *("events", "runs", "tasks", "items", "gates", "checks", "waivers", "files", "commits", "notes", "handoffs"),
     *("metrics", "conflicts", "imports"),
 )
+LISTED = f"the views are {', '.join(NAMES)}"
 _COLUMN = re.compile(r"^-- (\w+) ([A-Z]+(?:\[\])?)(?:: (.+))?$", re.MULTILINE)
-_ASKS_FOR_ALL = re.compile(r"show|information_schema|query|query_table|(duckdb|sqlite|pg)_\w+")
+_ASKS_FOR_ALL = re.compile(r"show|information_schema|(duckdb|sqlite|pg)_\w+")
 
 
 class Column(NamedTuple):

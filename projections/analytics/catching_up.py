@@ -47,6 +47,7 @@ def catch_up(source: Source, cache: Cache, manifest: Manifest, views: Sequence[s
             jobs = [work.plan(name, Run) for name in views]
         for job in jobs:
             job()
+    work.manifest.edition = source.edition
     cache.save(work.manifest)
     return work.manifest
 

@@ -10,13 +10,12 @@ import duckdb
 
 from batonlog.domain import limits
 from batonlog.domain.errors import BadInput, BatonlogError
-from batonlog.projections.analytics import answers, catalog
+from batonlog.projections.analytics import answers, catalog, vetting
 from batonlog.projections.analytics.answers import Answer
 from batonlog.projections.analytics.engine import Bound, connect
 
 _PAGE = 2048
 _CELL_BYTES = 48
-_VIEWS = f"the views are {', '.join(catalog.NAMES)}"
 
 
 class Bounds(NamedTuple):
@@ -36,35 +35,21 @@ def ask(bound: Bound, query: str, bounds: Bounds) -> Answer:
             "SET enable_external_access = false; SET lock_configuration = true"
         )
         with _deadline(connection, bounds.seconds):
-            return _fetch(connection, connection.sql(_the_select(connection, query)), bounds)
+            return _fetch(connection, connection.sql(vetting.the_select(connection, query)), bounds)
 
 
 def explained(error: duckdb.Error, query: str, bounds: Bounds) -> BatonlogError:
     if isinstance(error, duckdb.OutOfMemoryException):
         return _too_large(bounds)
     if isinstance(error, duckdb.PermissionException):
-        return BadInput("a query cannot read or write files, or load extensions", hint=_VIEWS)
+        return BadInput(vetting.NO_FILES, hint=catalog.LISTED)
     cause = re.split(r"\n\s*\n|\nDid you mean|\nCandidate bindings|\n\tCandidate", str(error))[0].strip().rstrip("!.")
     named = catalog.named_in(query)
     if isinstance(error, duckdb.BinderException) and named:
         columns = (f"{name} has {', '.join(column.name for column in catalog.view(name).columns)}" for name in named)
         return BadInput(cause, hint="; ".join(columns))
     is_about_names = isinstance(error, duckdb.CatalogException | duckdb.ParserException | duckdb.BinderException)
-    return BadInput(cause, hint=_VIEWS if is_about_names else None)
-
-
-def _the_select(connection: duckdb.DuckDBPyConnection, query: str) -> str:
-    """With files closed off, COPY could still overwrite a segment."""
-    statements = connection.extract_statements(query)
-    if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-        pivots = re.search(r"\bpivot\b", query, re.IGNORECASE)
-        raise BadInput("give exactly one SELECT", hint="a PIVOT must list its values with IN" if pivots else _VIEWS)
-    # It becomes a subquery, which cannot hold a semicolon.
-    text = bytearray(statements[0].query.encode())
-    for start, _ in duckdb.tokenize(statements[0].query):
-        if text[start : start + 1] == b";":
-            text[start] = ord(" ")
-    return text.decode()
+    return BadInput(cause, hint=catalog.LISTED if is_about_names else None)
 
 
 @contextmanager

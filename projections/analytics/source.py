@@ -16,6 +16,9 @@ class Mark(NamedTuple):
 
 
 class Source(Protocol):
+    edition: str
+    """Changes whenever the same events might fold differently."""
+
     def head(self) -> int: ...
 
     def mark(self, position: int) -> Mark | None:

@@ -78,6 +78,39 @@ def test_no_file_is_read(baton, source):
     assert "cannot read or write files" in baton.error("sql", f"select * from notes, {source}")
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "with x as (copy (select 1) to '{}' (use_tmp_file false)) from x, notes",
+        "from notes, json_execute_serialized_sql(json_serialize_sql('with x as (copy (select 1) to ''{}'') from x'))",
+        "from notes where exists (from enable_logging(storage = 'file', storage_path = '{}'))",
+    ],
+)
+def test_not_even_the_files_behind_the_views_can_be_written(baton, query):
+    baton.script("note hello\nsql 'from notes'")
+    before = {path: path.read_bytes() for path in Path.cwd().glob(".batonlog/cache/analytics/*.parquet")}
+    assert before
+    for path in before:
+        baton.error("sql", query.format(path))
+    assert {path: path.read_bytes() for path in before} == before
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "describe notes",
+        "summarize notes",
+        "with recursive n(i) as (select 1 union all select i + 1 from n where i < 3) from n",
+        "pivot notes on kind in ('note') using count(*) group by run",
+        "select key from events, json_each(data)",
+        "from UNNEST([1]) except values (2)",
+    ],
+)
+def test_every_way_of_reading_is_allowed(baton, query):
+    baton("note hello")
+    assert baton.json("sql", query)
+
+
 def test_the_settings_are_closed(baton):
     settings = ("enable_external_access", "autoinstall_known_extensions", "autoload_known_extensions")
     query = "select " + " or ".join(f"current_setting('{name}')" for name in settings)

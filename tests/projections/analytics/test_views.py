@@ -70,7 +70,7 @@ def test_a_gate_of_a_phase_has_no_task(workspace, rows):
 
 
 def test_items_are_the_completed_ones_of_the_current_attempt(baton, rows):
-    baton.script("task start t --item a --item b --item c\nbatch a\nbatch b")
+    baton.script("run start r\ntask start t --item a --item b --item c\nbatch a\nbatch b")
     assert rows("select item, batch from items order by item") == [("a", 1), ("b", 2)]
     assert rows("select done, total from tasks") == [(2, 3)]
     baton.script("task block --reason later\ntask start u\nbatch x\ntask finish --metric n=1\ntask start u\nbatch y")
