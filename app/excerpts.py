@@ -7,5 +7,5 @@ from batonlog.store.reader import Reader
 
 def excerpt(store: Reader, run: str, *kinds: type[Event]) -> History:
     """Corrections apply as they do in the whole history. Its `run` is not the run's state."""
-    types = {kind.type for kind in (*kinds, EventRetracted, FileImported)}
+    types = {EventRetracted.type, FileImported.type, *(kind.type for kind in kinds)}
     return History.of(run, (store.decode(row) for row in store.run_rows(run) if row.type in types))

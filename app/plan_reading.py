@@ -114,7 +114,9 @@ def resume(workspace: Workspace, scope: Scope) -> tuple[Checkpoint, resumption.R
 
 def _as_work(plan: SavedPlan) -> Work:
     last = plan.handoffs[-1]
-    return Work(plan.run, plan.task, "paused", last) if last.event.paused else Work(plan.run, plan.task, "in_progress")
+    if last.event.paused:
+        return Work(plan.run, plan.task, "paused", last.occurred_at, last)
+    return Work(plan.run, plan.task, "in_progress", last.occurred_at and plan.task.updated_at)
 
 
 def _as_they_were(

@@ -24,14 +24,9 @@ class Work:
     run: Run
     task: Task | None
     kind: Kind
+    updated_at: str | None
+    """None if it has not begun, or comes from a file that states no time."""
     pause: Entry[HandoffRecorded] | None = None
-
-    @property
-    def updated_at(self) -> str:
-        if self.pause and (self.task is None or self.kind == "paused"):
-            return _when(self.pause)
-        assert self.task is not None
-        return self.task.updated_at
 
 
 def unfinished_work(run: Run, history: History) -> list[Work]:
@@ -40,39 +35,38 @@ def unfinished_work(run: Run, history: History) -> list[Work]:
         return []
     pauses = _standing_pauses(history)
     last_pause = max((pause.occurred_at or "" for pause in pauses.values()), default="")
-    work = [Work(run, None, "paused", pauses[None])] if None in pauses else []
+    work = [Work(run, None, "paused", pauses[None].occurred_at, pauses[None])] if None in pauses else []
+    undated = {entry.clock for entry in history.entries if entry.occurred_at is None}
     for task in _in_working_order(run):
         pause = pauses.get(task.id)
-        if not task.expired and (pause or task.status != "completed"):
-            work.append(Work(run, task, _kind(task, pause is not None, last_pause), pause))
+        if task.expired or (task.status == "completed" and not pause):
+            continue
+        when = None if task.status == "pending" or task.clock in undated else task.updated_at
+        is_overtaken = bool(last_pause) and not (when and _is_later(when, last_pause))
+        kind = _kind(task, is_paused=pause is not None, is_overtaken=is_overtaken)
+        work.append(Work(run, task, kind, pause.occurred_at if pause and kind == "paused" else when, pause))
     return work
 
 
 def by_urgency(work: Sequence[Work]) -> list[Work]:
-    """By kind, and the most recent first. What has not begun keeps its order."""
+    """By kind, and the most recent first. What has no time keeps its order."""
 
     def recency(piece: Work) -> float:
-        return 0 if piece.kind in ("next_plan", "waiting") else times.to_datetime(piece.updated_at).timestamp()
+        return times.to_datetime(piece.updated_at).timestamp() if piece.updated_at else 0
 
     return sorted(work, key=lambda piece: (_ORDER.index(piece.kind), -recency(piece)))
 
 
-def _kind(task: Task, is_paused: bool, last_pause: str) -> Kind:
+def _kind(task: Task, *, is_paused: bool, is_overtaken: bool) -> Kind:
     if task.status in ("pending", "completed"):
         return "paused" if is_paused else "next_plan" if task.profile == "plan" else "waiting"
-    if task.profile == "plan" and task.source and not is_paused and _predates(task, last_pause):
+    if task.profile == "plan" and task.source and is_overtaken and not is_paused:
         return "overtaken"
     if task.status != "in_progress":
         return "stopped"
     is_automatic = task.last_change is not None and task.last_change.automatic
     has_work = task.handoff or task.items or task.done or task.gates_pending or task.halted_by()
     return "idle" if is_automatic and not has_work else "in_progress"
-
-
-def _predates(task: Task, pause: str) -> bool:
-    """A summary that states no time has that of its import, which says nothing about the work."""
-    is_undated = task.updated_at == times.from_microseconds(task.clock)
-    return bool(pause) and (is_undated or not _is_later(task.updated_at, pause))
 
 
 def _in_working_order(run: Run) -> list[Task]:

@@ -74,8 +74,7 @@ def _standing(found: Resumption, room: _Room) -> str:
         reason = f": {_line(found.reason, room).rstrip('.')}" if found.reason else ""
         said = f"Task `{found.task}` ({where}) {'has' if status == 'failed' else 'is'} {status}{attempt}{reason}"
     when = (found.updated_at or "")[:16].replace("T", " ")
-    is_begun = found.paused or found.status != "pending"
-    active = f" Last active {when}{' UTC' if ' ' in when else ''}." if is_begun else ""
+    active = f" Last active {when}{' UTC' if ' ' in when else ''}." if when else ""
     return f"{said}.{active}" + (f" From `{found.source}`." if found.source else "")
 
 

@@ -85,7 +85,8 @@ def search(call: Call, query: str | None, phase: str | None, limit: int, incompl
 
         with output.progress("Indexing") as progress:
             answer["mode"], found = searching.search_checkpoints(call.workspace, query, found, limit, progress)
-    _show_list(call, {**answer, "results": [each.as_json() for each in found[:limit]]}, found[:limit])
+    found = found[:limit]
+    _show_list(call, {**answer, "results": [each.as_json() for each in found]}, found)
 
 
 @command.command(epilog=example("checkpoint latest --phase 2"))
@@ -115,7 +116,7 @@ def show(call: Call, checkpoint_id: int, phase: str | None, plan_id: str | None)
 def history(call: Call, phase: str | None, plan_id: str | None, expired_too: bool) -> None:
     """List checkpoints, oldest first."""
     found = plan_reading.history(call.workspace, Scope(call.run, phase, plan_id), expired_too=expired_too)
-    _show_list(call, [each.as_json() for each in found] if call.as_json else None, found)
+    _show_list(call, [each.as_json() for each in found], found)
 
 
 @command.command(epilog=example("checkpoint resume --phase 2"))

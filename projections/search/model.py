@@ -67,6 +67,7 @@ def load_model(say: Callable[[str], None]) -> Model:
         raise NoModel("the semantic extra is not installed", hint="install batonlog[semantic] to search by meaning")
     if folder := os.environ.get("BATONLOG_MODEL"):
         return _from_folder(Path(folder).expanduser())
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import try_to_load_from_cache
 
     names = (_NETWORKS[0], _TOKENIZER)

@@ -45,7 +45,8 @@ def subjects(history: History) -> list[Subject]:
         (task.id,): Subject(history.run_id, task.id, task.phase, task.title, list(_of_task(task)))
         for task in history.run.tasks.values()
     }
-    phases = {entry.source: entry.event.phase for entry in history.events(e.GateEvaluated) if entry.source}
+    phases = {entry.source: entry.event.phase for entry in history.events(e.GateEvaluated)}
+    phases.pop(None, None)
     documents = _documents(history)
     for entry in history.entries:
         if passages := list(_of_document(entry) if entry.id in documents else _of_event(entry)):
