@@ -151,8 +151,15 @@ def _done_steps(document: Document, steps: Sequence[str], *, is_doubted: bool) -
             remark = re.split(r"^:| [-—] |\(|\*\*:? |\|", line[found.end() :].lower())
             is_undone = any(_UNDONE.match(part) for part in remark)
             (undone if is_undone else named).update(range(first, last + 1) if found[2] == "-" else (first, last))
-    done = set(range(1, len(steps) + 1)) if count >= len(steps) and not is_doubted else named
-    return [step for number, step in enumerate(steps, 1) if number in done - undone]
+    numbers = _step_numbers(steps)
+    done = set(numbers) if count >= len(steps) and not is_doubted else named
+    return [step for number, step in zip(numbers, steps, strict=True) if number in done - undone]
+
+
+def _step_numbers(steps: Sequence[str]) -> list[int]:
+    """A step goes by the number in its name. A checkpoint between numbered steps has none, so it gets -1."""
+    own = [int(found[1]) if (found := re.match(r"Task (\d{1,3})\b", step)) else None for step in steps]
+    return [(-1 if place in own else place) if number is None else number for place, number in enumerate(own, 1)]
 
 
 def _notes(document: Document) -> Iterator[NoteRecorded]:

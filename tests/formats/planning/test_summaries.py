@@ -249,3 +249,11 @@ def test_without_a_list_of_files_the_deliverables_are_read_and_no_change_is_gues
     (files,) = events(reading, FilesChanged)
     assert (files.created, files.modified) == (("search/stop.py", "search/stem.py"), ("search/rank.py",))
     assert files.touched == ("search/index.py",)
+
+
+def test_a_step_goes_by_the_number_in_its_name_and_not_by_its_place():
+    steps = ("Task 1: Index", "Look it over", "Task 2: Rank", "Task 3: Cache")
+    plan = "".join(f"<task>\n<name>{step}</name>\n</task>\n" for step in steps)
+    _, reading = read({"03-01-PLAN.md": plan, "03-01-SUMMARY.md": "# Search works\n\n- Task 2: skipped\n"})
+    done = [item.name for item in events(reading, BatchCompleted)[0].items]
+    assert done == ["Task 1: Index", "Look it over", "Task 3: Cache"]
