@@ -47,9 +47,10 @@ def _sections(found: Resumption, room: _Room) -> Iterator[str]:
     yield _section("Context", [_clipped(found.context.strip(), room.context)] if found.context else [])
     yield _section("Current step", [_line(found.current_step, room)] if found.current_step else [])
     if batch := found.next_batch:
-        yield _section(f"Next batch: {batch.number} of {batch.of}", _list(batch.items, room))
+        title = f"Next batch: {batch.number}" + (f" of {batch.of}" if batch.of else "")
+        yield _section(title, _list(batch.items, room) or ["Declare the items again to see what it holds."])
     yield _section(f"Completed ({len(found.completed):,})", _latest(found.completed, room, "- [x]"))
-    gap = ["- … the imported list has a gap, so declare the items again"] if found.elided else []
+    gap = ["- … the imported list has a gap"] if found.elided else []
     yield _section(f"Remaining ({len(found.pending):,})", [*_list(found.pending, room, "- [ ]"), *gap])
     yield _section("Gates", _list(list(_gates(found)), room))
     yield _section("Files touched", _latest(found.files, room))
@@ -81,7 +82,7 @@ def _standing(found: Resumption, room: _Room) -> str:
 def _gates(found: Resumption) -> Iterator[str]:
     yield from (f"{gate}: failed, and halts the work until it passes or is waived" for gate in found.gates_halted)
     yield from (f"{gate}: skipped" for gate in found.gates_skipped)
-    yield from (f"{gate}: pending" for gate in found.gates_pending)
+    yield from (f"{gate}: pending" for gate in found.gates_pending if gate not in found.gates_skipped)
 
 
 def _other(other: Other, found: Resumption) -> str:

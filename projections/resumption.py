@@ -9,6 +9,7 @@ from batonlog.domain.events import FilesChanged, HandoffRecorded, NoteRecorded, 
 from batonlog.domain.history import History
 from batonlog.domain.state import WHOLE, Run, Task
 from batonlog.domain.unfinished import Work
+from batonlog.projections.checkpoints.documents import as_imported
 
 EVENTS = (HandoffRecorded, TaskStatusChanged, NoteRecorded, FilesChanged)
 """What a history must hold, beside the run's state."""
@@ -17,7 +18,7 @@ EVENTS = (HandoffRecorded, TaskStatusChanged, NoteRecorded, FilesChanged)
 @dataclass(frozen=True)
 class Batch:
     number: int
-    of: int
+    of: int | None
     items: list[str]
 
 
@@ -50,6 +51,7 @@ class Resumption:
     elided: bool = False
     next_batch: Batch | None = None
     gates_pending: list[str] = field(default_factory=list)
+    """Still to be run, those that fail-fast skipped included."""
     gates_halted: list[str] = field(default_factory=list)
     gates_skipped: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
@@ -109,13 +111,20 @@ def _add_task(found: Resumption, run: Run, task: Task) -> None:
     if task.profile == "plan" or (task.handoff and task.handoff.current_step):
         found.current_step = current_step(task)
     elif found.pending:
-        size = run.policy(task).checkpoint_batch_size
-        behind = task.batches or ceil(len(kept) / size)
-        found.next_batch = Batch(behind + 1, behind + ceil(len(found.pending) / size), found.pending[:size])
+        found.next_batch = _next_batch(task, found.pending, run.policy(task).checkpoint_batch_size)
+
+
+def _next_batch(task: Task, pending: list[str], size: int) -> Batch:
+    """Where an imported list has a gap, only its file knows how much is left, and nobody what comes next."""
+    needed = task.batches + ceil(len(pending) / size)
+    if not task.elided:
+        return Batch(task.batches + 1, needed, pending[:size])
+    stated = as_imported(task.document).get("total_batches")
+    return Batch(task.batches + 1, max(needed, stated) if type(stated) is int else None, [])
 
 
 def _add_gates(found: Resumption, task: Task) -> None:
-    found.gates_pending = task.gates_pending
+    waiting = set(task.gates_pending)
     for gate, subjects in task.gates.items():
         for subject, standing in subjects.items():
             name = gate if subject == WHOLE else f"{gate} ({subject})"
@@ -123,6 +132,9 @@ def _add_gates(found: Resumption, task: Task) -> None:
                 found.gates_halted.append(name)
             elif standing.status == "SKIPPED":
                 found.gates_skipped.append(name)
+                if subject == WHOLE and standing.result and standing.result.halted_by:
+                    waiting.add(gate)
+    found.gates_pending = [gate for gate in task.declared_gates if gate in waiting]
 
 
 def _add_history(found: Resumption, task: Task, history: History) -> None:

@@ -159,7 +159,7 @@ def complete(call: Call, checkpoint_id: int | None, phase: str | None, plan_id: 
 @click.option("--dry-run", is_flag=True, help="Only say what would expire.")
 @takes("run", "key", "actor", json_flags=_JSON)
 def cleanup(call: Call, phase: str | None, older_than: str | None, any_age: bool, **flags: bool) -> None:
-    """Expire the checkpoints of finished plans. The log keeps them."""
+    """Expire the checkpoints of finished plans."""
     age = _age(older_than, "--older-than") if older_than is not None else timedelta() if any_age else None
     expired = plans.cleanup(call.workspace, Scope(call.run, phase), age, **flags)
     count, tasks = sum(expired.values()), [task for _, task in expired]

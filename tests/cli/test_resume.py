@@ -50,10 +50,19 @@ def test_it_gives_the_next_batch_and_the_gates(baton):
         assert part in text
 
 
+def test_a_list_with_a_gap_keeps_its_files_count_of_batches(baton):
+    lists = {"completed_components": ["A", "B"], "pending_components": ["C", "...", "Z"]}
+    stated = {"phase": 5, "agent": "compliance-checker", "status": "in_progress", "current_batch": 2}
+    Path("checkpoint.json").write_text(json.dumps({**stated, "total_batches": 13, **lists}))
+    baton("import checkpoint.json")
+    assert baton.json("resume")["next_batch"] == {"number": 2, "of": 13, "items": []}
+
+
 def test_it_names_a_halt_and_the_blockers(baton):
     baton.script('task start t --gate lint --gate tests\ngate record lint --status FAIL\nnote "No key" --kind blocker')
     found = baton.json("resume")
     assert (found["gates_halted"], found["gates_skipped"], found["blockers"]) == (["lint"], ["tests"], ["No key"])
+    assert found["gates_pending"] == ["tests"]
     baton(f"retract {baton.json('log')[-1]['position']} --reason wrong")
     assert baton.json("resume")["blockers"] == []
 
