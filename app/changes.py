@@ -42,18 +42,14 @@ class Difference(NamedTuple):
 
 def code_state(project: Project) -> CodeState | None:
     """None outside git. Leaves out the store, the files made from it, and reports. `difference` can start from it."""
-    if (taken := snapshot(project)) is None:
-        return None
-    if taken.edits:
-        _keep(_edits_note(project, taken.state), json.dumps(taken.edits))
-    return taken.state
+    taken = snapshot(project)
+    return taken.state if taken else None
 
 
 def code_under_test(project: Project, reports: Iterable[str]) -> CodeState | None:
     """The same, for a gate that reads these reports."""
     remember_reports(project, reports)
-    taken = snapshot(project)
-    return taken.state if taken else None
+    return code_state(project)
 
 
 def snapshot(project: Project) -> Snapshot | None:
@@ -65,6 +61,8 @@ def snapshot(project: Project) -> Snapshot | None:
     edits = {path: content for path, content in contents.items() if content != base.get(path, GONE)}
     files = {path: content for path, content in edited(base, edits).items() if is_code(path)}
     state = CodeState(commit=tree.commit, tree=fingerprint(files), dirty=bool(edits), worktree=worktree_name(project))
+    if edits:
+        _keep(_edits_note(project, state), json.dumps(edits))
     return Snapshot(state, files, edits)
 
 

@@ -45,7 +45,8 @@ def aim(workspace: Workspace, transaction: Transaction, target: Target, command:
         return Aim(run.id, None, preparations)
     if not run.tasks and addressing.can_begin_work(command):
         task = target.task or addressing.MAIN_TASK
-        return Aim(run.id, task, [*preparations, (run.id, task, c.StartTask(automatic=True))])
+        start = c.StartTask(automatic=True, code=command.code if isinstance(command, c.RecordGate) else None)
+        return Aim(run.id, task, [*preparations, (run.id, task, start)])
     task = addressing.task_for(run, command, target.task)
     if isinstance(command, c.StartTask) and not target.run and _begins_next_run(run, task, command):
         return _next_run(workspace, transaction, run, run.tasks[task], command)

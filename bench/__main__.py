@@ -8,7 +8,7 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
-from bench import writes
+from bench import reads, writes
 from bench.workloads import Bench
 
 BENCHMARKS = {
@@ -21,6 +21,8 @@ BENCHMARKS = {
         writes.hook,
         writes.writers,
         writes.disk,
+        reads.analytics,
+        reads.scaling,
     )
 }
 

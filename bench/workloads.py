@@ -12,6 +12,24 @@ from bench.peers import items
 
 EVENTS_PER_TASK = 100
 TASKS_PER_RUN = 1000
+_PLAN = """---
+wave: {plan}
+files_modified: [src/part_{phase}/step_{plan}.py]
+---
+<task><name>Write step {plan}</name></task>
+<task><name>Test step {plan}</name></task>
+"""
+_SUMMARY = """---
+key-files:
+  created: [src/part_{phase}/step_{plan}.py]
+key-decisions: [Step {plan} keeps its cache per process]
+duration: 8min
+completed: 2026-02-16
+---
+# Step {plan} of part {phase}
+
+## Self-Check: PASSED
+"""
 
 
 def run_lines(run: str, events: int) -> Iterator[str]:
@@ -56,6 +74,17 @@ class Bench:
         folder = self.folder()
         subprocess.run(["git", "init", "--quiet", folder], check=True)
         return folder
+
+    def planning_tree(self, plans: int) -> Path:
+        """A project whose `.planning/` has this many plans, each with its summary."""
+        project = self.project()
+        for number in range(plans):
+            phase, plan = divmod(number, 10)
+            folder = project / f".planning/phases/{phase:02}-part"
+            folder.mkdir(parents=True, exist_ok=True)
+            for kind, text in (("PLAN", _PLAN), ("SUMMARY", _SUMMARY)):
+                (folder / f"{phase:02}-{plan:02}-{kind}.md").write_text(text.format(phase=phase, plan=plan))
+        return project
 
     def log_of(self, events: int) -> Path:
         """A project with this many events, in runs `run-0`, `run-1`… of up to a thousand tasks."""

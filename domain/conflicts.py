@@ -6,11 +6,15 @@ stores appear once the stores are merged.
 
 from collections import defaultdict
 from collections.abc import Iterable
+from math import inf
 from typing import NamedTuple
 
 from batonlog.domain.events import ConflictRecorded
 from batonlog.domain.naming import natural_order
 from batonlog.domain.state import WHOLE, Run, Task
+
+_Candidates = dict[tuple[str, str], list[dict[str, Task]]]
+"""By path and task, the crowds in which its rivals must be."""
 
 
 class Conflict(NamedTuple):
@@ -22,17 +26,17 @@ class Conflict(NamedTuple):
 
 def conflicts_of(run: Run, task: Task) -> list[Conflict]:
     """One for each file, with the tasks that this one clashed with. Looks only at its phase and its contemporaries."""
-    return _conflicts_of(run, task, _by_path(neighbours(run, task)))
+    return _conflicts_of(run, task, _candidates(neighbours(run, task)))
 
 
 def conflicts_of_phase(run: Run, phase: str) -> list[Conflict]:
     tasks = run.tasks_of(phase)
-    return _joined(run, tasks, _by_path(_with_contemporaries(run, tasks, tasks)))
+    return _joined(run, tasks, _candidates(_with_contemporaries(run, tasks, tasks)))
 
 
 def conflicts_in(run: Run) -> list[Conflict]:
     tasks = list(run.tasks.values())
-    return _joined(run, tasks, _by_path(tasks))
+    return _joined(run, tasks, _candidates(tasks))
 
 
 def neighbours(run: Run, task: Task) -> list[Task]:
@@ -49,20 +53,41 @@ def _with_contemporaries(run: Run, tasks: list[Task], known: list[Task]) -> list
     return [*known, *(run.tasks[name] for name in running)]
 
 
-def _by_path(tasks: Iterable[Task]) -> dict[str, list[Task]]:
+def _candidates(tasks: Iterable[Task]) -> _Candidates:
+    """Thousands of tasks may change one file in turn, so only those that met in time or in a phase are paired."""
     changers = defaultdict(list)
     for task in tasks:
         for path, file in task.files.items():
             if file.change != "touched":
                 changers[path].append(task)
-    return changers
+    candidates: _Candidates = defaultdict(list)
+    for path, sharing in changers.items():
+        for crowd in _crowds(sharing, path):
+            for name in crowd:
+                candidates[path, name].append(crowd)
+    return candidates
 
 
-def _conflicts_of(run: Run, task: Task, changers: dict[str, list[Task]]) -> list[Conflict]:
+def _crowds(tasks: list[Task], path: str) -> Iterable[dict[str, Task]]:
+    """Tasks by unbroken stretch of activity and, if any change was imported, by phase and wave as well."""
+    crowds: dict[object, dict[str, Task]] = defaultdict(dict)
+    began, busy_until = 0, -inf
+    for attempt, task in sorted(((a, t) for t in tasks for a in t.attempts), key=lambda pair: pair[0].started):
+        began = attempt.started if attempt.started > busy_until else began
+        busy_until = max(busy_until, attempt.ended or inf)
+        crowds[began][task.id] = task
+    if not all(task.files[path].attempts for task in tasks):
+        for task in tasks:
+            crowds[task.phase, task.folder, task.wave][task.id] = task
+    return crowds.values()
+
+
+def _conflicts_of(run: Run, task: Task, candidates: _Candidates) -> list[Conflict]:
     rivals: dict[str, set[str]] = defaultdict(set)
     for path, file in task.files.items():
         if file.change != "touched":
-            rivals[path].update(other.id for other in changers.get(path, ()) if _clash(run, task, other, path))
+            others = (other for crowd in candidates.get((path, task.id), ()) for other in crowd.values())
+            rivals[path].update(other.id for other in others if _clash(run, task, other, path))
     recorded = [conflict for conflict in run.conflicts if task.id in conflict.tasks]
     declared = [conflict for conflict in recorded if not conflict.resolution]
     for conflict in declared:
@@ -115,11 +140,11 @@ def needed_by(run: Run, task: Task) -> set[str]:
     return seen
 
 
-def _joined(run: Run, tasks: list[Task], changers: dict[str, list[Task]]) -> list[Conflict]:
+def _joined(run: Run, tasks: list[Task], candidates: _Candidates) -> list[Conflict]:
     """Each task's view of a conflict, joined where they share a file and a task."""
     groups: dict[str, list[Conflict]] = defaultdict(list)
     for task in tasks:
-        for view in _conflicts_of(run, task, changers):
+        for view in _conflicts_of(run, task, candidates):
             parts = [view, *(group for group in groups[view.file] if not set(group.tasks).isdisjoint(view.tasks))]
             whole = Conflict(
                 view.file,
