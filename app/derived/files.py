@@ -20,7 +20,7 @@ from batonlog.domain.errors import StoreError
 from batonlog.domain.events import ConflictRecorded, FileImported, PhaseClosed
 from batonlog.domain.state import Run, Task
 from batonlog.projections.checkpoints import places
-from batonlog.projections.checkpoints.files import File
+from batonlog.projections.checkpoints.files import REPORT, File
 from batonlog.store.store import Store
 from batonlog.store.transaction import Transaction
 
@@ -133,6 +133,10 @@ class DerivedFiles:
             mirror.tree.sweep()
             mirror.doubt_all(wanted)
         differences = mirror.apply(wanted, leave)
+        if reports := [file.path for file in wanted.files.values() if file.subject.kind == REPORT]:
+            from batonlog.app.changes import remember_reports
+
+            remember_reports(self._project, reports)
         Manifest(position, wanted.shown, manifest.files, wanted.ties).save(self._project, self._store)
         with suppress(OSError):
             self._project.stale_marker.unlink(missing_ok=True)
