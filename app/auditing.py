@@ -11,6 +11,9 @@ from batonlog.projections.audit import SEVERITIES, AuditFinding, citations, stal
 from batonlog.projections.audit.case import Case, GitAnswers
 from batonlog.projections.audit.precedents import Precedents
 
+_REACH = 50
+"""How many earlier runs one run is compared with, so that its audit does not slow down as the log grows."""
+
 
 def audit(workspace: Workspace, names: Collection[str] = (), run: str | None = None) -> list[AuditFinding]:
     """The named findings, or all, in one run or all: the gravest first, then the newest run's."""
@@ -29,8 +32,9 @@ def audit(workspace: Workspace, names: Collection[str] = (), run: str | None = N
 def findings_for(workspace: Workspace, history: History, names: Collection[str] = ()) -> list[AuditFinding]:
     """The findings of one run, the gravest first."""
     precedents = Precedents()
-    for earlier in takewhile(lambda run: run != history.run_id, reading.run_ids(workspace)):
-        precedents.add(workspace.store.history(earlier))
+    earlier = list(takewhile(lambda run: run != history.run_id, reading.run_ids(workspace)))
+    for run in earlier[-_REACH:]:
+        precedents.add(workspace.store.history(run))
     return _findings(Case(history, precedents), GitLookups(workspace.project), names)
 
 

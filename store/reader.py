@@ -2,7 +2,7 @@
 
 import threading
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from batonlog.domain.entries import Entry
@@ -74,6 +74,15 @@ class Reader:
             if len(page) < _PAGE:
                 return
             after = page[-1].originator_version
+
+    def run_rows_of_types(self, run: str, types: Collection[str]) -> list[Row]:
+        query = (
+            "SELECT originator_version, topic, state FROM stored_events"
+            f" WHERE originator_id = ? AND topic IN ({', '.join('?' * len(types))})"
+        )
+        with self.guard:
+            rows = self.backend.execute(query, run, *types)
+        return [Row(position, run, topic, _bytes(state)) for position, topic, state in rows]
 
     def leaves(self, after: int = 0, upto: int | None = None) -> Iterator[tuple[int, bytes]]:
         """(position, leaf hash), in order."""
