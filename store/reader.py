@@ -82,7 +82,7 @@ class Reader:
         )
         with self.guard:
             rows = self.backend.execute(query, run, *types)
-        return [Row(position, run, topic, _bytes(state)) for position, topic, state in rows]
+        return [Row(position, run, topic, as_bytes(state)) for position, topic, state in rows]
 
     def leaves(self, after: int = 0, upto: int | None = None) -> Iterator[tuple[int, bytes]]:
         """(position, leaf hash), in order."""
