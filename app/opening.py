@@ -2,28 +2,95 @@
 
 import os
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 
 from batonlog.app.project import Project
 from batonlog.domain import times
-from batonlog.domain.errors import BadInput
+from batonlog.domain.errors import BadInput, StoreError
 from batonlog.store.sqlite import DATABASE, SQLiteBackend
 from batonlog.store.store import LOCK_TIMEOUT, Store
 
 
 def open_store(project: Project, *, create: bool, say: Callable[[str], None]) -> Store | None:
     """None if there is none yet and `create` is false."""
-    timeout = _lock_timeout()
-    if not os.path.lexists(project.folder / DATABASE):
-        if not create and not project.folder.is_file():
+    timeout = lock_timeout()
+    if project.url:
+        return _open_shared(project, project.url, timeout, create=create, say=say)
+    if _is_absent(project):
+        if not create:
             return None
         if SQLiteBackend.create(project.folder, timeout):
             say(f"Created the store in {project.folder}")
     return Store(SQLiteBackend(project.folder), timeout)
 
 
-def _lock_timeout() -> float:
+def lock_timeout() -> float:
     setting = os.environ.get("BATONLOG_LOCK_TIMEOUT")
     try:
         return times.age(setting).total_seconds() if setting else LOCK_TIMEOUT
     except ValueError as error:
         raise BadInput(str(error), place="BATONLOG_LOCK_TIMEOUT") from None
+
+
+def notice_other_machines(project: Project, store: Store) -> None:
+    """Mark the derived files stale if a write from elsewhere has overtaken them.
+
+    A checkout that has never had any gets them from its first write or `rebuild`, and not from a read.
+    """
+    if not (project.cache / "derived.json").exists():
+        return
+    from batonlog.app.derived.manifest import Manifest
+    from batonlog.projections.checkpoints import places
+
+    manifest = Manifest.load(project, store) or Manifest()
+    with suppress(OSError, StoreError), store.reading() as states:
+        runs = {*manifest.shown.values(), *places.shown_runs(states.catalog).values()}
+        if any(store.has_grown(run, manifest.position) for run in runs):
+            project.stale_marker.touch()
+
+
+def _is_absent(project: Project) -> bool:
+    """A folder that may not be looked into is not an empty one."""
+    try:
+        os.lstat(project.folder / DATABASE)
+    except (FileNotFoundError, NotADirectoryError):
+        if project.folder.is_file():
+            cause = "cannot create the store, for this is a file"
+            raise StoreError(cause, place=str(project.folder), hint="name a folder") from None
+        return True
+    except OSError as error:
+        hint = "put that right, or name another with --store"
+        raise StoreError(f"cannot open the store ({error.strerror})", place=str(project.folder), hint=hint) from None
+    return False
+
+
+def _open_shared(
+    project: Project, url: str, timeout: float, *, create: bool, say: Callable[[str], None]
+) -> Store | None:
+    try:
+        from batonlog.store.postgres import PostgresBackend
+    except ImportError:
+        hint = "install it with `pip install 'batonlog[postgres]'`"
+        raise StoreError("a postgresql:// store needs the postgres extra", hint=hint) from None
+    backend = PostgresBackend(url)
+    with ExitStack() as unless_opened:
+        unless_opened.callback(backend.close)
+        if not backend.exists():
+            if not create:
+                return None
+            if backend.create(timeout):
+                say(f"Created the store in {backend.location}")
+        backend.check_format()
+        store = Store(backend, timeout)
+        _make_local_folder(project)
+        notice_other_machines(project, store)
+        unless_opened.pop_all()
+    return store
+
+
+def _make_local_folder(project: Project) -> None:
+    """The log does not need it, so a read-only checkout can still record."""
+    with suppress(OSError):
+        if not (ignore := project.folder / ".gitignore").exists():
+            project.folder.mkdir(parents=True, exist_ok=True)
+            ignore.write_text("*\n")

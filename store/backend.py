@@ -32,6 +32,10 @@ class Backend(ABC):
         """Excludes other writers, in any process. Raises Busy after `timeout` seconds."""
 
     @abstractmethod
+    def lock_holder(self) -> str | None:
+        """Who has the lock, in words, if the system can tell."""
+
+    @abstractmethod
     def transaction(self, *, write: bool) -> AbstractContextManager[object]:
         """One view of the database, durable when it ends. The recorders and inner transactions join it."""
 
@@ -47,6 +51,19 @@ class Backend(ABC):
         """Changes when the database is copied."""
 
     @abstractmethod
+    def flaws(self) -> list[str]:
+        """Damage to the database's own structure, whatever its rows say."""
+
+    def unsafe_settings(self) -> list[str]:
+        """Those that are off, beyond our control, and would let a power cut lose a commit."""
+        return []
+
+    @property
+    def reconnections(self) -> int:
+        """When it changes, the database may have been replaced, so what was read before no longer holds."""
+        return 0
+
+    @abstractmethod
     def scrub(self) -> None:
         """Leave no trace of changed or deleted rows in the database's files. Hold the lock, and no transaction."""
 
@@ -55,7 +72,7 @@ class Backend(ABC):
 
     def meta(self, name: str) -> str | None:
         rows = self.execute("SELECT value FROM meta WHERE name = ?", name)
-        return rows[0][0] if rows else None
+        return str(rows[0][0]) if rows else None
 
     def set_meta(self, name: str, value: str) -> None:
         self.execute(
@@ -75,3 +92,8 @@ class Backend(ABC):
 
 class Busy(StoreError):
     """Another writer kept the lock for too long."""
+
+    @classmethod
+    def after(cls, timeout: float, holder: str | None, *, place: str) -> "Busy":
+        cause = f"the write lock was not free within {timeout:g} s, and {holder or 'another process'} holds it"
+        return cls(cause, place=place, hint="end it if it is stuck, then try again")

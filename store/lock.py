@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 
 @contextmanager
@@ -21,6 +21,25 @@ def file_lock(path: str, timeout: float) -> Iterator[None]:
             _release(descriptor)
     finally:
         os.close(descriptor)
+
+
+def holder(path: str) -> int | None:
+    """The id of the process that has the lock. Only Linux tells."""
+    with suppress(OSError, ValueError), open("/proc/locks") as table:
+        inode = os.stat(path).st_ino
+        for _, kind, _, _, pid, file, *_ in map(str.split, table):
+            if kind == "FLOCK" and file.endswith(f":{inode}") and int(pid) > 0 and _may_have_open(pid, path):
+                return int(pid)
+    return None
+
+
+def _may_have_open(pid: str, path: str) -> bool:
+    """Another disk can have the same inode, and layered file systems misreport their device."""
+    try:
+        with os.scandir(f"/proc/{pid}/fd") as descriptors:
+            return os.path.realpath(path) in (os.path.realpath(each.path) for each in descriptors)
+    except OSError as error:
+        return isinstance(error, PermissionError)
 
 
 if sys.platform == "win32":

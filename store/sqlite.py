@@ -1,28 +1,29 @@
 """The embedded back end: `log.db` in the store's folder."""
 
+import errno
 import os
-import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from eventsourcing.persistence import StoredEvent
-from eventsourcing.sqlite import SQLiteAggregateRecorder, SQLiteApplicationRecorder, SQLiteCursor, SQLiteDatastore
+from eventsourcing.sqlite import SQLiteAggregateRecorder, SQLiteApplicationRecorder, SQLiteCursor
 
 from batonlog.domain.errors import StoreError
 from batonlog.store.backend import Backend, Busy
 from batonlog.store.form import FORMAT
-from batonlog.store.lock import file_lock
+from batonlog.store.lock import file_lock, holder
+from batonlog.store.sqlite_connection import FREE_SPACE, MOVE, Connection
 
 DATABASE = "log.db"
+_LOCK = "write.lock"
 _TABLES = (
     "CREATE TABLE leaves (position INTEGER PRIMARY KEY, hash BLOB NOT NULL, clock INTEGER NOT NULL)",
     "CREATE TABLE keys (key TEXT PRIMARY KEY, position INTEGER NOT NULL) WITHOUT ROWID",
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
     f"INSERT INTO meta VALUES ('format', '{FORMAT}')",
 )
-_MOVE = "to keep the store elsewhere, make a .batonlog folder in the project or set BATONLOG_STORE"
 
 
 class SQLiteBackend(Backend):
@@ -30,13 +31,14 @@ class SQLiteBackend(Backend):
         """Opens a store that exists."""
         self.path = folder / DATABASE
         self.location = str(folder)
-        self._datastore = _Datastore(self.path)
-        self.events = _EventRecorder(self._datastore)
-        self.snapshots = SQLiteAggregateRecorder(self._datastore, "stored_snapshots")
+        self._connection = Connection(self.path)
+        self.events = _EventRecorder(self._connection)
+        self.snapshots = SQLiteAggregateRecorder(self._connection, "stored_snapshots")
         try:
             self.check_format()
+            self._check_columns()
         except StoreError:
-            self._datastore.connection.close()
+            self._connection.close()
             raise
 
     @staticmethod
@@ -50,35 +52,42 @@ class SQLiteBackend(Backend):
                 draft = folder / f"{DATABASE}.new"
                 for leftover in folder.glob(f"{draft.name}*"):
                     leftover.unlink()
+                _set_aside_wal(folder)
                 _build(draft)
                 (folder / ".gitignore").write_text("*\n")
                 draft.replace(folder / DATABASE)
                 _sync_folders(folder, folder.parent)
                 return True
         except OSError as error:
-            raise StoreError(f"cannot create the store ({error.strerror})", place=str(folder), hint=_MOVE) from None
+            raise _unwritable("cannot create the store", folder, error) from None
 
     def lock(self, timeout: float) -> AbstractContextManager[None]:
         return _locked(self.location, timeout)
 
+    def lock_holder(self) -> str | None:
+        return _holder(self.location)
+
     def transaction(self, *, write: bool) -> AbstractContextManager[object]:
-        return self._datastore.transaction(commit=write)
+        return self._connection.transaction(commit=write)
 
     def execute(self, sql: str, *parameters: object) -> Sequence[Sequence[Any]]:
-        try:
-            return self._datastore.connection.execute(sql, parameters).fetchall()
-        except sqlite3.Error as error:
-            raise _failure(error, self.path) from error
+        return self._connection.execute(sql, parameters)
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        try:
-            self._datastore.connection.executemany(sql, rows)
-        except sqlite3.Error as error:
-            raise _failure(error, self.path) from error
+        with self._connection.transaction(commit=True) as cursor:
+            cursor.executemany(sql, list(rows))
+
+    @property
+    def reconnections(self) -> int:
+        return self._connection.reconnections
 
     def identity(self) -> str:
         host = os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME", "")
         return f"{host}:{self.path.resolve()}:{self.path.stat().st_ino}"
+
+    def flaws(self) -> list[str]:
+        lines = (line for (found,) in self.execute("PRAGMA integrity_check(10)") for line in found.splitlines())
+        return [line for line in lines if line != "ok" and not line.startswith("***")]
 
     def scrub(self) -> None:
         """Positions have no gaps, so they are the same row ids even if VACUUM numbers the rows again."""
@@ -99,35 +108,12 @@ class SQLiteBackend(Backend):
         with ExitStack() as held:
             with suppress(StoreError):
                 held.enter_context(self.lock(timeout=0))
-            self._datastore.connection.close()
+            self._connection.close()
 
-
-class _Datastore(SQLiteDatastore):
-    """One durable connection in place of the pool, so that what the recorders do joins our transaction."""
-
-    def __init__(self, path: Path, mode: str = "rw") -> None:
-        super().__init__(str(path), originator_id_type="text")
-        self.path = path
-        try:
-            uri = f"{path.absolute().as_uri()}?mode={mode}"
-            self.connection = sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
-            self.connection.row_factory = sqlite3.Row
-            for pragma in ("synchronous=FULL", "fullfsync=ON", "checkpoint_fullfsync=ON"):
-                self.connection.execute(f"PRAGMA {pragma}")
-        except sqlite3.Error as error:
-            raise _failure(error, path) from error
-
-    @contextmanager
-    def transaction(self, *, commit: bool) -> Iterator[SQLiteCursor]:
-        connection = self.connection
-        try:
-            if connection.in_transaction:
-                yield SQLiteCursor(connection.cursor())
-                return
-            with connection:
-                yield SQLiteCursor(connection.execute("BEGIN IMMEDIATE" if commit else "BEGIN"))
-        except sqlite3.Error as error:
-            raise _failure(error, self.path) from error
+    def _check_columns(self) -> None:
+        """The recorders read columns by name, and would take one that damage renamed for a fault of ours."""
+        for table in ("stored_events", "stored_snapshots"):
+            self.execute(f"SELECT originator_id, originator_version, topic, state FROM {table} LIMIT 0")
 
 
 class _EventRecorder(SQLiteApplicationRecorder):
@@ -140,31 +126,45 @@ class _EventRecorder(SQLiteApplicationRecorder):
 
 
 def _build(path: Path) -> None:
-    datastore = _Datastore(path, mode="rwc")
-    with closing(datastore.connection):
+    datastore = Connection(path, mode="rwc")
+    with closing(datastore):
         with datastore.transaction(commit=True) as cursor:
             _EventRecorder(datastore).create_table()
             SQLiteAggregateRecorder(datastore, "stored_snapshots").create_table()
             for statement in _TABLES:
                 cursor.execute(statement)
-        try:
-            datastore.connection.execute("PRAGMA journal_mode=WAL")
-        except sqlite3.Error as error:
-            raise _failure(error, path) from error
+        datastore.execute("PRAGMA journal_mode=WAL")
+
+
+def _set_aside_wal(folder: Path) -> None:
+    """SQLite would replay onto a new database the WAL of one that was moved away. It may hold the last events."""
+    wal = folder / f"{DATABASE}-wal"
+    if wal.exists() and wal.stat().st_size:
+        wal.rename(folder / f"orphaned-{os.urandom(4).hex()}.wal")
+    (folder / f"{DATABASE}-shm").unlink(missing_ok=True)
 
 
 @contextmanager
 def _locked(folder: str | Path, timeout: float) -> Iterator[None]:
-    path = os.path.join(folder, "write.lock")
+    path = os.path.join(folder, _LOCK)
     with ExitStack() as held:
         try:
             held.enter_context(file_lock(path, timeout))
         except TimeoutError:
-            cause = f"another process has held the write lock for {timeout:g} s"
-            raise Busy(cause, place=path, hint="end it if it is stuck, then try again") from None
+            raise Busy.after(timeout, _holder(folder) if timeout else None, place=path) from None
         except OSError as error:
-            raise StoreError(f"cannot write to the store ({error.strerror})", place=str(folder), hint=_MOVE) from None
+            raise _unwritable("cannot write to the store", folder, error) from None
         yield
+
+
+def _unwritable(cause: str, folder: str | Path, error: OSError) -> StoreError:
+    hint = FREE_SPACE if error.errno in (errno.ENOSPC, errno.EDQUOT) else MOVE
+    return StoreError(f"{cause} ({error.strerror})", place=str(folder), hint=hint)
+
+
+def _holder(folder: str | Path) -> str | None:
+    pid = holder(os.path.join(folder, _LOCK))
+    return f"process {pid}" if pid else None
 
 
 def _sync_folders(*folders: Path) -> None:
@@ -175,18 +175,3 @@ def _sync_folders(*folders: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-def _failure(error: sqlite3.Error, path: Path) -> StoreError:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    hints = {
-        sqlite3.SQLITE_FULL: "free some disk space and try again",
-        sqlite3.SQLITE_IOERR: "check the disk and its free space, then try again",
-        sqlite3.SQLITE_BUSY: "close the program that has the database open, then try again",
-        sqlite3.SQLITE_READONLY: _MOVE,
-        sqlite3.SQLITE_CANTOPEN: _MOVE,
-    }
-    hint = hints.get(
-        code, "it is damaged or not a batonlog store: keep a copy, and restore it from a backup or a bundle"
-    )
-    return StoreError(f"the store cannot be used ({error})", place=str(path), hint=hint)

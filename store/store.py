@@ -7,11 +7,12 @@ from hashlib import sha256
 
 from batonlog.domain.errors import StoreError
 from batonlog.store.backend import Backend
-from batonlog.store.reader import Reader
+from batonlog.store.reader import Head, Reader
 from batonlog.store.states import States
 from batonlog.store.transaction import Transaction
 
 LOCK_TIMEOUT = 60.0
+_LARGEST = 2**63 - 1
 
 
 class Store(Reader):
@@ -21,6 +22,17 @@ class Store(Reader):
         self._states = States(self)
         self._holds_lock = False
         self._origin: str | None = None
+        self._reconnections = backend.reconnections
+
+    def head(self) -> Head:
+        head = super().head()
+        if not (isinstance(head.clock, int) and 0 <= head.position < _LARGEST and 0 <= head.clock < _LARGEST):
+            raise self.damaged(head.position)
+        return head
+
+    def has_grown(self, run: str, after: int) -> bool:
+        with self.guard:
+            return bool(self.backend.events.select_events(run, gt=after, limit=1))
 
     @contextmanager
     def locked(self, timeout: float | None = None) -> Iterator[None]:
@@ -75,6 +87,10 @@ class Store(Reader):
             self.backend.close()
 
     def _catch_up(self, head: int) -> None:
+        if self._reconnections != self.backend.reconnections:
+            self._states.forget()
+            self.backend.check_format()
+            self._origin, self._reconnections = None, self.backend.reconnections
         try:
             self._states.catch_up(head)
         except BaseException:

@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from batonlog.app.project import Project
 from batonlog.app.workspace import Workspace
+from tests import postgres
 from tests.shell import Baton, git
 
 settings.register_profile(
@@ -19,7 +21,7 @@ def isolated(tmp_path_factory, monkeypatch):
     """Every test gets a HOME and a working folder of its own, and none of the caller's settings."""
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("BATONLOG_", "GIT_", "XDG_", "CLAUDE_")) or name in ("NO_COLOR", "FORCE_COLOR"):
+        if name.startswith(("BATONLOG_", "PG", "GIT_", "XDG_", "CLAUDE_")) or name in ("NO_COLOR", "FORCE_COLOR"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
@@ -38,8 +40,10 @@ def baton():
 
 
 @pytest.fixture
-def workspace():
+def workspace(request):
     """The working folder's workspace. What it says is kept in `workspace.said`."""
+    if "backend" in request.fixturenames:
+        request.getfixturevalue("backend")
     said = []
     with Workspace(Project.find(), actor="tester", say=said.append) as opened:
         opened.said = said
@@ -52,3 +56,28 @@ def repository():
     git("init", "--quiet")
     git("commit", "--quiet", "--allow-empty", "--message", "Begin")
     return Path.cwd()
+
+
+@pytest.fixture(scope="session")
+def server():
+    """A PostgreSQL server; each xdist worker has its own."""
+    if not (postgres.programs() and find_spec("psycopg")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs a PostgreSQL server and the postgres extra")
+    with postgres.running() as started:
+        yield started
+
+
+@pytest.fixture
+def database(server, monkeypatch):
+    """Makes an empty PostgreSQL database the store, and gives its URL."""
+    with server.database() as url:
+        monkeypatch.setenv("BATONLOG_STORE", url)
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def backend(request):
+    """Runs a test once on each back end."""
+    if request.param == "postgresql":
+        request.getfixturevalue("database")
+    return request.param
