@@ -97,8 +97,8 @@ def test_a_report_is_not_taken_for_an_agents_change(baton, repository):
     baton.script(f"task start 002 --profile agent --phase 2\n{CHECK} --set output_file=result.md")
     baton("task finish check --force now")
     Path("code.py").write_text("")
-    baton("task finish 002 --from-git --only .")
-    assert read(agent_file("002"))["files_created"] == [f"{repository}/code.py"]
+    baton("task finish 002 --from-git")
+    assert baton.json("log --type files.changed")[0]["data"]["touched"] == ["code.py"]
 
 
 def test_a_linked_folder_does_not_lead_out_of_the_project(baton, tmp_path):
