@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from batonlog.app.workspace import Workspace
 from batonlog.domain import addressing, times
 from batonlog.domain.errors import BadInput
+from batonlog.domain.events import CheckpointExpired
 from batonlog.domain.history import History
 
 
@@ -27,6 +28,8 @@ def run_to_read(workspace: Workspace, name: str | None, at: int | None = None) -
         raise BadInput("nothing is recorded yet" if at is None else "nothing was recorded by then")
     if (last := workspace.store.entry(position)) is None:
         raise workspace.store.damaged(position)
+    while isinstance(last.event, CheckpointExpired) and (earlier := workspace.store.entry(last.position - 1)):
+        last = earlier  # Retention writes to old runs, but is not work on them.
     return last.run
 
 

@@ -30,7 +30,11 @@ class Receipt(NamedTuple):
 def execute(workspace: Workspace, target: Target, *commands: c.Command) -> Receipt:
     """All the commands land, or none. The last is the main one: it picks the run and the task."""
     with workspace.writing() as transaction:
-        return perform(workspace, transaction, target, commands)
+        receipt = perform(workspace, transaction, target, commands)
+    if isinstance(commands[-1], c.StartTask) and receipt.task and not receipt.entries:
+        # Resuming is when an agent needs its checkpoint file, so one that is lost or corrupt comes back.
+        workspace.derived_files().restore(receipt.run, receipt.task)
+    return receipt
 
 
 def perform(workspace: Workspace, transaction: Transaction, target: Target, commands: Sequence[c.Command]) -> Receipt:

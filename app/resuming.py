@@ -25,7 +25,10 @@ def resume(workspace: Workspace, *, run: str | None = None, task: str | None = N
             return Resumption(others=[] if task else mentions(work))
         chosen = candidates[0]
         others = [piece for piece in work if piece is not chosen and piece.kind != "idle"]
-        return resumption(chosen, histories[chosen.run.id], others)
+        found = resumption(chosen, histories[chosen.run.id], others)
+    if chosen.task and chosen.task.profile not in (None, "plan"):
+        workspace.derived_files().restore(chosen.run.id, chosen.task.id)
+    return found
 
 
 def _named(work: Sequence[Work], runs: Sequence[Run], name: str) -> list[Work]:

@@ -119,7 +119,7 @@ class Workspace:
 
 def _may_change_files(transaction: Transaction) -> bool:
     runs = map(transaction.run, transaction.touched)
-    return bool(transaction.corrected) or any(run.profiles or run.documents for run in runs)
+    return bool(transaction.corrected) or any(run.documents or run.profiles.keys() - {"plan"} for run in runs)
 
 
 def _system_user() -> str:

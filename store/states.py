@@ -53,6 +53,11 @@ class States:
             self._runs[run_id] = self._load(run_id)
         return self._runs[run_id]
 
+    def release(self, run_id: str) -> None:
+        """Free the memory of a run that the snapshots hold as it is."""
+        if self._saved and run_id not in self._changed:
+            self._runs.pop(run_id, None)
+
     def catch_up(self, head: int) -> None:
         if head == self.position:
             return
