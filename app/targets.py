@@ -77,13 +77,14 @@ def _existing_run(transaction: Transaction, target: Target, command: c.Command) 
         return named
     open_runs = [transaction.run(name) for name in transaction.catalog.open_runs()]
     creates, begins = addressing.creates_task(command), addressing.can_begin_work(command)
+    own_runs = [run for run in open_runs if not addressing.is_session(run)]
     if target.run:
-        is_only_work = all(run.kind == "imported" for run in open_runs)
+        is_only_work = all(run.kind == "imported" for run in own_runs)
         if target.run not in RELATIVE_NAMES and (creates or (begins and is_only_work)):
             return None
         return transaction.run(addressing.named_run(transaction.catalog, target.run))
     run = addressing.run_for(open_runs, command, target.task)
-    if run or creates or (begins and not (target.task and open_runs)):
+    if run or creates or (begins and not (target.task and own_runs)):
         return run
     if target.task:
         raise BadInput(f"no open run has a task {target.task}", hint=f"`batonlog task start {target.task}` starts it")
@@ -100,8 +101,8 @@ def _begins_next_run(run: Run, task: str, command: c.StartTask) -> bool:
 
 def _next_run(workspace: Workspace, transaction: Transaction, ended: Run, task: Task, command: c.StartTask) -> Aim:
     preparations: list[Preparation] = [(ended.id, None, c.FinishRun())]
-    catalog = transaction.catalog
-    implicit = [name for name in catalog.open_runs() if catalog.runs[name].kind == "implicit" and name != ended.id]
+    others = (transaction.run(name) for name in transaction.catalog.open_runs() if name != ended.id)
+    implicit = [other.id for other in others if other.kind == "implicit" and not addressing.is_session(other)]
     run = implicit[-1] if implicit else new_run_id()
     if not implicit:
         preparations.append((run, None, _automatic_run(workspace, "implicit")))

@@ -4,12 +4,19 @@ from collections.abc import Callable, Iterable, Sequence
 
 from batonlog.domain import commands as c
 from batonlog.domain.catalog import Catalog
+from batonlog.domain.conflicts import conflicts_in
 from batonlog.domain.errors import BadInput, listed
 from batonlog.domain.naming import plain_phase
 from batonlog.domain.state import Run
 
 MAIN_TASK = "main"
+SESSIONS = "session"
+"""The name of the implicit runs in which hooks record agent sessions."""
 Step = Callable[[Run], object]
+
+
+def is_session(run: Run) -> bool:
+    return run.start is not None and (run.start.kind, run.start.name) == ("implicit", SESSIONS)
 
 
 def named_run(catalog: Catalog, name: str) -> str:
@@ -60,8 +67,10 @@ def task_for(run: Run, command: c.Command, name: str | None) -> str:
 
 def run_for(open_runs: Sequence[Run], command: c.Command, task: str | None) -> Run | None:
     """The first step that fits any open run decides. None means that a new one is needed."""
-    for step in _steps(command, task):
-        if len(fitting := [run for run in open_runs if step(run)]) > 1:
+    own, sessions = [run for run in open_runs if not is_session(run)], [run for run in open_runs if is_session(run)]
+    first, last = _session_steps(command, task)
+    for runs, step in ((sessions, first), *((own, step) for step in _steps(command, task)), (sessions, last)):
+        if len(fitting := [run for run in runs if step(run)]) > 1:
             raise BadInput(f"several runs fit: {listed(run.id for run in fitting)}", hint="name one with --run")
         if fitting:
             return fitting[0]
@@ -75,6 +84,20 @@ def creates_task(command: c.Command) -> bool:
 def can_begin_work(command: c.Command) -> bool:
     """Whether a run and a task may start by themselves to hold it."""
     return c.is_for_a_task(command) and isinstance(command, c.Record | c.CompleteBatch | c.RecordGate)
+
+
+def _session_steps(command: c.Command, task: str | None) -> tuple[Step, Step]:
+    """A session's run takes only the commands that are plainly about it: one step before the others, and one after."""
+
+    def has_the_conflict(run: Run) -> bool:
+        if not (isinstance(command, c.RecordConflict) and command.conflict.resolution):
+            return False
+        return any(found.file == command.conflict.file and not found.resolution for found in conflicts_in(run))
+
+    def has_the_task(run: Run) -> bool:
+        return task not in (None, MAIN_TASK) and task in run.tasks and not creates_task(command)
+
+    return has_the_conflict, has_the_task
 
 
 def _steps(command: c.Command, task: str | None) -> Iterable[Step]:

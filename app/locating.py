@@ -1,0 +1,104 @@
+"""Finding the project and its store. Hooks do this on every tool call, so it runs no git and needs only `os`."""
+
+import os
+from os.path import dirname, isdir, isfile, join, realpath
+
+from batonlog.domain.errors import StoreError
+
+STORE_FOLDER = ".batonlog"
+INBOX = "inbox"
+_URL_SCHEMES = ("postgresql://", "postgres://")
+
+
+class Location:
+    """A `Project` in plain strings, since importing `pathlib` and `typing` takes longer than the rest of a hook."""
+
+    def __init__(self, root: str, worktree: str, in_git: bool, folder: str) -> None:
+        self.root, self.worktree, self.in_git, self.folder = root, worktree, in_git, folder
+        self.url: str | None = None
+
+
+def locate(store: str | os.PathLike[str] | None = None, start: str | os.PathLike[str] | None = None) -> Location:
+    """`store` or BATONLOG_STORE; else the nearest .batonlog/; else git's common folder; else a new .batonlog/."""
+    here = _working_folder(start)
+    location = _usual_location(here)
+    chosen = os.fspath(store) if store else os.environ.get("BATONLOG_STORE", "")
+    if chosen.startswith(_URL_SCHEMES):
+        from hashlib import sha256
+
+        server = sha256(os.fsencode(chosen.rpartition("@")[2].partition("password=")[0])).hexdigest()[:12]
+        location.url, location.folder = chosen, join(location.folder, f"postgresql-{server}")
+    elif "://" in chosen:
+        raise StoreError(f"a store is a folder or a postgresql:// URL, not {chosen.partition('://')[0]}://…")
+    elif chosen:
+        location.folder = os.path.abspath(join(here, os.path.expanduser(chosen)))
+    return location
+
+
+def name_in(path: str | os.PathLike[str], *trees: str | os.PathLike[str]) -> str:
+    """A path from the first of the trees that holds it, or else in full; with forward slashes."""
+    spelled = os.fspath(path).replace("\\", "/")
+    if spelled[1:3] == ":/" and os.name != "nt":
+        return spelled
+    absolute = os.path.abspath(spelled)
+    for candidate in (absolute, join(realpath(dirname(absolute)), os.path.basename(absolute))):
+        for tree in trees:
+            if os.path.normcase(join(candidate, "")).startswith(os.path.normcase(join(tree, ""))):
+                return os.path.relpath(candidate, tree).replace(os.sep, "/")
+    return absolute.replace(os.sep, "/")
+
+
+def _usual_location(here: str) -> Location:
+    folders = _upwards(here)
+    for depth, worktree in enumerate(folders):
+        if common := _common_folder(worktree):
+            main = dirname(common) if os.path.basename(common) == ".git" else worktree
+            for own in folders[: depth + 1]:
+                root = os.path.normpath(join(main, os.path.relpath(own, worktree)))
+                if isdir(join(root, STORE_FOLDER)):
+                    return Location(root, own, True, join(root, STORE_FOLDER))
+            return Location(main, worktree, True, join(common, "batonlog"))
+    root = next((folder for folder in _within_reach(folders) if isdir(join(folder, STORE_FOLDER))), here)
+    return Location(root, root, False, join(root, STORE_FOLDER))
+
+
+def _working_folder(start: str | os.PathLike[str] | None) -> str:
+    try:
+        return realpath(start or os.getcwd())
+    except OSError:
+        raise StoreError("the working folder no longer exists", hint="change to the project's folder") from None
+
+
+def _upwards(here: str) -> list[str]:
+    folders = [here]
+    while (parent := dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    return folders
+
+
+def _within_reach(folders: list[str]) -> list[str]:
+    """Outside git, a project does not reach up into the home folder, or into a folder that all users share."""
+    home = realpath(os.path.expanduser("~"))
+    for depth, folder in enumerate(folders[1:], 1):
+        if folder in (home, folders[-1]) or (isdir(folder) and os.stat(folder).st_mode & 0o1000):
+            return folders[:depth]
+    return folders
+
+
+def _common_folder(tree: str) -> str | None:
+    """What `git rev-parse --git-common-dir` says, if `tree` is the top of a working tree."""
+    git = join(tree, ".git")
+    try:
+        if isfile(git):
+            git = join(tree, _text_of(git).removeprefix("gitdir:").strip())
+        if not isfile(join(git, "HEAD")):
+            return None
+        link = join(git, "commondir")
+        return realpath(join(git, _text_of(link).strip()) if isfile(link) else git)
+    except (OSError, ValueError):
+        return None
+
+
+def _text_of(path: str) -> str:
+    with open(path, "rb") as file:
+        return os.fsdecode(file.read())

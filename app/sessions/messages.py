@@ -1,0 +1,41 @@
+"""A message in the inbox, as it is checked on its way out. `Witness` writes them."""
+
+from typing import Literal
+
+from batonlog.domain.values import Id, Milliseconds, Model, Text
+
+
+class Edit(Model):
+    path: Text
+    created: bool = False
+
+
+class Version(Model):
+    """A file as it was when the hook ran."""
+
+    path: Text
+    content: str
+    encoding: str
+
+
+class Command(Model):
+    line: Text
+    gates: tuple[Id, ...]
+    exit_status: int
+    is_theirs: bool
+    """Whether the exit status can only be that of the gates."""
+    timed_out: bool = False
+    duration_ms: Milliseconds | None = None
+    output_tail: str | None = None
+
+
+class Message(Model):
+    kind: Literal["began", "started", "edited", "wrote", "ran", "reported", "stopped", "compacting", "ended"]
+    session: Text
+    agent: Id | None = None
+    """None for the session's main agent."""
+    agent_type: str | None = None
+    text: str | None = None
+    edit: Edit | None = None
+    version: Version | None = None
+    command: Command | None = None

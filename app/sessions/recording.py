@@ -1,0 +1,148 @@
+"""What each message of a session means for the log."""
+
+from batonlog.app.sessions.messages import Command, Edit, Message, Version
+from batonlog.app.sessions.session import ACTOR, Session
+from batonlog.app.workspace import Workspace
+from batonlog.domain import commands as c
+from batonlog.domain import events as e
+from batonlog.domain.addressing import MAIN_TASK, is_session
+from batonlog.domain.conflicts import conflicts_in
+from batonlog.domain.errors import BadInput, counted
+from batonlog.domain.results import Execution, GateReport
+from batonlog.domain.state import Task, gate_status
+from batonlog.store.transaction import Transaction
+
+
+def record(workspace: Workspace, transaction: Transaction, message: Message, key: str, occurred_at: str) -> None:
+    session = Session(workspace, transaction, message.session, key, occurred_at)
+
+    def task() -> Task:
+        return session.at_work(message.agent, message.agent_type)
+
+    match message:
+        case Message(kind="began"):
+            _interrupt_subagents(session, "its session was started again before it had stopped")
+        case Message(kind="started"):
+            task()
+        case Message(kind="edited", edit=Edit() as edit):
+            _edited(session, task(), edit)
+        case Message(kind="wrote", version=Version() as version):
+            _import(workspace, transaction, version)
+        case Message(kind="ran", command=Command() as command):
+            _ran(session, task(), command)
+        case Message(kind="reported"):
+            _hand_back(session, task(), message.text)
+        case Message(kind="stopped"):
+            _stopped(session, message)
+        case Message(kind="compacting"):
+            _checkpoint(session, task(), message.text)
+        case Message(kind="ended"):
+            _ended(session)
+        case _:
+            raise BadInput(f"the message does not say what the agent {message.kind}")
+
+
+def _edited(session: Session, task: Task, edit: Edit) -> None:
+    changed = e.FilesChanged(created=(edit.path,)) if edit.created else e.FilesChanged(modified=(edit.path,))
+    session.do(task.id, c.Record(changed))
+    if task.id != MAIN_TASK:
+        return
+    # Delegating a file is no conflict, but changing it under a subagent that is still at work on it is one.
+    run = session.run
+    known = {
+        name for clash in run.conflicts if clash.file == edit.path and task.id in clash.tasks for name in clash.tasks
+    }
+    if rivals := [name for name in run.active if name not in {task.id, *known} and edit.path in run.tasks[name].files]:
+        session.do(task.id, c.RecordConflict(e.ConflictRecorded(file=edit.path, tasks=tuple(rivals))))
+
+
+def _import(workspace: Workspace, transaction: Transaction, version: Version) -> None:
+    """It needs no key, since importing the latest version again records nothing."""
+    from batonlog.app.importing import import_bytes
+
+    for outcome in import_bytes(workspace, transaction, version.path, version.content.encode(version.encoding), ACTOR):
+        if outcome.result == "error":
+            raise BadInput(outcome.reason or f"{outcome.path} cannot be read")
+
+
+def _ran(session: Session, task: Task, command: Command) -> None:
+    if command.exit_status and not command.is_theirs:
+        text = f"`{command.line}` exited {command.exit_status}, and which of its commands failed is not known"
+        session.do(task.id, c.Record(e.NoteRecorded(text=text)))
+        return
+    execution = Execution(
+        command=command.line,
+        exit_status=command.exit_status,
+        timed_out=command.timed_out,
+        output_tail=command.output_tail,
+    )
+    for gate in command.gates:
+        report = GateReport(
+            gate=gate,
+            status="FAIL" if command.exit_status else "PASS",
+            duration_ms=command.duration_ms if command.is_theirs else None,
+            message=f"the command exited {command.exit_status}" if command.exit_status else None,
+        )
+        session.do(task.id, c.RecordGate(report, "witnessed", execution=execution))
+
+
+def _hand_back(session: Session, task: Task, text: str | None) -> None:
+    if text and text != task.handoff_notes:
+        session.do(task.id, c.Record(e.HandoffRecorded(notes=text, recipient=MAIN_TASK)))
+
+
+def _stopped(session: Session, message: Message) -> None:
+    task, main = session.task_of(message.agent), session.task_of(None)
+    if task is None:
+        # Claude Code's own helpers stop without having started, under the session's type or under none.
+        if not message.agent_type or (main and main.agent == message.agent_type):
+            return
+        task = session.at_work(message.agent, message.agent_type)
+        session.do(task.id, c.Record(e.NoteRecorded(text="It stopped, but its start was not seen.")))
+    has_reported = task.status == "in_progress" and task.handoff and task.handoff.recipient == MAIN_TASK
+    if not has_reported:
+        _hand_back(session, task, message.text)
+    if task.status == "in_progress":
+        session.do(task.id, c.FinishTask(force="its agent stopped"))
+
+
+def _checkpoint(session: Session, task: Task, trigger: str | None) -> None:
+    """Where the session stands, for the agent that is about to forget it."""
+    lines = [f"Checkpoint before the context was compacted{f' ({trigger})' if trigger else ''}."]
+    for each in [task] if task.id != MAIN_TASK else session.run.tasks.values():
+        gates = [f"{gate} {gate_status(subjects)}" for gate, subjects in each.gates.items()]
+        facts = ", ".join([each.status.replace("_", " "), f"{counted(len(each.files), 'file')} changed", *gates])
+        said = (
+            f" It reported: {' '.join(each.handoff_notes.split()):.300}"
+            if each is not task and each.handoff_notes
+            else ""
+        )
+        lines.append(f"- {each.id} ({each.agent or each.title}): {facts}.{said}")
+    open_conflicts = [conflict for conflict in conflicts_in(session.run) if not conflict.resolution]
+    lines += [f"- Conflict: {' and '.join(conflict.tasks)} changed {conflict.file}." for conflict in open_conflicts]
+    session.do(task.id, c.Record(e.HandoffRecorded(notes="\n".join(lines))))
+
+
+def _interrupt_subagents(session: Session, reason: str) -> None:
+    for name in [name for name in session.run.active if name != MAIN_TASK]:
+        session.do(name, c.StopTask("failed", reason, interrupted=True))
+
+
+def _ended(session: Session) -> None:
+    """A run with loose ends stays open, for `resume` and `conflict resolve`, until a later session has had its turn."""
+    run, transaction = session.run, session.transaction
+    if not run.position:
+        return
+    for earlier in map(transaction.run, transaction.catalog.open_runs()):
+        if is_session(earlier) and not earlier.active and earlier.position < _first_position(session):
+            session.do(None, c.FinishRun(), run=earlier)
+    _interrupt_subagents(session, "the session ended before it had stopped")
+    if MAIN_TASK in run.active:
+        session.do(MAIN_TASK, c.FinishTask(force="the session ended"))
+    is_all_done = all(task.status == "completed" for task in run.tasks.values())
+    if is_all_done and all(conflict.resolution for conflict in conflicts_in(run)):
+        session.do(None, c.FinishRun())
+
+
+def _first_position(session: Session) -> int:
+    return next(session.transaction.rows(session.run.id)).position

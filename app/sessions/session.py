@@ -1,0 +1,57 @@
+"""A session's run and its agents' tasks, within the transaction of one message."""
+
+import re
+from itertools import count
+
+from batonlog.app.targets import new_run
+from batonlog.app.workspace import Workspace
+from batonlog.domain import commands as c
+from batonlog.domain.addressing import MAIN_TASK, SESSIONS
+from batonlog.domain.catalog import Catalog
+from batonlog.domain.decide import decide
+from batonlog.domain.events import RunStarted, TaskDeclared
+from batonlog.domain.state import Run, Task
+from batonlog.store.transaction import Transaction
+
+ACTOR = "claude-code"
+_UUID = re.compile(r"([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def run_of(session: str, catalog: Catalog) -> str:
+    """The open run of a session, or the one that it would start: `session-3f2a9c1d`, then `session-3f2a9c1d.2`."""
+    short = found[1] if (found := _UUID.fullmatch(session)) else re.sub(r"[^\w-]", "_", session)[:100]
+    series = (f"{SESSIONS}-{short}" + (f".{number}" if number > 1 else "") for number in count(1))
+    return next(run for run in series if run not in catalog.runs or catalog.runs[run].is_open)
+
+
+class Session:
+    """It has a run to itself, so that what hooks see never sways the addressing or the verdict of the user's runs."""
+
+    def __init__(self, workspace: Workspace, transaction: Transaction, name: str, key: str, occurred_at: str) -> None:
+        self._workspace, self.transaction, self._key, self._occurred_at = workspace, transaction, key, occurred_at
+        self._run_id = run_of(name, transaction.catalog)
+
+    @property
+    def run(self) -> Run:
+        return self.transaction.run(self._run_id)
+
+    def task_of(self, agent: str | None) -> Task | None:
+        return self.run.tasks.get(agent or MAIN_TASK)
+
+    def at_work(self, agent: str | None, agent_type: str | None) -> Task:
+        """The agent's task, in progress. The run and the task start when they are first needed."""
+        if not self.run.position:
+            # A hook only watches, so a failing test halts nothing.
+            start = RunStarted(kind="implicit", name=SESSIONS, settings={"fail_fast_enabled": False})
+            self.do(None, new_run(self._workspace, start))
+        name = agent or MAIN_TASK
+        if name not in self.run.active:
+            title = f"{agent_type or 'A'} subagent" if agent else "Claude Code session"
+            declared = TaskDeclared(title=title, agent=agent_type, settings={"parent": MAIN_TASK} if agent else None)
+            self.do(name, c.StartTask(declared, automatic=agent is None))
+        return self.run.tasks[name]
+
+    def do(self, task: str | None, command: c.Command, *, run: Run | None = None) -> None:
+        run = run or self.run
+        for fact in decide(command, run, task):
+            self.transaction.append(run.id, fact._replace(occurred_at=self._occurred_at), actor=ACTOR, key=self._key)

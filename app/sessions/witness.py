@@ -1,0 +1,102 @@
+"""Telling the inbox what an agent did. This runs on every tool call, on the standard library alone."""
+
+import os
+import re
+import time
+
+from batonlog.app.inbox.folder import post
+from batonlog.app.locating import INBOX, Location, locate, name_in
+from batonlog.domain import limits
+from batonlog.domain.errors import BadInput
+from batonlog.domain.secrets import mask
+
+_PLANNING_NAMES = ("PLAN.md", "SUMMARY.md", "VERIFICATION.md", "HANDOFF.json")
+_LONGEST_TEXT = 20_000
+_OUTPUT_TAIL = 2000
+_USUAL_COMMAND_MS = 120_000
+
+
+class Witness:
+    """Sees one agent of one session. Each method raises OSError if the inbox cannot be written."""
+
+    def __init__(self, location: Location, session: str, agent: str | None, agent_type: str | None) -> None:
+        self._location = location
+        self._who = {"session": session, "agent": agent, "agent_type": agent_type}
+
+    def tell(self, kind: str, text: str | None = None) -> None:
+        """A turn in the life of the agent or its session: see `Message.kind`."""
+        if text and len(text := mask(text)[0]) > _LONGEST_TEXT:  # Masked first, since half a secret is not recognised.
+            text = f"{text[:_LONGEST_TEXT]}…"
+        self._post(kind, text=text)
+
+    def edited(self, path: str, *, created: bool) -> None:
+        name = self._name_of(path)
+        self._post("edited", edit={"path": name, "created": created})
+        self._keep_version(path, name)
+
+    def ran(
+        self, line: str, exit_status: int, output: str, *, duration_ms: float | None, timed_out: bool = False
+    ) -> None:
+        """Of all commands, only tests and linters whose exit status shows are kept."""
+        from batonlog.domain.gate_commands import gates_in
+
+        gates, is_theirs = gates_in(line)
+        if gates:
+            tail = mask(output)[0][-_OUTPUT_TAIL:] or None
+            is_theirs = is_theirs and not (exit_status and re.match(r".{0,60}\b(?:cd|source|\.):", output))
+            result = {"exit_status": exit_status, "timed_out": timed_out, "duration_ms": duration_ms}
+            self._post(
+                "ran", command={"line": line, "gates": gates, "is_theirs": is_theirs, "output_tail": tail, **result}
+            )
+
+    def keep_files_written_by(self, line: str, folder: str, duration_ms: float | None) -> None:
+        """The checkpoints and planning files that a command names, and that changed while it ran."""
+        if ".json" not in line and ".md" not in line:
+            return
+        began = time.time() - (_USUAL_COMMAND_MS if duration_ms is None else duration_ms) / 1000 - 5
+        for word in dict.fromkeys(re.split(r"""[\s"'<>|;&()=]+""", line)):
+            path = os.path.join(folder, word)
+            if word.endswith((".json", ".md")) and os.path.isfile(path) and os.path.getmtime(path) >= began:
+                self._keep_version(path, self._name_of(path))
+
+    def _name_of(self, path: str) -> str:
+        """A subagent may have a worktree of its own, which can be gone by the time that the inbox is read."""
+        here, there = self._location, locate(start=os.path.dirname(path))
+        own_tree = [there.worktree] if there.root == here.root else []
+        return name_in(path, *own_tree, here.worktree, here.root)
+
+    def _keep_version(self, path: str, name: str) -> None:
+        if not (has_history(name) and os.path.isfile(path)):
+            return
+        with open(path, "rb") as file:
+            data = file.read(limits.DOCUMENT_BYTES + 1)
+        if len(data) > limits.DOCUMENT_BYTES:
+            raise BadInput(f"is over the limit of {limits.DOCUMENT_BYTES // limits.MIB} MiB", place=name)
+        content, encoding = _as_text(data)
+        self._post("wrote", version={"path": name, "content": content, "encoding": encoding})
+
+    def _post(self, kind: str, **fields: object) -> None:
+        post(os.path.join(self._location.folder, INBOX), {"kind": kind, **self._who, **fields})
+
+
+def has_history(name: str) -> bool:
+    """Whether a file of the project is one that `import` reads, as far as its name can tell."""
+    *folders, file = name.split("/")
+    if os.path.isabs(name):
+        return False
+    if file == ".continue-here.md":
+        return True
+    if ".planning" in folders:
+        is_aside = {"research", "codebase"} & set(folders[folders.index(".planning") :])
+        return file.rpartition("-")[2] in _PLANNING_NAMES and not is_aside
+    is_checkpoint = file.lower().endswith(".json") and "checkpoint" in file.lower() and "corrupted-backup" not in file
+    return is_checkpoint and not {".qa", "progress"}.isdisjoint(folders)
+
+
+def _as_text(data: bytes) -> tuple[str, str]:
+    """Text in which a secret can be found, and the encoding that gives the same bytes back."""
+    encoding = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
+    try:
+        return data.decode(encoding), encoding
+    except UnicodeDecodeError:
+        return data.decode("latin-1"), "latin-1"

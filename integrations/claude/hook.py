@@ -1,0 +1,176 @@
+"""`batonlog hook`: from a Claude Code hook event on stdin to a message in the inbox.
+
+It runs on every tool call, so all but the start and the end of a session use the standard library alone.
+Unknown events and fields are ignored, and only the fields named here are ever read: no prompt, and no transcript.
+"""
+
+import json
+import os
+import re
+import sys
+
+from batonlog.app.inbox import losses
+from batonlog.app.locating import locate
+from batonlog.app.sessions.witness import Witness
+from batonlog.domain.errors import BatonlogError
+from batonlog.domain.secrets import mask
+
+EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+SHELL_TOOL = "Bash"
+HANDBACK_TOOL = "SubagentHandback"
+EVENTS = {
+    "SessionStart": (),
+    "SubagentStart": (),
+    "PostToolUse": (*EDIT_TOOLS, SHELL_TOOL, HANDBACK_TOOL),
+    "PostToolUseFailure": (SHELL_TOOL,),
+    "SubagentStop": (),
+    "PreCompact": (),
+    "SessionEnd": (),
+}
+"""With the tools that each is wanted for."""
+_CONTEXT_LIMIT = 10_000
+
+
+class Fields:
+    """A JSON object, in which a field of the wrong type reads as missing."""
+
+    def __init__(self, value: object) -> None:
+        self._fields = value if isinstance(value, dict) else {}
+
+    def __getitem__(self, name: str) -> "Fields":
+        return Fields(self._fields.get(name))
+
+    def text(self, name: str) -> str | None:
+        value = self._fields.get(name)
+        return value if isinstance(value, str) and value.strip() else None
+
+    def amount(self, name: str) -> float | None:
+        value = self._fields.get(name)
+        return value if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 2**53 else None
+
+    def has(self, *names: str) -> bool:
+        return any(self._fields.get(name) for name in names)
+
+
+def answer(store: str | None) -> None:
+    """Never raises, whatever happens: the agent must go on."""
+    try:
+        if reply := _reply(_read_event(), store):
+            print(json.dumps(reply), flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (Exception, KeyboardInterrupt) as error:
+        _say(f"batonlog hook: {error}")
+
+
+def _read_event() -> Fields:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise ValueError("expects a hook event on stdin; `batonlog install claude` sets that up")
+    try:
+        return Fields(json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace")))
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"stdin is not a JSON event ({error}), so nothing was recorded") from None
+
+
+def _reply(event: Fields, store: str | None) -> dict[str, object] | None:
+    name = event.text("hook_event_name")
+    if name not in EVENTS:
+        return None
+    # An agent can change its working folder, but its session stays in one project.
+    start = os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd")
+    session, location = event.text("session_id") or "unknown", None
+    try:
+        location = locate(store, start)
+        _translate(name, event, Witness(location, session, event.text("agent_id"), event.text("agent_type")))
+    except Exception as error:
+        cause = mask(_cause(error))[0]
+        if location:
+            losses.remember(location.folder, f"{name}: {cause}")
+        return _warning(f"batonlog could not record this {name} event ({cause}); `batonlog doctor` says more")
+    return _catch_up(name, session, store, start) if name in ("SessionStart", "SessionEnd") else None
+
+
+def _translate(name: str, event: Fields, witness: Witness) -> None:
+    is_subagent = event.text("agent_id") is not None
+    match name:
+        case "PostToolUse" | "PostToolUseFailure":
+            _tool_use(event, witness, succeeded=name == "PostToolUse")
+        case "SubagentStart" if is_subagent:
+            witness.tell("started")
+        case "SubagentStop" if is_subagent:
+            witness.tell("stopped", event.text("last_assistant_message"))
+        case "PreCompact":
+            witness.tell("compacting", event.text("trigger"))
+        case "SessionStart" if event.text("source") == "resume":
+            witness.tell("began")
+        case "SessionEnd":
+            witness.tell("ended")
+
+
+def _tool_use(event: Fields, witness: Witness, *, succeeded: bool) -> None:
+    tool, given, folder = event.text("tool_name"), event["tool_input"], event.text("cwd") or os.getcwd()
+    if tool in EDIT_TOOLS and succeeded and (path := given.text("file_path") or given.text("notebook_path")):
+        witness.edited(os.path.join(folder, path), created=event["tool_response"].text("type") == "create")
+    elif tool == HANDBACK_TOOL and succeeded and event.text("agent_id"):
+        witness.tell("reported", given.text("message"))
+    elif tool == SHELL_TOOL and (line := given.text("command")):
+        duration_ms = event.amount("duration_ms")
+        if ending := _success(event) if succeeded else _failure(event):
+            exit_status, output = ending
+            timed_out = bool(exit_status) and "Command timed out after" in output
+            witness.ran(line, exit_status, output, duration_ms=duration_ms, timed_out=timed_out)
+        witness.keep_files_written_by(line, folder, duration_ms)
+
+
+def _success(event: Fields) -> tuple[int, str] | None:
+    """The tool also succeeds when the command runs on in the background, or exits with a status that it excuses."""
+    response = event["tool_response"]
+    if event["tool_input"].has("run_in_background"):
+        return None
+    if response.has("interrupted", "backgroundTaskId", "backgroundedByUser", "returnCodeInterpretation"):
+        return None
+    return 0, "\n".join(filter(None, (response.text("stdout"), response.text("stderr"))))
+
+
+def _failure(event: Fields) -> tuple[int, str] | None:
+    """Without an exit status, the command was aborted or never began."""
+    first, _, output = (event.text("error") or "").partition("\n")
+    stated = re.search(r"(?:Exit|status) code ([1-9]\d{0,9})\b", first)
+    return (int(stated[1]), output) if stated and not event.has("is_interrupt") else None
+
+
+def _catch_up(name: str, session: str, store: str | None, start: str | None) -> dict[str, object] | None:
+    """Record what waits in the inbox and, at the start of a session, say where work stands."""
+    from pathlib import Path
+
+    from batonlog.app.project import Project
+    from batonlog.app.sessions.context import recorded_context
+    from batonlog.app.workspace import Workspace
+
+    said: list[str] = []
+    reply: dict[str, object] = {}
+    try:
+        with Workspace(Project.find(store, Path(start) if start else None), say=said.append) as workspace:
+            wants_context = workspace.exists and name == "SessionStart"
+            if wants_context and (context := recorded_context(workspace, session, _CONTEXT_LIMIT)):
+                reply["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
+    except (BatonlogError, OSError) as error:
+        said.append(f"the log cannot be read ({_cause(error)}); `batonlog doctor` says more")
+    return reply | (_warning("\n".join(f"batonlog: {line}" for line in said[:5])) if said else {})
+
+
+def _cause(error: Exception) -> str:
+    return f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+
+
+def _warning(text: str) -> dict[str, object]:
+    """Claude Code shows the user a `systemMessage`, and keeps stderr for its debug log."""
+    _say(text)
+    return {"systemMessage": text}
+
+
+def _say(text: str) -> None:
+    try:  # noqa: SIM105 - contextlib is slow to import
+        print(text, file=sys.stderr, flush=True)
+    except OSError:
+        pass

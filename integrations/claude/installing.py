@@ -1,0 +1,104 @@
+"""`batonlog install claude`: our hooks in .claude/settings.json, and our server in .mcp.json."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+import sysconfig
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from batonlog.app.project import Project
+from batonlog.domain.errors import BadInput
+from batonlog.integrations.claude.hook import EVENTS
+from batonlog.integrations.claude.settings_file import SettingsFile
+
+_SETTINGS, _SERVERS, _SERVER = ".claude/settings.json", ".mcp.json", "batonlog"
+_OUR_HOOK = re.compile(r"""(?:^|[\s/\\'"])batonlog(?:\.exe)?['"]? hook(?: --store (?:'[^']*'|\S+))?$""")
+_TIMEOUT_SECONDS = 30
+"""Without one, Claude Code gives SessionEnd a second and a half, and the others ten minutes."""
+
+
+class Installation(NamedTuple):
+    files: dict[str, str]
+    """What became of each."""
+    mcp: bool
+    """Whether the server is now listed."""
+
+
+def install(project: Project, program: str | None = None, *, keep_store: bool = False) -> Installation:
+    """Both files are read before either is written. `keep_store` writes the project's store into the commands."""
+    start = _words_of(program) if program else _this_program()
+    store = ["--store", _store_of(project)] if keep_store else []
+    settings = SettingsFile(project.worktree, _SETTINGS)
+    servers = SettingsFile(project.worktree, _SERVERS) if find_spec("mcp") else None
+    _set_hooks(settings, shlex.join([*start, "hook", *store]))
+    if servers:
+        listed = servers.section("mcpServers")
+        before = listed[_SERVER] if isinstance(listed.get(_SERVER), dict) else {}
+        listed[_SERVER] = {**before, "type": "stdio", "command": start[0], "args": [*start[1:], "mcp", *store]}
+    return Installation({file.name: file.save() for file in (settings, servers) if file}, servers is not None)
+
+
+def remove(project: Project) -> Installation:
+    settings, servers = SettingsFile(project.worktree, _SETTINGS), SettingsFile(project.worktree, _SERVERS)
+    _set_hooks(settings, None)
+    servers.section("mcpServers").pop(_SERVER, None)
+    files = {file.name: file.save() for file in (settings, servers)}
+    if files[_SETTINGS] == "deleted":
+        with suppress(OSError):
+            (project.worktree / _SETTINGS).parent.rmdir()
+    return Installation(files, False)
+
+
+def _set_hooks(settings: SettingsFile, command: str | None) -> None:
+    """Afterwards each of our events has one hook of ours or, without a command, none."""
+    hooks = settings.section("hooks")
+    for event, tools in EVENTS.items():
+        groups = hooks.get(event, [])
+        if not isinstance(groups, list):
+            raise settings.refusal(event, "must be a list")
+        others = [rest for group in groups for rest in _without_ours(group)]
+        handler = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
+        ours = [{**({"matcher": "|".join(tools)} if tools else {}), "hooks": [handler]}] if command else []
+        if others == [group for group in groups if group not in ours] and len(groups) == len(others) + len(ours):
+            continue
+        hooks[event] = [*others, *ours]
+        if not hooks[event]:
+            del hooks[event]
+
+
+def _without_ours(group: Any) -> list[Any]:
+    """What is left of a group of hooks: nothing, if all were ours."""
+    handlers = group.get("hooks") if isinstance(group, dict) else None
+    if not (isinstance(handlers, list) and handlers):
+        return [group]
+    rest = [each for each in handlers if not (isinstance(each, dict) and _OUR_HOOK.search(str(each.get("command"))))]
+    return [{**group, "hooks": rest}] if rest else []
+
+
+def _this_program() -> list[str]:
+    """In full, since a virtual environment that is active now may not be when Claude Code starts."""
+    script = shutil.which("batonlog", path=sysconfig.get_path("scripts"))
+    # With -P, a folder of the project cannot stand in for a module.
+    return [Path(script).as_posix()] if script else [Path(sys.executable).as_posix(), "-P", "-m", "batonlog"]
+
+
+def _words_of(program: str) -> list[str]:
+    try:
+        words = shlex.split(program)
+    except ValueError as error:
+        raise BadInput(str(error).lower(), place="--command") from None
+    if not _OUR_HOOK.search(shlex.join([*words, "hook"])):
+        raise BadInput("must end in batonlog", place="--command", hint='such as "uv run batonlog"')
+    return [os.path.expanduser(word) for word in words]
+
+
+def _store_of(project: Project) -> str:
+    if project.url:
+        hint = "set BATONLOG_STORE where Claude Code starts, and leave out --store"
+        raise BadInput("a database's URL does not belong in a file that is committed", hint=hint)
+    return project.folder.as_posix()
