@@ -1,0 +1,58 @@
+"""What users stored with a release opens, whole, in every later one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from batonlog.domain.events import EVENT_TYPES
+from batonlog.store.form import FORMAT
+from tests.released.answers import answers
+
+HERE = Path(__file__).parent
+every_format = pytest.mark.parametrize(
+    "sample", [HERE / f"format-{n}" for n in range(1, FORMAT + 1)], ids=lambda p: p.name
+)
+
+
+def cut_to(now, then):
+    """`now` without the keys that were added since."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: cut_to(value, then[key]) for key, value in now.items() if key in then}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(cut_to, now, then))
+    return now
+
+
+def open_store(baton, sample, way):
+    if way == "bundle":
+        baton("import", sample / "log.bundle")
+        return
+    Path(".batonlog").mkdir()
+    shutil.copyfile(sample / "log.db", ".batonlog/log.db")
+    if way == "store, rebuilt":
+        baton("rebuild")
+
+
+@every_format
+@pytest.mark.parametrize("way", ["store", "store, rebuilt", "bundle"])
+def test_a_released_log_verifies_gives_the_same_answers_and_takes_more_work(baton, sample, way):
+    open_store(baton, sample, way)
+    baton("verify --head", sample / "log.seal", "--public-key", sample / "public.key")
+    then = json.loads((sample / "answers.json").read_text("utf-8"))
+    assert cut_to(answers(baton), then) == then
+    assert baton.json("batch Tabs --task check --run design")["recorded"] == 1
+    assert baton.json("batch cart totals --task 001 --run shop --key one")["repeated"]
+
+
+@every_format
+def test_a_released_receipt_still_proves_its_event(baton, sample):
+    assert (
+        "position 5" in baton("verify --proof", sample / "receipt.json", "--public-key", sample / "public.key").stdout
+    )
+
+
+def test_the_newest_sample_has_every_event_type():
+    events = json.loads((HERE / f"format-{FORMAT}/answers.json").read_text("utf-8"))["log --all"]
+    assert {event["type"] for event in events} == set(EVENT_TYPES)
