@@ -70,7 +70,16 @@ class _StoreSource:
     @contextmanager
     def states(self) -> Iterator[tuple[int, Callable[[str], Run]]]:
         with self._store.reading() as states:
-            yield states.position, states.run
+            last = ""
+
+            def one_at_a_time(run: str) -> Run:
+                nonlocal last
+                if run != last:
+                    states.release(last)
+                    last = run
+                return states.run(run)
+
+            yield states.position, one_at_a_time
 
     def check(self) -> None:
         """Names the damaged event, if that is why the views could not be made."""

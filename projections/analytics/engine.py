@@ -34,3 +34,12 @@ def connect(**settings: str) -> duckdb.DuckDBPyConnection:
 def connect_for_bulk(spill: Path) -> duckdb.DuckDBPyConnection:
     """For our own work on a log of any size. Each thread needs its share of the memory, so there are few."""
     return connect(memory_limit="256MB", threads="2", temp_directory=str(spill))
+
+
+def execute_bulk(connection: duckdb.DuckDBPyConnection, query: str) -> duckdb.DuckDBPyConnection:
+    """Very large events do not fit the usual memory, and then get more."""
+    try:
+        return connection.execute(query)
+    except duckdb.OutOfMemoryException:
+        connection.execute("SET memory_limit = '2GB'; SET threads = 1")
+        return connection.execute(query)

@@ -8,7 +8,7 @@ import duckdb
 
 from batonlog.projections import cloudevents
 from batonlog.projections.analytics.catalog import literal, of_run, statement, view
-from batonlog.projections.analytics.engine import Bound, connect_for_bulk
+from batonlog.projections.analytics.engine import Bound, connect_for_bulk, execute_bulk
 
 
 class Made(NamedTuple):
@@ -31,7 +31,7 @@ def make(export: Export, bound: Bound, run: str | None, folder: Path) -> Made:
 def parquet(connection: Connection, folder: Path) -> list[Path]:
     paths = [folder / f"{name}.parquet" for name in _views(connection)]
     for path in paths:
-        connection.execute(f"COPY ({_in_order(path.stem)}) TO {literal(path)} (FORMAT parquet)")
+        execute_bulk(connection, f"COPY ({_in_order(path.stem)}) TO {literal(path)} (FORMAT parquet)")
     return paths
 
 
@@ -40,7 +40,7 @@ def database(connection: Connection, folder: Path) -> list[Path]:
     path, names = folder / "views.duckdb", _views(connection)
     connection.execute(f"ATTACH {literal(path)} AS made (STORAGE_VERSION 'v1.0.0')")
     for name in names:
-        connection.execute(f"CREATE TABLE made.{name} AS {_in_order(name)}")
+        execute_bulk(connection, f"CREATE TABLE made.{name} AS {_in_order(name)}")
         connection.execute(f"COMMENT ON TABLE made.{name} IS {literal(view(name).meaning)}")
     connection.execute("DETACH made")
     return [path]
@@ -64,7 +64,7 @@ def _in_order(name: str) -> str:
 
 
 def _events(connection: Connection) -> Iterator[cloudevents.Logged]:
-    result = connection.execute(statement("cloudevents"))
+    result = execute_bulk(connection, statement("cloudevents"))
     while row := result.fetchone():
         yield cloudevents.Logged(*row)
 

@@ -13,7 +13,7 @@ from batonlog.domain import limits
 from batonlog.projections.analytics import scope
 from batonlog.projections.analytics.cache import Cache, Segment, Table
 from batonlog.projections.analytics.catalog import literal, struct
-from batonlog.projections.analytics.engine import connect_for_bulk
+from batonlog.projections.analytics.engine import connect_for_bulk, execute_bulk
 from batonlog.projections.analytics.scope import Scope
 
 MOST_SMALL_SEGMENTS = 8
@@ -32,7 +32,7 @@ class Writer(ExitStack):
         self._connection = self.enter_context(connect_for_bulk(cache.new_file(position, "spill")))
 
     def select(self, query: str) -> Iterator[tuple[Any, ...]]:
-        result = self._connection.execute(query)
+        result = execute_bulk(self._connection, query)
         while rows := result.fetchmany(1000):
             yield from rows
 
@@ -61,7 +61,7 @@ class Writer(ExitStack):
     def _write(self, query: str, replaces: Scope) -> Segment:
         path = self.cache.new_file(self.position, "parquet")
         try:
-            self._connection.execute(f"COPY ({query}) TO {literal(path)} (FORMAT parquet, ROW_GROUP_SIZE 32768)")
+            execute_bulk(self._connection, f"COPY ({query}) TO {literal(path)} (FORMAT parquet, ROW_GROUP_SIZE 32768)")
         except duckdb.Error:
             path.unlink(missing_ok=True)
             raise

@@ -9,9 +9,13 @@
 -- message VARCHAR
 -- source VARCHAR
 -- position BIGINT
-SELECT run, task, source, position, data->>'gate' AS gate, data->>'item' AS item, unnest(
-    json_transform(data->'checks', '[{"name": "VARCHAR", "outcome": "VARCHAR", "message": "VARCHAR"}]'),
-    recursive := true
+WITH results AS (
+    -- Parsed before the checks are spread into rows, or each row would parse the whole event again.
+    SELECT run, task, source, position, unnest(json_transform(data, '{
+        "gate": "VARCHAR", "item": "VARCHAR",
+        "checks": [{"name": "VARCHAR", "outcome": "VARCHAR", "message": "VARCHAR"}]
+    }'))
+    FROM counted
+    WHERE type = 'gate.evaluated'
 )
-FROM counted
-WHERE type = 'gate.evaluated'
+SELECT * EXCLUDE (checks), unnest(checks, recursive := true) FROM results

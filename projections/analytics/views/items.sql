@@ -9,10 +9,14 @@
 -- computed_score DOUBLE: From the scores of its parts.
 -- source VARCHAR
 -- position BIGINT
-WITH mentions AS (
-    SELECT run, task, source, position, turn, data->>'number' AS batch, unnest(data->>'$.items[*].name') AS item
+WITH batches AS (
+    -- Parsed before the items are spread into rows, or each row would parse the whole event again.
+    SELECT run, task, source, position, turn, data->>'number' AS batch, data->>'$.items[*].name' AS names
     FROM counted
     WHERE type = 'batch.completed'
+),
+mentions AS (
+    SELECT * EXCLUDE (names), unnest(names) AS item FROM batches
 ),
 last_mentions AS (
     SELECT run, task, item, unnest(arg_max({batch: batch, source: source, position: position}, turn))

@@ -163,3 +163,9 @@ def test_a_merge_is_read_in_the_order_of_its_clocks_and_one_key_counts_once(bato
     assert rows("select status, attempt, latest from gates order by attempt") == [("FAIL", 1, False), ("PASS", 2, True)]
     assert rows("select text from notes") == [("same",)]
     assert querying.sql(workspace, "select hidden from events where hidden is not null").rows == [("duplicate",)]
+
+
+def test_a_large_report_is_not_copied_for_each_of_its_checks(workspace, rows):
+    checks = [{"name": f"test {number}", "outcome": "passed", "message": "so " * 60} for number in range(10_000)]
+    append(workspace, e.GateEvaluated.parse({"gate": "tests", "status": "PASS", "checks": checks}))
+    assert rows("select gate, count(*) from checks group by gate") == [("tests", 10_000)]
