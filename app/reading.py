@@ -30,7 +30,16 @@ def run_to_read(workspace: Workspace, name: str | None, at: int | None = None) -
         raise workspace.store.damaged(position)
     while isinstance(last.event, CheckpointExpired) and (earlier := workspace.store.entry(last.position - 1)):
         last = earlier  # Retention writes to old runs, but is not work on them.
-    return last.run
+    return last.run if at is not None else _unless_a_session(workspace, last.run)
+
+
+def _unless_a_session(workspace: Workspace, last: str) -> str:
+    """Hooks write on every edit, which must not turn reads away from a run that somebody started."""
+    if not last.startswith(addressing.SESSIONS):
+        return last
+    with workspace.store.reading() as states:
+        started = [run for run in states.catalog.open_runs() if states.catalog.runs[run].kind == "explicit"]
+        return started[-1] if started and addressing.is_session(states.run(last)) else last
 
 
 def history(workspace: Workspace, run: str | None, point: str | None = None) -> History:

@@ -67,9 +67,10 @@ def task_for(run: Run, command: c.Command, name: str | None) -> str:
 
 def run_for(open_runs: Sequence[Run], command: c.Command, task: str | None) -> Run | None:
     """The first step that fits any open run decides. None means that a new one is needed."""
-    own, sessions = [run for run in open_runs if not is_session(run)], [run for run in open_runs if is_session(run)]
-    first, last = _session_steps(command, task)
-    for runs, step in ((sessions, first), *((own, step) for step in _steps(command, task)), (sessions, last)):
+    own = [run for run in open_runs if not is_session(run)]
+    sessions = [run for run in open_runs if is_session(run)]
+    steps = [(sessions, _is_about(command, task, own)), *((own, step) for step in _steps(command, task))]
+    for runs, step in steps:
         if len(fitting := [run for run in runs if step(run)]) > 1:
             raise BadInput(f"several runs fit: {listed(run.id for run in fitting)}", hint="name one with --run")
         if fitting:
@@ -86,18 +87,16 @@ def can_begin_work(command: c.Command) -> bool:
     return c.is_for_a_task(command) and isinstance(command, c.Record | c.CompleteBatch | c.RecordGate)
 
 
-def _session_steps(command: c.Command, task: str | None) -> tuple[Step, Step]:
-    """A session's run takes only the commands that are plainly about it: one step before the others, and one after."""
+def _is_about(command: c.Command, task: str | None, own: Sequence[Run]) -> Step:
+    """A session's run takes only a command about a subagent or an open conflict that no other run has."""
 
-    def has_the_conflict(run: Run) -> bool:
-        if not (isinstance(command, c.RecordConflict) and command.conflict.resolution):
-            return False
-        return any(found.file == command.conflict.file and not found.resolution for found in conflicts_in(run))
+    def has_it(run: Run) -> bool:
+        if isinstance(command, c.RecordConflict) and command.conflict.resolution:
+            return any(found.file == command.conflict.file and not found.resolution for found in conflicts_in(run))
+        is_named = task is not None and task != MAIN_TASK and task in run.tasks
+        return is_named and c.is_for_a_task(command) and not creates_task(command)
 
-    def has_the_task(run: Run) -> bool:
-        return task not in (None, MAIN_TASK) and task in run.tasks and not creates_task(command)
-
-    return has_the_conflict, has_the_task
+    return lambda session: has_it(session) and not any(map(has_it, own))
 
 
 def _steps(command: c.Command, task: str | None) -> Iterable[Step]:

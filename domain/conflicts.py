@@ -115,7 +115,8 @@ def _resolution(run: Run, tasks: set[str], recorded: list[ConflictRecorded]) -> 
 
 
 def _clash(run: Run, one: Task, other: Task, path: str) -> bool:
-    if one.id == other.id:
+    # An agent that hands a file to its own subagent does not clash with it.
+    if one.id in (other.id, other.settings.get("parent")) or other.id == one.settings.get("parent"):
         return False
     mine, theirs = one.files[path].attempts, other.files[path].attempts
     if mine and theirs:

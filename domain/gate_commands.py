@@ -27,7 +27,8 @@ _RUNS_NOTHING = {
 _PREPARATIONS = ("cd", "source", ".", "export", "unset", "echo")
 _CONTROL = {"exit", "exec", "return", "trap", "alias", "if", "for", "while", "until", "case", "function", "{", "("}
 _TOKEN = r"""(?s)#[^\n]*|\d*>&[\d-]|&>>?|&&|\|\||[|&;()\n]|(?:[^\s|&;()'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")++|\S"""
-_HIDING = {"|", "||", "&", "(", ")", "'", '"'}
+_HIDING = {"|", "||", "&", "(", ")"}
+_UNCLOSED = {"'", '"'}
 
 
 def gates_in(line: str) -> tuple[list[str], bool]:
@@ -39,7 +40,8 @@ def gates_in(line: str) -> tuple[list[str], bool]:
     if _HIDING.intersection(last) or any("`" in token and token[0] not in "'\"" for token in last):
         return [], False
     # What comes before the last statement can keep it from running, or hold it as a mere text.
-    if any(token.startswith("<<") for token in tokens) or any(words[-1] in ("|", "||") for words in earlier):
+    has_text = any("<<" in token or token in _UNCLOSED for token in tokens)
+    if has_text or any(words[-1] in ("|", "||") for words in earlier):
         return [], False
     chain = _split(last, ("&&",))
     before = [words for statement in earlier for words in _split(statement, ("&&", "||"))]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from batonlog.domain import times
+from batonlog.domain.addressing import is_session
 from batonlog.domain.entries import Entry
 from batonlog.domain.events import HandoffRecorded, TaskStatusChanged
 from batonlog.domain.history import History
@@ -54,7 +55,12 @@ def by_urgency(work: Sequence[Work]) -> list[Work]:
     def recency(piece: Work) -> float:
         return times.to_datetime(piece.updated_at).timestamp() if piece.updated_at else 0
 
-    return sorted(work, key=lambda piece: (_ORDER.index(piece.kind), -recency(piece)))
+    def urgency(piece: Work) -> tuple[bool, bool, int, float]:
+        """Begun work that somebody declared comes before what hooks saw of a session."""
+        rank = _ORDER.index(piece.kind)
+        return rank > _ORDER.index("paused"), is_session(piece.run), rank, -recency(piece)
+
+    return sorted(work, key=urgency)
 
 
 def _kind(task: Task, *, is_paused: bool, is_overtaken: bool) -> Kind:

@@ -1,7 +1,8 @@
 """From the inbox to the log.
 
-Under the write lock, each message is committed and then deleted before the next is read. So a kill leaves at most
-one that is recorded but still there, and its key tells the next command so.
+Under the write lock, a batch of messages is committed and then deleted before the next is read. If a kill comes between
+the two, their keys tell the next command so. A message that leaves no key ends its batch: it is then taken again
+straight after itself, which records nothing.
 """
 
 import json
@@ -16,7 +17,9 @@ from batonlog.app.sessions.recording import record
 from batonlog.app.workspace import Workspace
 from batonlog.domain import times
 from batonlog.domain.errors import BatonlogError, StoreError, counted
+from batonlog.store.transaction import Transaction
 
+_BATCH = 100
 _PATIENCE_SECONDS = 2.0
 _ABANDONED_MICROSECONDS = 3600 * 1_000_000
 
@@ -27,8 +30,9 @@ def record_waiting(workspace: Workspace) -> None:
         if not os.access(inbox, os.W_OK):
             raise StoreError("is read-only", place=str(inbox))
         with workspace.store.locked(timeout=_PATIENCE_SECONDS):
-            for name in waiting(inbox):
-                _take(workspace, inbox / name)
+            paths = [inbox / name for name in waiting(inbox)]
+            while paths:
+                del paths[: _take(workspace, paths[:_BATCH])]
                 sync(inbox)
             _drop_abandoned_drafts(inbox)
     except (StoreError, OSError) as error:
@@ -36,19 +40,35 @@ def record_waiting(workspace: Workspace) -> None:
             workspace.say(f"Warning: the log still lacks {counted(len(left), 'hook event')}: {error}")
 
 
-def _take(workspace: Workspace, path: Path) -> None:
-    key = keys.digest("inbox", path.stem)
+def _take(workspace: Workspace, paths: list[Path]) -> int:
+    """Deal with the first message and as many more as can share its transaction. Returns how many."""
+    taken = 0
     try:
-        message = Message.parse(json.loads(path.read_bytes()))
         with workspace.writing() as transaction:
-            if not transaction.keyed(key):
-                record(workspace, transaction, message, key, times.from_microseconds(posted_at(path.name)))
+            for path in paths:
+                has_key = _record(workspace, transaction, path)
+                taken += 1
+                if not has_key:
+                    break
     except StoreError:
         raise
     except Exception as error:  # Whatever is wrong with one message, the others and the user's command go on.
-        _set_aside(workspace, path, str(error) if isinstance(error, BatonlogError | ValueError) else repr(error))
-    else:
+        if len(paths) > 1:
+            return _take(workspace, paths[: max(1, min(taken, len(paths) - 1))])
+        _set_aside(workspace, paths[0], str(error) if isinstance(error, BatonlogError | ValueError) else repr(error))
+        return 1
+    for path in paths[:taken]:
         path.unlink()
+    return taken
+
+
+def _record(workspace: Workspace, transaction: Transaction, path: Path) -> bool:
+    """Whether the log now holds the message's key."""
+    key = keys.digest("inbox", path.stem)
+    if not transaction.keyed(key):
+        message = Message.parse(json.loads(path.read_bytes()))
+        record(workspace, transaction, message, key, times.from_microseconds(posted_at(path.name)))
+    return transaction.keyed(key) is not None
 
 
 def _set_aside(workspace: Workspace, path: Path, reason: str) -> None:

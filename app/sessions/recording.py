@@ -120,6 +120,8 @@ def _checkpoint(session: Session, task: Task, trigger: str | None) -> None:
         lines.append(f"- {each.id} ({each.agent or each.title}): {facts}.{said}")
     open_conflicts = [conflict for conflict in conflicts_in(session.run) if not conflict.resolution]
     lines += [f"- Conflict: {' and '.join(conflict.tasks)} changed {conflict.file}." for conflict in open_conflicts]
+    if not session.has_rival_plan():
+        session.do(task.id, c.DeclareTask(e.TaskDeclared(profile="plan")))
     session.do(task.id, c.Record(e.HandoffRecorded(notes="\n".join(lines))))
 
 

@@ -6,7 +6,7 @@ from itertools import count
 from batonlog.app.targets import new_run
 from batonlog.app.workspace import Workspace
 from batonlog.domain import commands as c
-from batonlog.domain.addressing import MAIN_TASK, SESSIONS
+from batonlog.domain.addressing import MAIN_TASK, SESSIONS, is_session
 from batonlog.domain.catalog import Catalog
 from batonlog.domain.decide import decide
 from batonlog.domain.events import RunStarted, TaskDeclared
@@ -50,6 +50,12 @@ class Session:
             declared = TaskDeclared(title=title, agent=agent_type, settings={"parent": MAIN_TASK} if agent else None)
             self.do(name, c.StartTask(declared, automatic=agent is None))
         return self.run.tasks[name]
+
+    def has_rival_plan(self) -> bool:
+        """Whether an agent saves checkpoints of its own, which ours must not displace in `checkpoint latest`."""
+        runs = (run for run in map(self.transaction.run, self.transaction.catalog.open_runs()) if not is_session(run))
+        plans = (run.tasks[name] for run in runs for name in run.profiles.get("plan", ()))
+        return any(plan.handoff and plan.status != "completed" for plan in plans)
 
     def do(self, task: str | None, command: c.Command, *, run: Run | None = None) -> None:
         run = run or self.run

@@ -1,0 +1,79 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.claude_code import ClaudeCode
+
+SETTINGS, SERVERS = Path(".claude/settings.json"), Path(".mcp.json")
+THEIRS = {
+    "permissions": {"allow": ["Bash(echo é)"]},
+    "hooks": {"PostToolUse": [{"matcher": "Edit", "hooks": [{"type": "command", "command": "my-batonlog hook"}]}]},
+}
+
+
+def commands(event):
+    return [hook["command"] for group in json.loads(SETTINGS.read_bytes())["hooks"][event] for hook in group["hooks"]]
+
+
+def given(content):
+    SETTINGS.parent.mkdir()
+    SETTINGS.write_bytes(content)
+
+
+@pytest.mark.parametrize("style", [lambda text: text + "\n", lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_installing_keeps_what_is_there_can_be_repeated_and_is_undone_to_the_byte(baton, style):
+    pytest.importorskip("mcp")
+    given(settings := style(json.dumps(THEIRS, indent="\t", ensure_ascii=False)).encode())
+    SERVERS.write_text(servers := json.dumps({"mcpServers": {"other": {"command": "other"}}}, indent=4))
+    assert set(baton.json("install claude")["files"].values()) == {"updated"}
+    assert set(baton.json("install claude")["files"].values()) == {"unchanged"}
+    assert len(commands("PostToolUse")) == 2
+    assert json.loads(SERVERS.read_text())["mcpServers"]["batonlog"]["args"][-1] == "mcp"
+    baton("install claude --remove")
+    assert (SETTINGS.read_bytes(), SERVERS.read_text()) == (settings, servers)
+
+
+def test_removing_leaves_no_file_that_installing_made(baton):
+    baton.script("install claude --remove\ninstall claude\ninstall claude --remove")
+    assert not list(Path().iterdir())
+
+
+def test_the_installed_command_works_with_nothing_on_the_path(baton, tmp_path):
+    baton("install claude --store", store := tmp_path / "my store")
+    (command,) = commands("SubagentStart")
+    event = ClaudeCode(baton).event("SubagentStart", "a1")
+    subprocess.run(command, shell=True, input=event, text=True, env={"PATH": ""}, check=True)
+    assert baton.json("status --store", store)["tasks"][0]["task"] == "a1"
+
+
+def test_another_way_to_start_replaces_the_first(baton):
+    baton.script("install claude\ninstall claude --command 'uv run batonlog'")
+    assert commands("SessionEnd") == ["uv run batonlog hook"]
+    assert "must end in batonlog" in baton.error("install claude --command make")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b'{\n"a": 1,}',
+        b"{\n// why\n}",
+        b'{\n"hooks": []}',
+        b'{"hooks": {\n"PreCompact": 1}}',
+        b'{\n"\xe9": 1}',
+        b'{\n"a": 1, "a": 2}',
+    ],
+)
+def test_an_unreadable_file_is_refused_with_its_line_and_nothing_is_written(baton, content):
+    given(content)
+    assert ".claude/settings.json:2:" in baton.error("install claude")
+    assert SETTINGS.read_bytes() == content
+    assert not SERVERS.exists()
+
+
+def test_without_the_extra_the_server_is_left_out_and_that_is_said(baton, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    assert "`mcp` extra" in baton("install claude").stderr
+    assert (SETTINGS.exists(), SERVERS.exists()) == (True, False)
