@@ -50,10 +50,10 @@ class Log:
 
     def sql(self, query: str) -> list[dict[str, Any]]:
         """The rows of one SELECT over the views, as `batonlog sql --json` gives them."""
-        from batonlog.app import querying
+        from batonlog.app.querying import sql
 
         self._workspace.catch_up()
-        return querying.sql(self._workspace, query).records()
+        return sql(self._workspace, query).records()
 
 
 def _open_or_next(catalog: Catalog, name: str) -> str:
