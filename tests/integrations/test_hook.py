@@ -145,7 +145,7 @@ def test_a_compaction_does_not_displace_an_agents_own_checkpoint(claude, baton):
     saved = baton.json("checkpoint create --phase 1 --task Menu --plan draw,ship")
     claude.send("PreCompact")
     assert "session" not in saved["run"]
-    assert baton.json("checkpoint latest")["checkpoint"]["task_title"] == "Menu"
+    assert "Task: Menu" in baton("checkpoint latest").stdout
 
 
 def test_a_status_that_was_not_seen_gives_no_gate(claude, baton):
