@@ -15,6 +15,7 @@ _CHANGES = {
     "modified": ("modified", "changed", "updated"),
     "deleted": ("deleted", "removed"),
 }
+_KEYS = ("key_files.{}", "files.{}", "files_{}", "key_files_{}", "{}_files")
 _FILE_SECTION = (
     r"(?:key |new |source |test )?files(?: (?:created|modified|changed|added|deleted|removed|touched)\b|\W*$)|"
     r"(?:created|modified|changed|deleted) files|key-files"
@@ -26,21 +27,32 @@ _FILE_NAME = re.compile(r".*(?:/|\.[A-Za-z]|file$)|LICEN[CS]E$|README$")
 
 def paths(value: Value) -> tuple[str, ...]:
     """The paths in a field, without their remarks: `a.js (523 lines)` is `a.js`."""
-    texts = (text_of(member, "path", "file") or sentence(member) for member in members(value))
-    return distinct(path for text in texts for path in _paths_in(text))
+    return distinct(path for text in _path_texts(value) for path in _paths_in(text))
+
+
+def _path_texts(value: Value) -> Iterator[str]:
+    """Paths may stand in groups, under names that are no paths."""
+    for member in [value] if text_of(value, "path", "file") and isinstance(value, dict) else members(value):
+        groups = [group for group in member.values() if isinstance(group, list)] if isinstance(member, dict) else []
+        if named := text_of(member, "path", "file"):
+            yield named
+        elif groups and not _FILE_NAME.match(sentence(member).partition(":")[0]):
+            yield from (text for group in groups for text in _path_texts(group))
+        else:
+            yield sentence(member)
 
 
 def files_changed(document: Document) -> FilesChanged:
     """The front matter's lists, and then what only the body names."""
     changes = {}
     for change, words in _CHANGES.items():
-        names = (name for word in words for name in (f"key_files.{word}", f"files.{word}", f"files_{word}"))
+        names = (key.format(word) for word in words for key in _KEYS)
         changes[change] = [path for name in names for path in paths(field(document.fields, name))]
         # Indentation is sometimes lost under `key-files`.
         if isinstance(unindented := field(document.fields, change), list):
             changes[change] += paths(unindented)
     key_files = field(document.fields, "key_files", "files")
-    unsorted = list(_flat_list(key_files)) if isinstance(key_files, list) else []
+    unsorted = list(_flat_list(key_files) if isinstance(key_files, list) else _other_groups(key_files))
     for section in document.titled(_FILE_SECTION):
         unsorted += _listed(markdown.blocks(section.lines), _change_in(section.title))
     if not unsorted and not any(changes.values()):
@@ -58,12 +70,14 @@ def files_changed(document: Document) -> FilesChanged:
 
 
 def _paths_in(text: str) -> list[str]:
-    text = text.strip().lstrip("✅✓ ")
+    text = re.sub(r"^\*\*([^*/][^*]*)\*\*", r"\1", text.strip().lstrip("✅✓ "))
+    if renamed := re.match(r"`?(\S+\.\w+)`? (?:->|→) `?(\S+\.\w+)`?(?: |$)", text):
+        return [renamed[1], renamed[2]]
     if quoted := re.match(r"(?:`[^`]+`(?:, | and | \+ )?)+", text):
         names = re.findall(r"`([^`]+)`", quoted[0])
     else:
         text = re.sub(r"^\[([^\]]+)\]\(\S*\)", r"\1", text)
-        names = re.split(r" \(| [-—\u2013#]+ |: | ?\uff08", text, maxsplit=1)[0].split(", ")
+        names = re.split(r" \(|(?<=\w)\((?=[\w ]+\)$)| [-—\u2013#]+ |: | ?\uff08", text, maxsplit=1)[0].split(", ")
     names = [re.sub(r":\d[\d,-]*$|:$", "", name.strip().strip("\"'")) for name in names]
     return [path for name in names if (path := _path(name))]
 
@@ -93,6 +107,16 @@ def _flat_list(value: Value) -> Iterator[tuple[str | None, str]]:
             yield from ((change, path) for change, listed in member.items() for path in paths(listed))
         else:
             yield from ((_remarked(sentence(member)), path) for path in paths([member]))
+
+
+def _other_groups(value: Value) -> Iterator[tuple[str | None, str]]:
+    """`tests: [a.py]` and `a.py: its purpose` do not say that a file changed, so it is only `touched`."""
+    for key, member in value.items() if isinstance(value, dict) else ():
+        if _FILE_NAME.match(key):
+            yield from ((_remarked(f": {sentence(member)}") or "touched", path) for path in paths(key))
+        elif not re.search("read|ref|unchanged|consum|exist|used|verif|review|audit|inspect", key):
+            change = "modified" if key in ("renamed", "moved") else _change_in(key) or "touched"
+            yield from ((change, path) for path in paths(member) if _FILE_NAME.match(path))
 
 
 def _remarked(text: str) -> str | None:

@@ -55,12 +55,12 @@ def _labelled_commits(document: Document) -> Iterator[str]:
 
 
 def _in_code(document: Document) -> Iterator[str]:
-    """`git log --oneline`, pasted under a heading about commits."""
+    """`git log --oneline`, pasted under a heading about commits or the self-check."""
     is_inside = False
     for line, written in zip(document.lines, document.source, strict=True):
         if line.startswith("#"):
-            is_inside = "commit" in line.lower()
-        elif is_inside and not line and _SHA.match(written.strip()):
+            is_inside = bool(re.search("(?i)commit|self.?check", line))
+        elif is_inside and not line and _SHA.match(re.sub(r"^\W*(?:FOUND\W+)?", "", written)):
             yield written
 
 

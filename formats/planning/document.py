@@ -15,6 +15,8 @@ _FIELD = re.compile(r"[A-Za-z_][\w-]*:(?:\s|$)")
 _OWN_FIELD = re.compile(r"(?:phase|plan|status|subsystem|verified):\s")
 _CLOSERS = ("---", "...", "```")
 _METADATA = re.compile(r"#+ (?:metadata|front.?matter)", re.IGNORECASE)
+_CONFLICT = re.compile(r"^<{7}(?: .*)?\n(?:(?!<{7}|>{7}).*\n)*+>{7}(?: .*)?$", re.MULTILINE)
+_OUTCOME = re.compile(r"^\W*(?:status|self.?check)\b", re.IGNORECASE | re.MULTILINE)
 _LINES_ABOVE = 12
 """How much prose may stand above front matter."""
 
@@ -69,6 +71,20 @@ def parse(text: str, path: str) -> Document:
     below = dropwhile(lambda line: line.rstrip() in _CLOSERS, source[end:])
     body = [*(line for line in lines[:start] if line.rstrip() != "---"), *below]
     return Document(fields, markdown.outside_code(body), body)
+
+
+def undisputed(text: str, warnings: list[str]) -> str:
+    """Without the lines of its merge conflicts, unless one is over the outcome, which then cannot be told."""
+
+    def blanked(conflict: re.Match[str]) -> str:
+        if _OUTCOME.search(conflict[0]):
+            return conflict[0]
+        line = text.count("\n", 0, conflict.start()) + 1
+        warnings.append(f"the merge conflict at line {line} was left out")
+        return "\n" * conflict[0].count("\n")
+
+    shown = markdown.outside_code(text.split("\n")) if "<<<<<<<" in text else []
+    return _CONFLICT.sub(blanked, text) if any(line.startswith("<<<<<<<") for line in shown) else text
 
 
 def _front_matter(source: list[str], lines: list[str]) -> tuple[int, int]:

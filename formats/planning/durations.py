@@ -6,17 +6,24 @@ from batonlog.domain import times
 
 _UNITS = {
     "ms|msecs?|milliseconds?": 1,
-    "s|secs?|seconds?|segundos?|secondes?|秒": 1000,
-    "m|mins?|minutes?|minutos?|minuten|分钟|分|분|мин": 60_000,
-    "h|hrs?|hours?|horas?|heures?|小时|時間": 3_600_000,
+    "s|secs?|seconds?|segundos?|seg|secondes?|sekunden?|秒钟?|초|секунды|секунд|сек": 1000,
+    "m|mins?|minutes?|minutos?|minuten|minuti|dk|dakika|phút|分钟|分鐘|分|분|минуты|минута|минут|мин": 60_000,
+    "h|hrs?|hours?|horas?|heures?|stunden?|std|saat|giờ|个?小[时時]|時間|시간|часов|часа|час|ч": 3_600_000,
     "d|days?": 86_400_000,
 }
 _PART = re.compile(rf"(\d{{1,9}}(?:\.\d+)?)\+?[ -]?({'|'.join(_UNITS)})(?![a-z])(?:,? (?:and )?)?")
-_HEDGE = re.compile(r"(?:[\s~≈<>*`\"']|approx(?:imately|\.)?|about|around|roughly|under|less than|est(?:imated|\.)?)*")
+_HEDGE = re.compile(
+    r"(?:[\s~\uff5e≈<>≤*`\"'(]|approx(?:imately|\.)?|about|around|roughly|under|over|less than|est(?:imated|\.)?|"
+    r"aprox(?:imadamente|\.)?|cerca de|environ|ca\.|etwa|около|примерно|大?[约約]|약|"
+    r"(?:\d+|one|two|single|multi)[ -]sessions?,?|pt(?=\d))*"
+)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_YEAR_FIRST = re.compile(r"^\W*(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?!\d)日?")
+_MONTH_NAMED = re.compile(rf"\W*(?:(\d\d?) )?({'|'.join(_MONTHS)})[a-z]*\.? (?:(\d\d?),? )?(\d{{4}})\b", re.IGNORECASE)
 _CLOCK = re.compile(r"(\d{1,3}):([0-5]\d):([0-5]\d)\b")
 _MOMENT = re.compile(
     r"\W*(\d{4}-\d\d-\d\d)(?:(T| )(\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(?![\d:])"
-    r" ?(Z|UTC|GMT)?([+-]\d\d(?::?\d\d)?)?( ?[A-Z])?)?"
+    r" ?(Z|UTC|GMT)?([+-]\d\d(?::?\d\d)?)?( ?[A-Z]| ?[ap]m)?)?"
 )
 
 
@@ -40,10 +47,14 @@ def milliseconds(text: str) -> int | None:
 
 
 def moment(text: str) -> str | None:
-    """The date or time that the text begins with. A time in a zone that is only named gives its date alone."""
-    if not (found := _MOMENT.match(text)):
+    """The date or time that the text begins with. A time in a zone that is only named gives its date alone.
+
+    So does midnight sharp, which is what agents write when a template asks for a time that they do not know.
+    """
+    if not (found := _MOMENT.match(_with_iso_date(text))):
         return None
     date, _, clock, utc, offset, other_zone = found.groups()
+    clock = clock if clock and clock.strip("0:.") else None
     spellings = [f"{date}T{clock}{offset or 'Z'}"] if clock and (utc or offset or not other_zone) else []
     for spelling in (*spellings, date):
         try:
@@ -51,6 +62,13 @@ def moment(text: str) -> str | None:
         except ValueError:
             continue
     return None
+
+
+def _with_iso_date(text: str) -> str:
+    """`03/04/2031` is left as it is, since it names two days."""
+    if (named := _MONTH_NAMED.match(text)) and (day := named[1] or named[3]):
+        return f"{named[4]}-{_MONTHS.index(named[2].lower()) + 1:02}-{day:0>2}"
+    return _YEAR_FIRST.sub(lambda date: f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}", text)
 
 
 def most_exact(texts: list[str]) -> str | None:

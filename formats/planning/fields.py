@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable
 
+from batonlog.formats.planning import languages
 from batonlog.formats.planning.front_matter import Value
 
 _IDS = ("id", "key", "slug")
 _STATEMENTS = ("decision", "what", "title", "summary", "name", "choice", "chosen", "description", "desc", "text")
 _NOTHING = re.compile(
-    r"\W*(?:(?:none|n/a|nil|nothing)(?! of\b| was\b| in\b)\b(?!-\w)|no\W*$|$|"
+    r"\W*(?:(?:none|n/a|nil|nothing)(?! (?:of|was|in|is|means|values?)\b)\b(?!-\w)|no\W*$|$|"
+    rf"{languages.NOTHING}|"
     r"no (?:[\w-]+ ){0,3}(?:deviations?|decisions?|blockers?|concerns?|issues?)\b|"
     r"(?:otherwise,? )?(?:the |core )?(?:plan|all tasks) "
     r"(?:was |were )?(?:executed|followed|completed) (?:exactly )?as\b|"
@@ -28,13 +30,15 @@ def plain_key(key: str) -> str:
 
 def field(value: Value, *names: str) -> Value:
     """The first of the named fields that holds something. A dot reaches into a mapping."""
+    if isinstance(value, list):
+        value = {key: inner for member in value if isinstance(member, dict) for key, inner in member.items()}
     if not isinstance(value, dict):
         return ""
     fields = {plain_key(key): member for key, member in value.items()}
     for name in names:
         outer, _, inner = name.partition(".")
         found = fields.get(outer, "")
-        if found := field(found, inner) if inner else found:
+        if found := (field(found, inner) or fields.get(name, "")) if inner else found:
             return found
     return ""
 
@@ -56,7 +60,8 @@ def sentence(value: Value) -> str:
     if isinstance(value, str):
         return " ".join(value.split())
     if isinstance(value, list):
-        return "; ".join(filter(None, map(sentence, value)))
+        texts = [text for member in value if (text := sentence(member))]
+        return " ".join([*(text if text.endswith(".") else f"{text};" for text in texts[:-1]), *texts[-1:]])
     parts = {key: text for key, member in value.items() if (text := sentence(member))}
     if not parts:
         return "" if len(value) != 1 or plain_key(next(iter(value))) in _STATEMENTS else next(iter(value))
@@ -76,8 +81,16 @@ def _is_tag(key: str, text: str) -> bool:
 
 
 def sentences(value: Value) -> tuple[str, ...]:
-    """One for each member that says something."""
-    return distinct(text for member in members(value) if not says_nothing(text := sentence(member)))
+    """One for each member that says something. A count says nothing, and `None …` among others is a sentence."""
+    listed = members(value)
+    if isinstance(value, dict) and all(isinstance(group, list) for group in value.values()):
+        listed = [{key: member} for key, group in value.items() for member in group]
+    texts = [text for member in listed if not (text := sentence(member)).isdigit()]
+    return distinct(text for text in texts if not says_nothing(text) or (len(texts) > 1 and _is_statement(text)))
+
+
+def _is_statement(text: str) -> bool:
+    return bool(re.match(r"[\w/]+(?: [\w-]+){2}", text))
 
 
 def says_nothing(text: str) -> bool:

@@ -6,6 +6,7 @@ quoted, bracketed or aliased. Every scalar stays text, so `06` and `3.10` keep t
 
 import re
 from collections import deque
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple, TypeAlias
 
@@ -21,6 +22,7 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _KEY = re.compile(r"""(["']?)(?P<key>\w[\w./-]*)\1:(?:\s+(?P<rest>.*)|$)""")
 _SPACED_KEY = re.compile(r"""(["']?)(?P<key>\w[\w ./()-]{0,60})\1 ?:(?:\s+(?P<rest>.*)|$)""")
 _DASH = re.compile(r"-(?:\s+|$)")
+_BULLET = re.compile(r"^(\s+)(?:[*•]|\d{1,2}\.) (?=\S)")
 _ANCHOR = re.compile(r"[:-] +&\w")
 _BLOCK_SCALAR = re.compile(r"[|>][+-]?\d?")
 _QUOTED = re.compile(r'"[^"]*"')
@@ -38,8 +40,17 @@ def parse(lines: list[str], *, path: str, first_line: int) -> dict[str, Value]:
     source = "\n".join(lines)
     if _ANCHOR.search(source) and isinstance(fields := _strict(source, path, first_line), dict):
         return fields
-    outline = _Outline(lines, path, first_line)
+    outline = _Outline(list(_with_dashes(lines)), path, first_line)
     return outline.mapping(parent=-1, depth=0)
+
+
+def _with_dashes(lines: list[str]) -> Iterator[str]:
+    """A Markdown list straight under a key is a list."""
+    is_listing = False
+    for line in lines:
+        dashed, count = _BULLET.subn(r"\1- ", line) if is_listing else (line, 0)
+        is_listing = bool(count) or line.rstrip().endswith(":")
+        yield dashed
 
 
 class _Outline:

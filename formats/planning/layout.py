@@ -13,18 +13,27 @@ from batonlog.domain.naming import SortKey, natural_order, plain_phase
 
 KINDS = ("plan", "summary", "verification", "handoff")
 _NAME = re.compile(r"(?:(.+)-)?(PLAN|SUMMARY|VERIFICATION)\.md", re.DOTALL)
+_NUMBERED_NAME = re.compile(r"(?:\d[\d.]*-)?(PLAN|SUMMARY)-\d{1,3}(?:-[a-z][a-z\d-]*)?\.md")
+_NEAR_NAME = re.compile(r"(?:.*[\W_])?(plan|summary|verification)(?:[_-]v?\d{1,3})?\.md", re.IGNORECASE)
 _HANDOFFS = ("HANDOFF.json", ".continue-here.md")
 _NUMBER = r"\d{1,4}[a-z]?(?:\.\d+[a-z]?)*(?![^\W_])"
 _PHASE = re.compile(
-    rf"(?!\d{{4}}-\d\d-\d\d)(?:phase[\s_-]*|(?-i:[A-Z][A-Z0-9]{{1,9}})-)?({_NUMBER}(?:-(?:{_NUMBER}|[a-z])$)?)", re.I
+    rf"(?!\d{{4}}-\d\d-\d\d)(?:phase[\s_-]*|(?-i:[A-Z][A-Z0-9]{{1,9}})-)?({_NUMBER}(?:-(?:{_NUMBER}|(?-i:[A-Z]))$)?)",
+    re.I,
 )
 _LEADING_NUMBER = re.compile(rf"{_NUMBER}(?:-{_NUMBER})*", re.IGNORECASE)
 
 
 def wanted(path: str) -> bool:
     """Whether a path from the project root names a plan, a summary, a verification or a handoff."""
-    *folders, name = _inside_tree(path)
-    return (name in _HANDOFFS or bool(_NAME.fullmatch(name))) and not {"research", "codebase"} & set(folders)
+    name = posixpath.basename(path)
+    return bool(name in _HANDOFFS or _NAME.fullmatch(name) or _NUMBERED_NAME.fullmatch(name)) and not _is_aside(path)
+
+
+def near_miss(path: str) -> str | None:
+    """The ending that a file would need to be read, if its name comes close: `-SUMMARY.md` for `fix_summary.md`."""
+    found = _NEAR_NAME.fullmatch(posixpath.basename(path))
+    return f"-{found[1].upper()}.md" if found and not wanted(path) and not _is_aside(path) else None
 
 
 def phase_in(name: str) -> str | None:
@@ -33,7 +42,9 @@ def phase_in(name: str) -> str | None:
 
 
 def leading_number(stem: str) -> str:
-    return plain_phase(found[0]).lower() if (found := _LEADING_NUMBER.match(stem)) else ""
+    """`04-02-ranking`, `04-P02` and `04-PLAN-02` all give `4-2`."""
+    found = _LEADING_NUMBER.match(re.sub(r"\b(?:PLAN-|SUMMARY-|P)(?=\d)", "", stem))
+    return plain_phase(found[0]).lower() if found else ""
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,8 @@ class File:
         name = posixpath.basename(path)
         if found := _NAME.fullmatch(name):
             return cls(path, name, found[2].lower(), found[1] or "")
+        if found := _NUMBERED_NAME.fullmatch(name):
+            return cls(path, name, found[1].lower(), name.removesuffix(".md"))
         return cls(path, name, "handoff" if name in _HANDOFFS else "summary", name.removesuffix(".md"))
 
 
@@ -64,20 +77,25 @@ class Folder:
     @cached_property
     def phase(self) -> str | None:
         parts = _inside_tree(self.path)
-        if "quick" in parts:
+        if "quick" in parts or ("milestones" in parts and any(part.endswith("-quick") for part in parts[:-1])):
             return "quick"
         return next((phase for part in reversed(parts) if (phase := phase_in(part))), None)
 
     @cached_property
     def plan_of(self) -> dict[File, File]:
-        """Each summary's plan: by stem, else by leading number, else when each is the only one left."""
+        """Each summary's plan: by stem, else by leading number, else when each is the only one left.
+
+        A second summary of one plan, such as `04-02-FIX-SUMMARY.md`, does not complete the plan that is left.
+        """
         pairs: dict[File, File] = {}
         rules: list[Callable[[str], str]] = [lambda stem: f"{stem}.", leading_number, lambda _: "any"]
         for rule in rules:
             groups: dict[str, list[File]] = defaultdict(list)
             paired = {*pairs, *pairs.values()}
+            taken = {number for file in paired if "-" in (number := leading_number(file.stem))}
             for file in self.of_kind("plan") + self.of_kind("summary"):
-                if file not in paired and (key := rule(file.stem)):
+                is_second = rule is rules[-1] and file.kind == "summary" and leading_number(file.stem) in taken
+                if file not in paired and not is_second and (key := rule(file.stem)):
                     groups[key].append(file)
             for group in groups.values():
                 if [file.kind for file in group] == ["plan", "summary"]:
@@ -94,7 +112,8 @@ class Folder:
     def task(self, file: File) -> str:
         """A task is named after its plan, so that it keeps its id when a summary joins it."""
         named = self.plan_of.get(file, file)
-        return _valid_id(f"{self.name}/{named.stem or named.kind.upper()}")
+        is_ambiguous = named.stem in ("", "PLAN", "SUMMARY")
+        return _valid_id(f"{self.name}/{named.name.removesuffix('.md') if is_ambiguous else named.stem}")
 
     def phase_of(self, file: File, stated: str) -> str | None:
         """The folder decides, because renumbering a phase renames it and leaves the front matter behind."""
@@ -143,6 +162,10 @@ def _order(folder: Folder) -> tuple[SortKey, SortKey]:
 
 def _inside_tree(path: str) -> list[str]:
     return f"/{path}".rpartition("/.planning/")[2].split("/")
+
+
+def _is_aside(path: str) -> bool:
+    return not {"research", "codebase"}.isdisjoint(_inside_tree(path)[:-1])
 
 
 def _is_archived(path: str) -> bool:

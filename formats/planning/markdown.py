@@ -7,11 +7,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from batonlog.formats.planning import languages
+
 HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _ITEM = re.compile(r"(\s*)(?:[-*+•]|\d{1,3}[.)])\s+(.*)")
 _RULE = re.compile(r"\s*(?:-{3,}|\*{3,}|_{3,})\s*$")
-_LABEL = re.compile(r"[^\w`]{0,12}([^\W\d][\w /'-]{0,40}?)[*_]{0,2} ?:(?!//)(.*)")
+_LABEL = re.compile(r"[^\w`]{0,12}([^\W\d][\w /'-]{0,40}?)[*_]{0,2} ?[:\uff1a](?!//)(.*)")
 _BOLD_LINE = re.compile(r"\*\*(?:(?!\*\*).)+\*\*:?(?: \([^()]*\))?$|\*\*(?:\d+\.|\[|(?:Deviation|Decision) \d)")
 _FOOTER = re.compile(r"[*_](?:Phase|Plan|Completed|Quick|Verifie[dr])\b[^*]*[*_]$", re.IGNORECASE)
 
@@ -47,7 +49,7 @@ def outside_code(lines: Sequence[str]) -> list[str]:
 
 def plain(text: str) -> str:
     """On one line and without bold marks. Code spans stay as they are."""
-    parts = re.split(r"(`[^`]*`)", text)
+    parts = re.split(r"(`[^`]*`)", re.sub(r"^\*\*(/[^*]+)\*\*$", r"\1", text))
     parts[::2] = [re.sub(r"(?<!/)\*\*(?!/)", "", part) for part in parts[::2]]
     return " ".join("".join(parts).split())
 
@@ -56,28 +58,30 @@ def sections(lines: Sequence[str]) -> list[Section]:
     """Every section below the title, each before its subsections."""
     found: list[Section] = []
     opened: list[tuple[int, list[str]]] = []
+    is_below_title = False
     for line in lines:
         heading = HEADING.match(line)
         while heading and opened and opened[-1][0] >= len(heading[1]):
             opened.pop()
         for _, body in opened:
             body.append(line)
-        if heading and len(heading[1]) > 1:
+        if heading and (len(heading[1]) > 1 or is_below_title):
             opened.append((len(heading[1]), []))
-            found.append(Section(re.sub(r"^[\W\d]+", "", plain(heading[2])), opened[-1][1]))
+            found.append(Section(languages.heading(re.sub(r"^[\W\d]+", "", plain(heading[2]))), opened[-1][1]))
+        is_below_title = is_below_title or bool(heading)
     return found
 
 
 def label(line: str) -> tuple[str, str]:
     """`- **Duration:** 5 min` is (`duration`, `5 min`). Both are empty if the line has no label."""
     found = _LABEL.match(line)
-    return (found[1].strip().lower(), plain(found[2]).strip("*_ ")) if found else ("", "")
+    return (languages.label(found[1].strip().lower()), plain(found[2]).strip("*_ ")) if found else ("", "")
 
 
 def labelled(lines: Sequence[str], names: str) -> Iterator[str]:
     """The values under labels that match the pattern `names`, of which a line may have several."""
     for line in lines:
-        for part in re.split(r" [|·•] (?=\*\*)", line) if ":" in line else ():
+        for part in re.split(r" [|·•] (?=\*\*)", line) if ":" in line or "\uff1a" in line else ():
             name, value = label(part)
             if value and re.fullmatch(names, name):
                 yield value

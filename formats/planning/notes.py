@@ -8,17 +8,19 @@ from batonlog.formats.planning.fields import distinct, says_nothing
 from batonlog.formats.planning.markdown import Block, Section
 
 _MOST_COMPARED = 100
+_UNSPACED = "[\u3040-\u30ff\u4e00-\u9fff]"
 _COMMON = {"the", "and", "for", "with", "not", "use", "used", "from", "that", "this", "ratio", "inste", "than"}
 _DETAIL = re.compile(
     r"(?:rationale|reason(?:ing)?|why|context|impact|alternatives?|trade-?offs?|found|issue|problem|fix|solution|"
     r"resolution|root cause|files?|verification|commit(?:ted|s)?|outcome|result|choice|chosen|options?|benefits?|"
-    r"consequences?|implementation|actual|action)(?: \w+){0,2}:",
+    r"consequences?|implementation|actual|action|(?:technical )?details)(?: \w+){0,2}:",
     re.IGNORECASE,
 )
 _BOOKKEEPING = re.compile(r"(?:found during|files?(?: \w+)?|commit(?:ted in|s)?|verification):", re.IGNORECASE)
 _TALLY = re.compile(r"total(?: deviations| auto-fix\w*)?:|impact on (?:the )?plan\b|\d+ auto-fixed", re.IGNORECASE)
 _CATEGORY = re.compile(
-    r"(?:[\w/-]+ ){0,3}(?:issues|deviations?|decisions|adjustments|changes|additions|fixes|items|notes|auto-?fixed)"
+    r"(?:[\w/-]+ ){0,3}(?:issues|deviations?|decisions|adjustments|changes|additions|fixes|items|notes|auto-?fixed|"
+    r"auto-?corr\w+)"
     r"(?: \(.*\)| from plan| made)?:?",
     re.IGNORECASE,
 )
@@ -86,7 +88,9 @@ def prose(lines: Sequence[str]) -> str:
 
 
 def _stems(text: str) -> set[str]:
-    return {word[:5] for word in re.findall(r"[^\W_]{3,}", text.lower())} - _COMMON
+    """Chinese and Japanese have no spaces, so there each pair of characters is a word."""
+    words = re.findall(r"[^\W_]{3,}", re.sub(_UNSPACED, " ", text.lower()))
+    return {*(word[:5] for word in words), *re.findall(f"(?=({_UNSPACED}{{2}}))", text)} - _COMMON
 
 
 def _steps(lead: str, items: list[str]) -> list[str]:

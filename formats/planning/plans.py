@@ -26,7 +26,7 @@ def read(document: Document, file: File, folder: Folder) -> list[Fact]:
             folder=folder.name,
             title=_title(document) or None,
             profile="plan",
-            wave=text_of(fields, "wave") or None,
+            wave=_wave(document),
             needs=distinct(need for need in needs if need and need != task) or None,
             items=steps(document) or None,
         )
@@ -46,6 +46,13 @@ def steps(document: Document) -> tuple[str, ...]:
         seen[name] += 1
         unique.append(f"Task {number}" if not name else name if seen[name] == 1 else f"{name} ({seen[name]})")
     return distinct(unique)
+
+
+def _wave(document: Document) -> str | None:
+    """Plans that close a verification's gaps run after the others, and number their waves from 1 again."""
+    wave = text_of(document.fields, "wave")
+    closes_gaps = text_of(document.fields, "gap_closure").lower() == "true"
+    return f"gaps-{wave}" if wave and closes_gaps else wave or None
 
 
 def _elements(document: Document) -> list[tuple[str | None, str]]:

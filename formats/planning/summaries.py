@@ -16,13 +16,14 @@ from batonlog.domain.events import (
 )
 from batonlog.domain.results import ItemResult
 from batonlog.domain.values import TaskStatus
-from batonlog.formats.planning import changes, commits, durations, markdown, notes, titles, verifications
+from batonlog.formats.planning import changes, commits, durations, markdown, notes, progress, titles, verifications
 from batonlog.formats.planning.document import Document
 from batonlog.formats.planning.fields import distinct, field, plain_key, sentences, text_of
 from batonlog.formats.planning.layout import File, Folder
 
 _STATUSES: dict[TaskStatus, str] = {
-    "completed": r"complete[d]?|done|pass(?:ed)?|success(?:ful)?|verified|approved|shipped|finished|resolved",
+    "completed": r"complete[d]?|done|pass(?:ed)?|success(?:ful)?|verified|approved|shipped|finished|resolved|"
+    r"checkpoint (?:approved|resolved|passed|cleared)|not needed",
     "failed": r"fail(?:ed|ure)?|aborted|abandoned|cancell?ed|reverted|rolled back",
     "blocked": r"blocked|halted|deferred|skipped|superseded|on hold",
     "pending": r"not started|planned|todo|pending$",
@@ -31,11 +32,11 @@ _STATUSES: dict[TaskStatus, str] = {
 }
 _DECISIONS = r"(?:[\w/-]+ ){0,3}decisions\b(?! needed| required| pending)|decisions?$"
 _NEXT = r"next\b|what'?s next|what comes next|follow.?ups?\b|ready for\b|remaining work"
-_COMPLETION = ("completed_at", "completed", "completed_date", "date_completed", "completion_date", "finished", "date")
-_UNDONE = re.compile(
-    r"\W*(?:(?:skipped|deferred|pending|blocked|partial|incomplete)(?:\W*$|[.,;:)]| (?:[-—(]|to|by|per|until|on)\W)|"
-    r"awaiting\b|partially complete|not (?:yet )?(?:done|run|started|executed|completed))"
+_COMPLETION = (
+    *("completed_at", "completed", "completed_date", "completed_on", "date_completed", "completion_date"),
+    *("finished", "finished_at", "end_time", "date"),
 )
+_DECISION_KEY = re.compile(r"(?!open|pending|deferred|unresolved)(?:[a-z]+_){0,2}decisions(?:_made|_taken)?")
 
 
 def read(document: Document, file: File, folder: Folder, steps: Sequence[str], warnings: list[str]) -> list[Fact]:
@@ -52,8 +53,11 @@ def read(document: Document, file: File, folder: Folder, steps: Sequence[str], w
         return [Fact(declared, task)]
     status = _status(document, warnings)
     self_check = verifications.self_check(document)
-    is_doubted = self_check is not None and self_check.status == "FAIL"
-    done = _done_steps(document, steps, is_doubted=is_doubted) if status.status == "completed" else []
+    if status.status == "completed":
+        is_doubted = self_check is not None and self_check.status == "FAIL"
+        done = progress.of_completed(document, steps, _step_count(document), is_doubted=is_doubted)
+    else:
+        done = progress.of_unfinished(document, steps, _step_count(document))
     files, cited = changes.files_changed(document), commits.cited_in(document)
     metrics = _metrics(document)
     events: list[Event | None] = [
@@ -114,7 +118,7 @@ def _status(document: Document, warnings: list[str]) -> TaskStatusChanged:
         if (said := re.search(rf"\b(?:{pattern})\b", words))
     ]
     status = min(found)[2] if found else "completed"
-    is_plain = status == "completed" and bool(found)
+    is_plain = status == "completed" and bool(found) and not re.search(r"\b(?:with|pending|awaiting|but)\b", words)
     return TaskStatusChanged(
         status=status,
         reason=None if is_plain else stated or None,
@@ -124,7 +128,7 @@ def _status(document: Document, warnings: list[str]) -> TaskStatusChanged:
 
 
 def _duration(document: Document, warnings: list[str]) -> int | None:
-    spellings = _stated(document, "duration")
+    spellings = _stated(document, "duration", "total_duration", "execution_time", "elapsed")
     for unit in ("seconds", "sec", "s", "minutes", "mins", "min", "hours", "ms"):
         spellings += [f"{amount} {unit}" for amount in _stated(document, f"duration_{unit}")]
     spellings += markdown.labelled(_figures(document), "(?:total )?duration|(?:total|execution) time")
@@ -135,42 +139,24 @@ def _duration(document: Document, warnings: list[str]) -> int | None:
             return length
     if spellings and re.fullmatch(r"~?[\d.]+", spellings[0]):
         warnings.append(f"the duration {spellings[0]} has no unit, so it is left unknown")
+    elif spellings and re.match(r"\W*\d(?!\d* ?sessions?)", spellings[0]):
+        warnings.append(f'the duration "{spellings[0]:.60}" is no single length of time, so it is left unknown')
     return None
 
 
-def _done_steps(document: Document, steps: Sequence[str], *, is_doubted: bool) -> list[str]:
-    """All of the plan's steps but those marked as not done. If it counts fewer or is doubted, those that it names."""
+def _step_count(document: Document) -> int | None:
     counts = _stated(document, "tasks_completed", "tasks", "task_count")
     counts += markdown.labelled(_figures(document), "tasks(?: completed)?")
-    count = next((int(found[0]) for text in counts if (found := re.match(r"\d{1,4}", text))), len(steps))
-    named: set[int] = set()
-    undone: set[int] = set()
-    for line in document.lines:
-        if found := re.match(r"[\W\d]{0,12}Tasks? (\d{1,3})(?: ?([-+&,]|and) ?(\d{1,3})\b)?", line):
-            first, last = int(found[1]), int(found[3] or found[1])
-            remark = re.split(r"^:| [-—] |\(|\*\*:? |\|", line[found.end() :].lower())
-            is_undone = any(_UNDONE.match(part) for part in remark)
-            (undone if is_undone else named).update(range(first, last + 1) if found[2] == "-" else (first, last))
-    numbers = _step_numbers(steps)
-    done = set(numbers) if count >= len(steps) and not is_doubted else named
-    return [step for number, step in zip(numbers, steps, strict=True) if number in done - undone]
-
-
-def _step_numbers(steps: Sequence[str]) -> list[int]:
-    """A step goes by the number in its name. A checkpoint between numbered steps has none, so it gets -1."""
-    own = [int(found[1]) if (found := re.match(r"Task (\d{1,3})\b", step)) else None for step in steps]
-    return [(-1 if place in own else place) if number is None else number for place, number in enumerate(own, 1)]
+    return next((int(found[0]) for text in counts if (found := re.match(r"\d{1,4}", text))), None)
 
 
 def _notes(document: Document) -> Iterator[NoteRecorded]:
     fields = document.fields
-    decisions = distinct(
-        text for name in ("key_decisions", "decisions", "decisions_made") for text in sentences(field(fields, name))
-    )
+    lists = (value for key, value in fields.items() if _DECISION_KEY.fullmatch(plain_key(key)))
+    decisions = distinct(text for value in lists for text in sentences(value))
     for text in (*decisions, *notes.not_among(notes.points(document.section(_DECISIONS)), decisions)):
         yield NoteRecorded(kind="decision", text=text)
-    listed = [text for text in sentences(field(fields, "deviations")) if not text.isdigit()]
-    for text in notes.points(document.section(r"(?:plan )?deviations?\b")) or listed:
+    for text in notes.points(document.section(r"(?:plan )?deviations?\b")) or sentences(field(fields, "deviations")):
         yield NoteRecorded(kind="deviation", text=text)
     for text in notes.points(document.section(r"issues encountered")):
         yield NoteRecorded(kind="note", text=text)

@@ -68,7 +68,7 @@ class _FolderReader:
         text, folder = self._texts[file.path], self._folder
         if file.name.endswith(".json"):
             return handoffs.read_json(text, file, folder, self._tree, warnings)
-        parsed = document.parse(text, file.path)
+        parsed = document.parse(document.undisputed(text, warnings) if file.kind == "summary" else text, file.path)
         if file.kind == "plan":
             self._steps[file] = plans.steps(parsed)
             return plans.read(parsed, file, folder)

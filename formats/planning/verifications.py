@@ -1,7 +1,7 @@
 """The gates that planning files claim: a phase's verification and a summary's self-check."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from batonlog.domain import scoring
@@ -29,7 +29,9 @@ _SHARE = re.compile(r"(?<![\d./])(\d{1,6})(?: [a-z]+)? ?(?:/| of | out of ) ?(\d
 
 def read(document: Document, file: File, folder: Folder, warnings: list[str]) -> list[Fact]:
     fields = document.fields
-    word = _word(text_of(fields, "status", "verdict", "result") or next(_status_lines(document), ""))
+    word = _word(
+        text_of(fields, "status", "verdict", "result", "overall_status", "overall") or next(_status_lines(document), "")
+    )
     if not word:
         warnings.append("states no status, so it counts as WARN")
     score = text_of(fields, "score") or next(markdown.labelled(document.lines, "(?:overall )?score"), "")
@@ -47,7 +49,7 @@ def read(document: Document, file: File, folder: Folder, warnings: list[str]) ->
         counts=Counts(passed=passed, failed=total - passed) if is_share else None,
         findings=tuple(_findings(fields)),
     )
-    dates = [text_of(fields, name) for name in ("verified", "verified_at", "verified_date", "date")]
+    dates = [text_of(fields, name) for name in ("verified", "verified_at", "verified_date", "date", "updated")]
     dates += markdown.labelled(document.opening, "verified(?: at| on)?|(?:verification )?date")
     return [Fact(gate, None, durations.most_exact(dates))]
 
@@ -70,13 +72,15 @@ def self_check(document: Document) -> GateEvaluated | None:
         return None
     return GateEvaluated(
         gate="self-check",
-        status=_verdict(word) if word else "FAIL" if missing else _unspoken(" ".join(lines)),
+        status=_verdict(word) if word else "FAIL" if missing else _unspoken(lines),
         stated=word,
         findings=tuple(Finding(issue=line) for line in missing),
     )
 
 
-def _unspoken(text: str) -> Verdict:
+def _unspoken(lines: Sequence[str]) -> Verdict:
+    """A ticked line holds, whatever words it uses."""
+    text = " ".join("[x]" if re.match(r"\W*\[x\]", line) else line for line in lines)
     confirms = re.search(r"(?i)[✅✓]|\[x\]|\b(?:found|pass(?:ed|es)?|verified|confirmed|exists?)\b", text)
     doubts = re.search(r"(?i)[❌✗⚠]|\[ \]|\b(?:(?<!0 )fail(?:ed|s)?|not|missing|pending)\b", text)
     return "PASS" if confirms and not doubts else "WARN"
@@ -101,6 +105,7 @@ def _status_lines(document: Document) -> Iterator[str]:
         word, is_verdict = _word(first), bool(re.search("(?i)verdict|status", section.title))
         if sum((is_verdict, word.isupper(), _verdict(word) != "WARN")) >= 2:
             yield first
+    yield from (section.title.split(maxsplit=1)[1] for section in document.titled("verification (?:passed|failed)"))
     statuses = list(markdown.labelled(document.lines, "status"))
     yield from sorted(statuses, key=lambda text: -scoring.SEVERITY[_verdict(_word(text))])
 
@@ -117,6 +122,12 @@ def _findings(fields: Value) -> Iterator[Finding]:
                 found=text_of(gap, "reason") or None,
                 fix=sentence(field(gap, "missing")) or None,
             )
+    for override in _listed(field(fields, "overrides", "override_reason")):
+        yield Finding(
+            issue=text_of(override, "must_have", "truth") or sentence(override),
+            severity="override",
+            found=text_of(override, "reason", "rationale") or None,
+        )
     for test in _listed(field(fields, "human_verification")):
         yield Finding(
             issue=text_of(test, "test") or sentence(test),

@@ -94,7 +94,7 @@ def alias_bomb():
         ("a: " + "[" * 5000 + "]" * 5000, 2, "64 levels"),
         ("a:\n" + "- " * 5000 + "x", 3, "64 levels"),
         ("\n".join(" " * depth + "a:" for depth in range(200)), 67, "64 levels"),
-        ("a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> other", 3, "merge conflict"),
+        ("a: 1\n<<<<<<< HEAD\nstatus: done\n=======\nstatus: failed\n>>>>>>> other", 3, "merge conflict"),
     ],
     ids=["aliases", "brackets", "dashes", "indents", "merge markers"],
 )

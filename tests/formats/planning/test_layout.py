@@ -57,6 +57,7 @@ def test_phases_are_distinct_and_in_the_order_that_people_mean():
         ("stages/phase04b_cleanup", "4b"),
         ("phases/06-api/plans", "6"),
         ("quick/004-typo", "quick"),
+        ("milestones/v2-quick/310506-k2p-typo", "quick"),
         ("2031-05-06-spike", "9"),
     ],
 )
