@@ -1,6 +1,7 @@
 """Lenient access to a checkpoint's fields: one that cannot be used gives a warning and null."""
 
 import json
+import re
 from functools import cache
 from typing import Annotated, Any, NamedTuple
 
@@ -37,6 +38,8 @@ _KINDS: dict[str, Any] = {
     "an ISO 8601 time": Moment,
     "a value that can be stored": Json,
 }
+_NUMERIC = ("a number", "a score from 0 to 100", "a number of milliseconds", "a count")
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,15})?")
 _TASK_STATUS_WORDS: dict[TaskStatus, tuple[str, ...]] = {
     "pending": ("pending", "not_started"),
     "in_progress": ("in_progress", "inprogress", "running", "started"),
@@ -209,11 +212,17 @@ class Fields:
         return self._checked(key, self.raw.get(key), kind)
 
     def _checked(self, key: str, value: Any, kind: str) -> Any:
+        is_quoted = kind in _NUMERIC and isinstance(value, str) and _PLAIN_NUMBER.fullmatch(value)
         try:
-            return None if value is None else _adapter(kind).validate_python(value)
+            checked = (
+                None if value is None else _adapter(kind).validate_python(json.loads(value) if is_quoted else value)
+            )
         except ValidationError:
             self._pass_over(key, value, kind)
             return None
+        if is_quoted:
+            self.warn(key, f"read {shown(value)} as a number")
+        return checked
 
     def _pass_over(self, key: str, value: Any, kind: str) -> None:
         if value is not None:

@@ -129,9 +129,10 @@ def test_a_file_cannot_aim_the_report_outside_the_project():
     assert (events(reading)[0].settings, len(reading.warnings)) == (None, 2)
 
 
-def test_a_counter_in_quotes_is_left_out_aloud():
+def test_a_counter_in_quotes_is_read_aloud():
     reading = read(STAGE, STAGE_PATH, icons_saved="14")
-    assert reading.warnings == ('icons_saved: "14" is not a number, so it was left out',)
+    assert reading.warnings == ('icons_saved: read "14" as a number',)
+    assert reading.facts == read(STAGE, STAGE_PATH, icons_saved=14).facts
 
 
 def test_a_component_in_both_lists_stays_completed():
@@ -165,7 +166,7 @@ def test_unusable_fields_give_a_warning_and_null():
     reading = read(
         FINISHED,
         overall_status="PASS|WARN|FAIL",
-        overall_score="90",
+        overall_score="190",
         timestamp="{now}",
         gate_results={"visual": {"status": "so-so"}},
         component_scores=[{"name": "Menu", "token_score": 250, "status": "FAIL"}, {"score": 1}],
