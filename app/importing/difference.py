@@ -22,9 +22,14 @@ class Difference(NamedTuple):
 
 
 def fingerprint(fact: Fact) -> str:
-    """Recorded as the event's `request`, so a fact is still recognised after its body has been redacted."""
+    """Recorded as the event's `request`."""
     data = fact.event.model_dump_json(exclude_defaults=True)
     return digest(fact.task, fact.occurred_at, fact.event.type, without_secrets(data))
+
+
+def _fingerprint_of(entry: Entry[e.Event]) -> str:
+    """A redaction drops `request`, which would confirm a guess at the secret."""
+    return entry.request or fingerprint(Fact(entry.event, entry.task, entry.occurred_at))
 
 
 def without_secrets(data: str) -> str:
@@ -58,7 +63,7 @@ def difference(run: RunLedger, known: KnownFile, reading: Reading, *, is_rewritt
         after = [*(entry for entry in entries if entry.key not in gone), *(unrecorded(f, reading.path) for f in new)]
         status = _judged(status, folded(task.id, after), attempt)
         last = _statuses(earlier, attempt)[-1:]
-        if not any(entry.request == fingerprint(status) for entry in last):
+        if not any(_fingerprint_of(entry) == fingerprint(status) for entry in last):
             new.append(status)
             gone += [entry.key for entry in last if entry.key and not _is_milestone(entry, live)]
     return Difference(new, [*void, *gone], live.warnings)
@@ -85,7 +90,7 @@ def _is_retry(task: Task, reading: Reading, *, is_rewritten: bool) -> bool:
 
 def _below_summary(fact: Fact, entries: Sequence[Entry[e.Event]]) -> Fact:
     """A summary's title stands, even if the plan is imported after it."""
-    if not isinstance(fact.event, e.TaskDeclared) or fingerprint(fact) in {entry.request for entry in entries}:
+    if not isinstance(fact.event, e.TaskDeclared) or fingerprint(fact) in map(_fingerprint_of, entries):
         return fact
     summaries = {entry.source for entry in entries if getattr(entry.event, "format", None) == "planning-summary"}
     is_titled = any(entry.source in summaries and getattr(entry.event, "title", None) for entry in entries)
@@ -98,9 +103,9 @@ def _compare(work: list[Fact], earlier: list[Entry[e.Event]], *, is_retry: bool)
         (entry.event.gate, entry.event.item): entry for entry in earlier if isinstance(entry.event, e.GateEvaluated)
     }
     others = [entry for entry in earlier if not isinstance(entry.event, e.GateEvaluated | e.TaskStatusChanged)]
-    unmatched: dict[str | None, list[Entry[e.Event]]] = {}
+    unmatched: dict[str, list[Entry[e.Event]]] = {}
     for entry in (*gates.values(), *others):
-        unmatched.setdefault(entry.request, []).append(entry)
+        unmatched.setdefault(_fingerprint_of(entry), []).append(entry)
     new: list[Fact] = []
     for fact in work:
         same = unmatched.get(fingerprint(fact))

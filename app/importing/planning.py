@@ -12,6 +12,9 @@ from batonlog.app.importing.trees import PLANNING, planning_folder
 from batonlog.app.importing.versions import Snapshot, Version
 
 _DEPEND_ON_PLANS = ("planning-plan", "planning-summary")
+_LEAST_LIKENESS = 0.8
+"""Unrelated plans share their boilerplate, which is well under this share of their text."""
+_SHORTEST_COMPARED = 400
 
 
 def import_planning(
@@ -24,7 +27,7 @@ def import_planning(
         for version in versions
         if version.path in to_record and version.reading.format == "planning-plan" and not _is_current(run, version)
     }
-    present = {version.reading.identity for version in versions}
+    renamed = _renamed(run, versions, snapshot)
     for version in versions:
         known = run.files.get(version.reading.identity)
         is_current = _is_current(run, version)
@@ -33,7 +36,7 @@ def import_planning(
         if known and is_current and not is_affected:
             yield from [unchanged(version, run, known.latest, known.versions[-1].task)] * (version.path in to_record)
         elif version.path in to_record or is_current:
-            known = known or _renamed(run, version, snapshot, present)
+            known = known or renamed.get(version.path)
             moved_from = known.latest.path if known and known.latest.path != version.path else None
             placement = Placement(run, known, moved_from, afresh=past.begins_afresh(version, run, known))
             outcome = record(ledger, version, placement, snapshot.tree.root)
@@ -45,12 +48,33 @@ def _is_current(run: RunLedger, version: Version) -> bool:
     return known is not None and (known.latest.path, known.latest.sha256) == (version.path, version.sha256)
 
 
-def _renamed(run: RunLedger, version: Version, snapshot: Snapshot, present: set[str]) -> KnownFile | None:
-    """A file that has vanished, and whose bytes these are."""
-    alike = (file for file in run.files.values() if file.latest.sha256 == version.sha256)
-    same_kind = (file for file in alike if file.latest.format == version.reading.format)
-    gone = (file for file in same_kind if file.latest.identity not in present and not snapshot.has(file.latest.path))
-    return next(gone, None)
+def _renamed(run: RunLedger, versions: list[Version], snapshot: Snapshot) -> dict[str, KnownFile]:
+    """By path, the vanished file that each new one is: the same bytes first, and then the most alike."""
+    present = {version.reading.identity for version in versions}
+    new = [version for version in versions if version.reading.identity not in run.files]
+    gone = [file for name, file in run.files.items() if name not in present and not snapshot.has(file.latest.path)]
+    old_lines = [_lines(file.latest.content) for file in gone] if new else []
+    pairs = []
+    for version in new if gone else ():
+        lines = _lines(version.decoded.content)
+        for index, file in enumerate(gone):
+            if file.latest.format == version.reading.format:
+                is_same = file.latest.sha256 == version.sha256
+                pairs.append((is_same, 1.0 if is_same else _likeness(lines, old_lines[index]), version.path, index))
+    found: dict[str, int] = {}
+    for _, likeness, path, index in sorted(pairs, key=lambda pair: pair[:2], reverse=True):
+        if likeness >= _LEAST_LIKENESS and path not in found and index not in found.values():
+            found[path] = index
+    return {path: gone[index] for path, index in found.items()}
+
+
+def _lines(content: str) -> set[str]:
+    return {line.strip() for line in content.splitlines()}
+
+
+def _likeness(one: set[str], other: set[str]) -> float:
+    """The share of the longer text that both have. Short texts are alike by chance."""
+    return sum(map(len, one & other)) / max(sum(map(len, one)), sum(map(len, other)), _SHORTEST_COMPARED)
 
 
 def _run_for(ledger: Ledger, snapshot: Snapshot, versions: list[Version]) -> RunLedger:

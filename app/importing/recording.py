@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pydantic_core import to_json
 
 from batonlog.app.importing.difference import Difference, difference, fingerprint, without_secrets
+from batonlog.app.importing.erased import masked_as_before
 from batonlog.app.importing.ledger import KnownFile, Ledger, RunLedger
 from batonlog.app.importing.outcome import FileOutcome, Result
 from batonlog.app.importing.versions import Version
@@ -33,7 +34,9 @@ def unchanged(version: Version, run: RunLedger, imported: FileImported, task: st
 
 def record(ledger: Ledger, version: Version, placement: Placement, root: str) -> FileOutcome:
     """Keys depend only on the run and the file, so stores that import the same files can be merged."""
-    run, known, reading = placement.run, placement.known, version.reading
+    run, known = placement.run, placement.known
+    version = masked_as_before(version, known.latest) if known else version
+    reading = version.reading
     found = difference(run, known or KnownFile(), reading, is_rewritten=placement.is_rewritten, afresh=placement.afresh)
     is_same = known is not None and known.latest.sha256 == version.sha256
     if known and is_same and not (placement.moved_from or found.new or found.superseded):

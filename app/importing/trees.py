@@ -58,7 +58,11 @@ class Tree:
     def _walk(self, name: str) -> Iterator[tuple[str, bytes | FileOutcome]]:
         path = self.top / name
         is_folder = os.path.isdir(path)
-        if not self.has(name) or not (is_folder or self.is_candidate(name)):
+        if not self.has(name):
+            return
+        if not (is_folder or self.is_candidate(name)):
+            if planning_folder(name) and (ending := planning.near_miss(name)):
+                yield name, FileOutcome(_shown(name), "skipped", f"{_shown(name)}: its name does not end in {ending}")
             return
         if reason := self._reason_to_skip(name, is_folder=is_folder):
             yield name, FileOutcome(_shown(name), "error" if name in self.places else "skipped", reason)

@@ -161,3 +161,45 @@ def test_a_handoff_file_that_moves_on_to_the_next_plan_keeps_its_versions(worksp
         import_paths(workspace)
     assert len(versions(workspace, ".planning/HANDOFF.json")) == 2
     assert [task.next_steps for task in run_of(workspace).tasks.values()] == [[], ["Finish plan 2"]]
+
+
+LONG_DECISIONS = [f"Give field number {number} of the index a weight of its own" for number in range(12)]
+
+
+@pytest.mark.parametrize(("decisions", "tasks"), [([*LONG_DECISIONS, "Rank by title"], 1), (LONG_DECISIONS[:6], 2)])
+def test_a_file_that_is_renamed_and_edited_is_the_same_task_if_it_is_much_the_same(workspace, decisions, tasks):
+    write(SUMMARY_PATH, summary(*LONG_DECISIONS))
+    import_paths(workspace)
+    Path(SUMMARY_PATH).unlink()
+    write(".planning/phases/04-search/04-01-SUMMARY.md", summary(*decisions))
+    import_paths(workspace)
+    run = run_of(workspace)
+    assert (len(run.tasks), run.tasks["04-search/04-01"].decisions) == (tasks, decisions)
+    assert import_paths(workspace).events == 0
+
+
+def test_a_name_that_comes_close_is_listed_as_skipped(workspace, imported):
+    for path in (f"{FOLDER}/LAST_VERIFICATION.md", f"{FOLDER}/03-CONTEXT.md", ".planning/research/A_SUMMARY.md"):
+        write(path, verification("passed"))
+    outcome = import_paths(workspace)
+    assert [file.reason for file in outcome.having("skipped")] == [
+        f"{FOLDER}/LAST_VERIFICATION.md: its name does not end in -VERIFICATION.md"
+    ]
+    assert outcome.events == 0
+
+
+def test_a_changed_file_neither_doubles_a_redacted_gate_nor_brings_the_secret_back(workspace, baton, tmp_path):
+    text = "---\nstatus: gaps_found\ngaps:\n  - Log in with plum-orchard-7\n  - Sort by date\n---\n"
+    write(VERIFICATION_PATH, text)
+    import_paths(workspace)
+    write(tmp_path / "secret", "plum-orchard-7")
+    baton("redact --reason leaked --text-from", tmp_path / "secret")
+    for addition in ("One remark.\n", "Another remark.\n"):
+        write(VERIFICATION_PATH, text + addition)
+        assert import_paths(workspace).events == 1
+    assert len(counting(workspace, GateEvaluated)) == 1
+    assert not any(b"plum-orchard-7" in row.state for row in workspace.store.rows())
+
+    write(VERIFICATION_PATH, text.replace("plum-orchard-7", "the test account"))
+    import_paths(workspace)
+    assert counting(workspace, GateEvaluated)[-1].findings[0].issue == "Log in with the test account"
