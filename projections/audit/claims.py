@@ -50,7 +50,11 @@ def score_mismatch(case: Case) -> Iterator[Remark]:
 def _against_gate(result: GateEvaluated, policy: Policy) -> Objection | None:
     checks = result.tally()
     if checks.failed:
-        return "error", f"only {checks.passed}/{checks.passed + checks.failed} of its checks passed"
+        share = f"only {checks.passed}/{checks.passed + checks.failed} of its checks passed"
+        overrides = sum(finding.severity == "override" for finding in result.findings)
+        if overrides >= checks.failed:
+            return "warning", f"{share}, and the rest rely on {counted(overrides, 'override')}"
+        return "error", share
     if result.execution and result.execution.exit_status:
         return "error", f"its command exited {result.execution.exit_status}"
     if checks.skipped and not checks.passed:

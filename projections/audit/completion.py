@@ -121,6 +121,6 @@ def _folders(case: Case) -> dict[tuple[str, str], list[Task]]:
     """The tasks of each phase and folder. A quick task is one that chose to go without verification."""
     tasks = defaultdict(list)
     for task in case.tasks:
-        if task.phase and "/quick/" not in (task.source or ""):
+        if task.phase and not (task.folder and task.phase == "quick"):
             tasks[task.phase, task.folder or WHOLE].append(task)
     return tasks

@@ -2,6 +2,8 @@
 
 import re
 
+from batonlog.domain.printing import printable
+
 _MARKUP = re.compile(
     r"""
     \\(?=[^\w\s]|_|$) | `                               # an escape; code
@@ -14,18 +16,17 @@ _MARKUP = re.compile(
     re.VERBOSE,
 )
 _NUMBERED = re.compile(r"^(\d{1,9})([.)])(?=\s|$)")
-# What its writer set in backticks stays so. Addresses and mentions join it: GitHub links them whatever is escaped,
-# and a mention notifies somebody.
+# What its writer set in backticks stays so. Addresses, mentions and issue numbers join it: GitHub links them
+# whatever is escaped, and notifies somebody.
 _LITERAL = re.compile(
-    r"(`[^`\s](?:[^`]*[^`\s])?`|(?:(?:https?|ftp)://|www\.)[^\s`]*[^\s`.,;:)]|(?<![a-z0-9])@[a-z0-9](?:[\w/.@-]*\w)?)",
+    r"(`[^`\s](?:[^`]*[^`\s])?`|(?:(?:https?|ftp)://|www\.)[^\s`]*[^\s`.,;:)]|(?<![a-z0-9])@[a-z0-9](?:[\w/.@-]*\w)?|"
+    r"(?<![a-z0-9])(?:(?:[a-z0-9-]{1,39}/[\w.-]{1,100})?#|gh-)[0-9]+(?![a-z0-9]))",
     re.IGNORECASE,
 )
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def visible(text: str) -> str:
-    """Control characters, and those that turn text round, are spelled out."""
-    return _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text.replace("\r\n", "\n"))
+    return printable(text.replace("\r\n", "\n"))
 
 
 def plain(text: str) -> str:

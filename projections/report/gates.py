@@ -16,7 +16,7 @@ _SEVERITIES = (
     ("blocker", "critical"),
     ("error", "failed", "fail", "serious", "high", "major"),
     ("warning", "warn", "partial", "moderate", "medium"),
-    ("", "human_needed"),
+    ("", "human_needed", "override"),
     ("minor", "low", "note", "info"),
 )
 _RANKS = {word: rank for rank, words in enumerate(_SEVERITIES) for word in words}

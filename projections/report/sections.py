@@ -84,7 +84,9 @@ def _unfinished(report: Report) -> Section:
         *(_handoff(handoff) for handoff in report.handoffs if handoff.waiting),
         *map(_open_task, sorted(tasks, key=lambda task: _URGENCY.index(task.status))),
     )
-    return Section("Unfinished work", Points(points), most=8)
+    has_bare_plan = any(task.status == "pending" and (task.source or "").endswith(".md") for task in report.tasks)
+    lead = "A plan is pending until it has a summary, whether or not its work was done." if has_bare_plan else None
+    return Section("Unfinished work", Points(points), lead, most=8)
 
 
 def _open_task(task: TaskResult) -> Point:
@@ -110,7 +112,13 @@ def _gates(report: Report) -> Section:
         ["The last result of each, worst first.", *totals, *(_EVIDENCE[word] for word in _EVIDENCE if word in used)]
     )
     rows = (_gate(gate, is_retried=is_retried) for gate in report.gates)
-    return Section("Gates", table(rows), lead, most=15, folded=is_long)
+    # The totals say all that there is to say of a long tail of passes.
+    telling = [place for place, gate in enumerate(report.gates[:15], 1) if not _is_bare_pass(gate)]
+    return Section("Gates", table(rows), lead, most=max([3, *telling]) if is_long else 15, folded=is_long)
+
+
+def _is_bare_pass(gate: GateResult) -> bool:
+    return gate.status == "PASS" and gate.evidence == "claimed" and not gate.failed
 
 
 def _gate(gate: GateResult, *, is_retried: bool) -> Cells:

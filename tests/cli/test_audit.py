@@ -5,6 +5,7 @@ import pytest
 
 from batonlog.app import auditing, reading
 from batonlog.projections.audit import FINDINGS
+from tests.app.importing.files import VERIFICATION_PATH, write
 from tests.shared import CORPUS, REPOSITORY, needs_shared
 
 
@@ -60,3 +61,10 @@ def test_a_real_tree_has_two_things_to_worry_about(baton):
     grave = [(found["finding"], Path(found["source"]).name) for found in findings if found["severity"] != "info"]
     assert grave == [("false-pass", "07-VERIFICATION.md"), ("unverified-phase", "01-VERIFICATION.md")]
     assert len(findings) < 10
+
+
+def test_a_shortfall_that_overrides_excuse_is_only_a_warning(baton):
+    fields = "status: passed\nscore: 4/5\noverrides:\n  - must_have: Works offline\n    reason: Put off"
+    write(VERIFICATION_PATH, f"---\n{fields}\n---\n")
+    baton("import")
+    assert "warning\tfalse-pass" in baton("audit").stdout

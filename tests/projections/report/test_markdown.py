@@ -88,3 +88,15 @@ def test_the_caps_tighten_until_the_report_fits_a_comment(baton):
     assert len(page) <= COMMENT_LIMIT
     assert "<summary>Show 40 of 60" not in page
     assert "## Tasks" in page
+
+
+def test_no_issue_is_linked():
+    assert escaping.plain("Fixes #12 and a/b#3, not C#7 or #1a1") == "Fixes `#12` and `a/b#3`, not C#7 or #1a1"
+
+
+def test_a_long_tail_of_claimed_passes_is_counted_and_not_listed(baton):
+    baton.script("run start r\ntask start a")
+    for number in range(16):
+        baton(f"gate record g{number} --status {'PASS' if number else 'WARN'}")
+    gates = baton("report").stdout.partition("## Gates")[2]
+    assert (gates.count("| claimed"), "And 13 more" in gates, "<details>" in gates) == (3, True, False)
