@@ -15,6 +15,10 @@ LOCK_TIMEOUT = 60.0
 _LARGEST = 2**63 - 1
 
 
+class _Undo(Exception):
+    """Rolls a transaction back."""
+
+
 class Store(Reader):
     def __init__(self, backend: Backend, lock_timeout: float = LOCK_TIMEOUT) -> None:
         super().__init__(backend)
@@ -73,6 +77,13 @@ class Store(Reader):
                 if transaction and (transaction.position != transaction.started_after or transaction.corrected):
                     self._states.forget()
                 raise
+
+    def try_writing(self, timeout: float) -> None:
+        """Raises what would stop a write, and changes nothing."""
+        with self.locked(timeout), suppress(_Undo), self.backend.transaction(write=True):
+            self.backend.set_meta("trial", "")
+            self.backend.execute("INSERT INTO stored_events SELECT * FROM stored_events LIMIT 0")
+            raise _Undo
 
     def rebuild_snapshots(self) -> None:
         with self.writing():
