@@ -5,10 +5,9 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from batonlog.app.plan_reading import Scope, saved_plans
+from batonlog.app.recording import expire
 from batonlog.app.workspace import Workspace
 from batonlog.domain import plans, times
-from batonlog.domain.entries import Fact
-from batonlog.domain.events import CheckpointExpired
 from batonlog.domain.state import Run, Task
 from batonlog.projections.checkpoints import files, places
 from batonlog.projections.checkpoints.documents import timestamp
@@ -37,6 +36,7 @@ def cleanup(
     *,
     unfinished: bool = False,
     dry_run: bool = False,
+    key: str | None = None,
     now: datetime | None = None,
 ) -> list[Expiry]:
     """Expire the checkpoints that have not changed for `older_than`, or else for their own retention."""
@@ -57,11 +57,11 @@ def cleanup(
         with workspace.store.reading() as states:
             return due(states)
     with workspace.writing() as transaction:
-        expiries = due(transaction)
-        for expiry in expiries:
-            transaction.append(
-                expiry.run, Fact(CheckpointExpired(reason="cleanup"), expiry.task), actor=workspace.actor
-            )
+        expiries = []
+        for expiry in due(transaction):
+            run = transaction.run(expiry.run)
+            if expire(workspace, transaction, run, run.tasks[expiry.task], "cleanup", key):
+                expiries.append(expiry)
     for file in (expiry.file for expiry in expiries if expiry.file):
         if (workspace.project.root / file).exists():
             workspace.say(f"Left {file}, which the log could not bring back as it is")

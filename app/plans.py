@@ -6,15 +6,15 @@ from typing import NamedTuple, cast
 
 from batonlog.app import keys
 from batonlog.app.plan_reading import SavedPlan, Scope, saved_plans
-from batonlog.app.recording import perform
+from batonlog.app.recording import expire, perform
 from batonlog.app.targets import Target
 from batonlog.app.workspace import Workspace
 from batonlog.domain import addressing, plans, secrets
 from batonlog.domain import commands as c
 from batonlog.domain.decide import decide
-from batonlog.domain.entries import Entry, Fact
+from batonlog.domain.entries import Entry
 from batonlog.domain.errors import BadInput, listed
-from batonlog.domain.events import CheckpointExpired, HandoffRecorded
+from batonlog.domain.events import HandoffRecorded
 from batonlog.domain.plans import Progress
 from batonlog.domain.state import Run, Task
 from batonlog.store.transaction import Transaction
@@ -51,7 +51,9 @@ def create(
         return cast("Entry[HandoffRecorded]", entry)
 
 
-def complete(workspace: Workspace, scope: Scope, checkpoint_id: int | None = None) -> Completion | None:
+def complete(
+    workspace: Workspace, scope: Scope, checkpoint_id: int | None = None, *, key: str | None = None
+) -> Completion | None:
     """None if there is no such plan. Completing one again changes nothing."""
     if not workspace.exists:
         return None
@@ -69,12 +71,18 @@ def complete(workspace: Workspace, scope: Scope, checkpoint_id: int | None = Non
             _perform(workspace, transaction, home, task, [c.Record(plans.handoff(report, task))])
         _perform(workspace, transaction, home, task, [c.StartTask(resume=True)])
         ticked = task.pending
-        _perform(workspace, transaction, home, task, plans.completion(task))
+        perform(workspace, transaction, Target(home.id, task.id, key), plans.completion(task))
         return Completion(home.id, task.id, ticked)
 
 
 def cleanup(
-    workspace: Workspace, scope: Scope, older_than: timedelta | None, *, unfinished: bool = False, dry_run: bool = False
+    workspace: Workspace,
+    scope: Scope,
+    older_than: timedelta | None,
+    *,
+    unfinished: bool = False,
+    dry_run: bool = False,
+    key: str | None = None,
 ) -> dict[tuple[str, str], int]:
     """Expire plans older than an age, or than their retention. Gives how many checkpoints each (run, task) had."""
     if not workspace.exists:
@@ -93,10 +101,10 @@ def cleanup(
             }
     with workspace.writing() as transaction:
         due = list(filter(is_due, saved_plans(workspace.store, transaction, scope)))
-        for plan in due:
-            expiry = Fact(CheckpointExpired(reason="checkpoint cleanup"), plan.task.id)
-            transaction.append(plan.run.id, expiry, actor=workspace.actor)
-        return {plan.name: len(plan.handoffs) for plan in due}
+        expired = [
+            plan for plan in due if expire(workspace, transaction, plan.run, plan.task, "checkpoint cleanup", key)
+        ]
+        return {plan.name: len(plan.handoffs) for plan in expired}
 
 
 def _continued(transaction: Transaction, progress: Progress, named: str | None) -> tuple[Run | None, Task | None]:

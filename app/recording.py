@@ -1,6 +1,7 @@
 """The one load-decide-append loop, through which every live write goes."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from pydantic import ValidationError
@@ -12,8 +13,9 @@ from batonlog.domain import commands as c
 from batonlog.domain.decide import decide
 from batonlog.domain.entries import Entry, Fact
 from batonlog.domain.errors import BadInput
-from batonlog.domain.events import Event, TaskDeclared
+from batonlog.domain.events import CheckpointExpired, Event, TaskDeclared
 from batonlog.domain.rules import corrections, declarations
+from batonlog.domain.state import Run, Task
 from batonlog.domain.values import explain
 from batonlog.store.transaction import Transaction
 
@@ -54,9 +56,20 @@ def retract(workspace: Workspace, position: int, reason: str, key: str | None = 
         claim = keys.claim(transaction, key, transaction.run(entry.run), entry.task, 0, ["retract", entry.id, reason])
         if claim.holder:
             return Receipt(entry.run, entry.task, [], repeated=True)
-        fact = corrections.retract(transaction.history(entry.run), entry, reason)
-        recorded = transaction.append(entry.run, fact, actor=workspace.actor, key=claim.key, request=claim.request)
-        return Receipt(entry.run, entry.task, [recorded])
+        append = partial(transaction.append, entry.run, actor=workspace.actor, key=claim.key, request=claim.request)
+        history = transaction.history(entry.run)
+        entries = list(map(append, corrections.retract(history, entry, reason)))
+        entries += map(append, corrections.new_verdict(history.run, transaction.run(entry.run), entry))
+        return Receipt(entry.run, entry.task, entries)
+
+
+def expire(workspace: Workspace, transaction: Transaction, run: Run, task: Task, reason: str, key: str | None) -> bool:
+    """Hide a task's checkpoints. False if the key has done so before."""
+    claim = keys.claim(transaction, key, run, task.id, max(1, task.attempt), ["expire", reason])
+    if not claim.holder:
+        expiry = Fact(CheckpointExpired(reason=reason), task.id)
+        transaction.append(run.id, expiry, actor=workspace.actor, key=claim.key, request=claim.request)
+    return not claim.holder
 
 
 def _perform(workspace: Workspace, transaction: Transaction, target: Target, commands: Sequence[c.Command]) -> Receipt:

@@ -3,7 +3,7 @@
 from batonlog.domain import commands as c
 from batonlog.domain.entries import Fact
 from batonlog.domain.errors import BadInput, Refused, listed
-from batonlog.domain.events import Event
+from batonlog.domain.events import Event, FilesChanged
 from batonlog.domain.rules import gates, phases, runs, tasks
 from batonlog.domain.state import Run, Task
 
@@ -42,6 +42,8 @@ def _decide_for_run(command: c.Command, run: Run) -> list[Fact]:
 
 def _decide_for_task(command: c.Command, run: Run, task: Task) -> list[Event]:
     match command:
+        case c.Record(event=FilesChanged() as changed):
+            return [changed, *phases.reopened_conflicts(run, task, changed)]
         case c.Record():
             return [command.event]
         case c.CompleteBatch():

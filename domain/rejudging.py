@@ -123,16 +123,8 @@ def _end_again(was: Task, now: Task) -> None:
     if ended is None or ended.status not in ("completed", "failed"):
         return
     verdict, score = ended.verdict, ended.score
-    if (after := _verdict(now)) != (before := _verdict(was)):
+    if (after := tasks.verdict_again(now)) != (before := tasks.verdict_again(was)):
         verdict = after if verdict == before else scoring.worst([verdict, after])
     if score == was.score_so_far():
         score = now.score_so_far()
     now.last_change = ended.model_copy(update={"verdict": verdict, "score": score})
-
-
-def _verdict(task: Task) -> Verdict | None:
-    """Work that fail-fast excused is open once nothing halts, and open work never passes."""
-    if task.status == "failed":
-        return task.verdict_so_far()
-    forced = bool(task.last_change and task.last_change.forced) or bool(tasks.open_work(task))
-    return tasks.final_verdict(task, forced=forced)

@@ -69,13 +69,17 @@ def create(call: Call, phase: str, title: str, keep: str | None, settings: tuple
 
 
 @command.command(epilog=example('checkpoint search --query "slow exports" --incomplete', "checkpoint search --phase 2"))
+@click.argument("words", metavar="[QUERY]", required=False)
 @click.option("--query", metavar="TEXT", help="What the plan was about, in any words.")
 @_phase
 @click.option("--limit", type=click.IntRange(min=1), default=10, show_default=True, help="The most plans to list.")
 @click.option("--incomplete", is_flag=True, help="Only unfinished plans.")
 @takes("run", json_flags=_JSON)
-def search(call: Call, query: str | None, phase: str | None, limit: int, incomplete: bool) -> None:
+def search(call: Call, words: str | None, query: str | None, phase: str | None, limit: int, incomplete: bool) -> None:
     """Find plans by meaning, or list those of a phase."""
+    if words is not None and query is not None:
+        raise BadInput("there are two queries", hint="put the whole query in quotes")
+    query = words if query is None else query
     if query is None and phase is None and not incomplete:
         raise BadInput("there is nothing to search for", hint="give --query, --phase or --incomplete")
     found = plan_reading.standing(call.workspace, Scope(call.run, phase), incomplete=incomplete)
@@ -142,7 +146,7 @@ def complete(call: Call, checkpoint_id: int | None, phase: str | None, plan_id: 
     """Mark a plan, and its open steps, as done."""
     if checkpoint_id is None and plan_id is None:
         raise BadInput("no plan was named", hint="give a checkpoint's id, or --plan-id")
-    done = plans.complete(call.workspace, Scope(call.run, phase, plan_id), checkpoint_id)
+    done = plans.complete(call.workspace, Scope(call.run, phase, plan_id), checkpoint_id, key=call.key)
     if done is None:
         call.show({"success": False}, "")
         missing = f"checkpoint of plan {plan_id}" if checkpoint_id is None else f"checkpoint {checkpoint_id}"
@@ -161,7 +165,7 @@ def complete(call: Call, checkpoint_id: int | None, phase: str | None, plan_id: 
 def cleanup(call: Call, phase: str | None, older_than: str | None, any_age: bool, **flags: bool) -> None:
     """Expire the checkpoints of finished plans."""
     age = _age(older_than, "--older-than") if older_than is not None else timedelta() if any_age else None
-    expired = plans.cleanup(call.workspace, Scope(call.run, phase), age, **flags)
+    expired = plans.cleanup(call.workspace, Scope(call.run, phase), age, key=call.key, **flags)
     count, tasks = sum(expired.values()), [task for _, task in expired]
     said = f"{'Would expire' if flags['dry_run'] else 'Expired'} {counted(count, 'checkpoint')}"
     answer = {"deleted_count": count, "tasks": tasks, "dry_run": flags["dry_run"]}

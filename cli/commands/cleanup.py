@@ -18,7 +18,7 @@ def command(call: Call, older_than: str | None, unfinished: bool, dry_run: bool)
         age = None if older_than is None else times.age(older_than)
     except ValueError as error:
         raise BadInput(str(error), place="--older-than") from None
-    expiries = cleanup(call.workspace, age, unfinished=unfinished, dry_run=dry_run)
+    expiries = cleanup(call.workspace, age, unfinished=unfinished, dry_run=dry_run, key=call.key)
     rows = [expiry._asdict() for expiry in expiries]
     call.show_rows(rows, ("run", "task", "profile", "file"), empty="Nothing to expire")
     if expiries:

@@ -2,8 +2,20 @@
 
 from batonlog.domain.entries import Entry, Fact
 from batonlog.domain.errors import Refused
-from batonlog.domain.events import ContentRedacted, Event, EventRetracted, FileImported, RunStarted
+from batonlog.domain.events import (
+    BatchCompleted,
+    ContentRedacted,
+    Event,
+    EventRetracted,
+    FileImported,
+    GateEvaluated,
+    GateWaived,
+    RunStarted,
+    TaskStatusChanged,
+)
 from batonlog.domain.history import History
+from batonlog.domain.rules import tasks
+from batonlog.domain.state import Run, Task
 
 _INSTEAD: dict[type[Event], str] = {
     RunStarted: "`batonlog run finish --abandon REASON` gives a run up",
@@ -13,9 +25,42 @@ _INSTEAD: dict[type[Event], str] = {
 }
 
 
-def retract(history: History, entry: Entry[Event], reason: str) -> Fact:
+def retract(history: History, entry: Entry[Event], reason: str) -> list[Fact]:
     if instead := _INSTEAD.get(type(entry.event)):
         raise Refused(f"position {entry.position} is a {entry.event.type}, which cannot be retracted", hint=instead)
     if history.hidden.get(entry.id) == "retracted":
         raise Refused(f"position {entry.position} is already retracted")
-    return Fact(EventRetracted.parse({"event": entry.id, "reason": reason}), entry.task)
+    retracted = (entry.id, *_restatements(history, entry))
+    return [Fact(EventRetracted.parse({"event": each, "reason": reason}), entry.task) for each in retracted]
+
+
+def new_verdict(before: Run, after: Run, retracted: Entry[Event]) -> list[Fact]:
+    """An ended task's verdict cannot rest on a result that no longer counts.
+
+    One that a file stated is never corrected, and a finished run stays as it was decided.
+    """
+    is_result = isinstance(retracted.event, BatchCompleted | GateEvaluated | GateWaived)
+    if not is_result or after.finish or retracted.task is None or retracted.task not in after.tasks:
+        return []
+    was, task = before.tasks[retracted.task], after.tasks[retracted.task]
+    ended = task.last_change
+    if ended is None or ended.status not in ("completed", "failed") or task.source or _outcome(was) == _outcome(task):
+        return []
+    restated = ended.model_copy(update=_outcome(task))
+    return [] if restated == ended else [Fact(restated, task.id)]
+
+
+def _outcome(task: Task) -> dict[str, object]:
+    return {"verdict": tasks.verdict_again(task), "score": task.score_so_far()}
+
+
+def _restatements(history: History, entry: Entry[Event]) -> list[str]:
+    """The events that said the same ending again with another verdict, and would keep the task ended."""
+    if not isinstance(ending := entry.event, TaskStatusChanged) or ending.status not in ("completed", "failed"):
+        return []
+    return [
+        later.id
+        for later in history.events(TaskStatusChanged)
+        if later.task == entry.task and later.order > entry.order and later.source is None
+        if (later.event.status, later.event.attempt) == (ending.status, ending.attempt)
+    ]

@@ -1,10 +1,13 @@
 """Recording and waiving gates, with fail-fast."""
 
+import shlex
+
 from batonlog.domain.commands import RecordGate
 from batonlog.domain.errors import BadInput, Refused, listed
 from batonlog.domain.events import GateEvaluated, GateWaived
 from batonlog.domain.judging import Judgement, judge_gate_report
 from batonlog.domain.policy import Policy
+from batonlog.domain.results import GateReport
 from batonlog.domain.rules import declarations, phases
 from batonlog.domain.scoring import SEVERITY
 from batonlog.domain.state import WHOLE, Run, Standing, Task
@@ -21,10 +24,13 @@ def record(run: Run, task: Task, command: RecordGate) -> list[GateEvaluated]:
     place = order.index(report.gate) if report.gate in order else None
     halting = task.halted_by() + (task.halted_by(report.item) if report.item else [])
     if place and (earlier := [gate for gate in order[:place] if gate in halting]):
+        item = None if earlier[0] in task.halted_by() else report.item
+        waiver = f"{earlier[0]} --item {shlex.quote(item)}" if item else earlier[0]
         raise Refused(
-            f"{report.gate} is skipped because {earlier[0]} halted {report.item or task.id}",
-            hint=f"pass {earlier[0]} first, or `batonlog gate waive {earlier[0]} --reason …`",
+            f"{report.gate} is skipped because {earlier[0]} halted {item or task.id}",
+            hint=f"pass {earlier[0]} first, or `batonlog gate waive {waiver} --reason …`",
         )
+    command = command._replace(report=_with_aborted_loop(task, report))
     command, judgement = _judged(command, run.policy(task), compliance=task.profile == "compliance")
     later = order[place + 1 :] if judgement.halts and place is not None else []
     skipped = [GateEvaluated(gate=gate, status="SKIPPED", item=report.item, halted_by=report.gate) for gate in later]
@@ -63,6 +69,15 @@ def waive_for_phase(run: Run, waiver: GateWaived) -> GateWaived:
         raise Refused(f"phase {waiver.phase} has no gate {waiver.gate} in {folder}")
     _require_waivable(waiver, subjects[folder])
     return waiver.model_copy(update={"folder": folder or None})
+
+
+def _with_aborted_loop(task: Task, report: GateReport) -> GateReport:
+    """An abort that states no result is of the loop that was tried last, so giving up cannot hide a poor match."""
+    standing = task.gates.get(report.gate, {}).get(report.item or WHOLE)
+    has_result = report.matches or report.status or report.checks or report.score is not None
+    if not report.aborted or has_result or not (standing and standing.result):
+        return report
+    return report.model_copy(update={"matches": standing.result.matches, "score": standing.result.score})
 
 
 def _require_waivable(waiver: GateWaived, standing: Standing | None) -> None:

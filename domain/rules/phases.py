@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from batonlog.domain.addressing import named_task
 from batonlog.domain.commands import ClosePhase
-from batonlog.domain.conflicts import conflicts_in, conflicts_of_phase
+from batonlog.domain.conflicts import conflicts_in, conflicts_of, conflicts_of_phase
 from batonlog.domain.errors import BadInput, Refused, listed
-from batonlog.domain.events import ConflictRecorded, Criterion, CriterionResult, PhaseClosed, PlannedPhase
+from batonlog.domain.events import ConflictRecorded, Criterion, CriterionResult, FilesChanged, PhaseClosed, PlannedPhase
 from batonlog.domain.naming import natural_order, plain_phase
 from batonlog.domain.paths import relative_path
-from batonlog.domain.state import Phase, Run, Task, gate_status
+from batonlog.domain.state import Attempt, Phase, Run, Task, gate_status
 
 _OPERATORS = {
     ">=": operator.ge,
@@ -64,7 +64,7 @@ def awaited(run: Run, phase: str | None, needs: Iterable[str]) -> list[str]:
     earlier = [name for name in earlier_phases(run, phase) if name in planned] if planned else []
     return [
         *(
-            f"{name} is not completed"
+            f"{name} is not {'completed' if name in run.tasks else 'declared'}"
             for name in needs
             if name not in run.tasks or run.tasks[name].status != "completed"
         ),
@@ -126,6 +126,21 @@ def declare_conflict(run: Run, task: Task, conflict: ConflictRecorded) -> Confli
     return conflict.model_copy(update={"tasks": tasks})
 
 
+def reopened_conflicts(run: Run, task: Task, changed: FilesChanged) -> list[ConflictRecorded]:
+    """A resolution settles what had happened. If the same tasks clash in a later attempt, an event opens it again."""
+    if not (run.conflicts and task.attempts):
+        return []
+    attempt = task.attempts[-1]
+    paths = {relative_path(path, run.root) for path in (*changed.created, *changed.modified, *changed.deleted)}
+    reopened = []
+    for file, names, resolution, _ in conflicts_of(run, task):
+        if resolution and file in paths and attempt not in _attempts_on(task, file):
+            others = (run.tasks[name] for name in names if name != task.id and name in run.tasks)
+            if rivals := [other.id for other in others if any(map(attempt.overlaps, _attempts_on(other, file)))]:
+                reopened.append(ConflictRecorded(file=file, tasks=(task.id, *rivals)))
+    return reopened
+
+
 def resolve_conflict(run: Run, resolution: ConflictRecorded) -> ConflictRecorded:
     """A resolution names the tasks that it settles, so one that joins the conflict later opens it again.
 
@@ -139,6 +154,11 @@ def resolve_conflict(run: Run, resolution: ConflictRecorded) -> ConflictRecorded
         others = [conflict.file for conflict in conflicts if not conflict.resolution]
         raise Refused(f"there is no conflict over {file}", hint=f"open: {listed(others)}" if others else None)
     return resolution.model_copy(update={"file": file, "tasks": tuple(tasks)})
+
+
+def _attempts_on(task: Task, file: str) -> list[Attempt]:
+    numbers = task.files[file].attempts if file in task.files else []
+    return [attempt for attempt in task.attempts if attempt.number in numbers]
 
 
 def _planned_phases(run: Run) -> tuple[PlannedPhase, ...]:

@@ -71,7 +71,7 @@ def open_work(task: Task) -> list[str]:
         return []
     items = [item for item in task.pending if not task.halted_by(item)]
     return [
-        *(["its imported list of items has a gap, so declare them again"] if task.elided else []),
+        *(["its imported list of items has a gap"] if task.elided else []),
         *([f"items {listed(items)} are open"] if items else []),
         *([f"gates {listed(task.gates_pending)} have no result"] if task.gates_pending else []),
     ]
@@ -84,7 +84,10 @@ def finish(task: Task, command: FinishTask) -> TaskStatusChanged:
         raise BadInput("--force needs a reason")
     left = open_work(task)
     if left and not command.force:
-        raise Refused(f"{task.id} cannot finish: {' and '.join(left)}", hint="do the rest, or give --force REASON")
+        way = (
+            f"declare them again with `batonlog task add {task.id} --items-from FILE`" if task.elided else "do the rest"
+        )
+        raise Refused(f"{task.id} cannot finish: {' and '.join(left)}", hint=f"{way}, or give --force REASON")
     return TaskStatusChanged(
         status="completed",
         attempt=task.attempt,
@@ -119,10 +122,17 @@ def with_new_verdict(task: Task, judged: Sequence[GateEvaluated | GateWaived]) -
     after = deepcopy(task)
     for event in judged:
         apply_gate(after.gates, event.item or WHOLE, event, position=0)
-    outcome = {"verdict": final_verdict(after, forced=ended.forced), "score": after.score_so_far()}
+    outcome = {"verdict": verdict_again(after), "score": after.score_so_far()}
     if outcome == {"verdict": ended.verdict, "score": ended.score}:
         return list(judged)
     return [*judged, ended.model_copy(update=outcome)]
+
+
+def verdict_again(task: Task) -> Verdict | None:
+    """Of a task that has ended. Work that fail-fast excused is open once nothing halts, and open work never passes."""
+    if task.status == "failed":
+        return task.verdict_so_far()
+    return final_verdict(task, forced=bool(task.last_change and task.last_change.forced) or bool(open_work(task)))
 
 
 def final_verdict(task: Task, *, forced: bool) -> Verdict | None:

@@ -169,3 +169,32 @@ def test_a_file_that_is_no_store_is_left_alone(baton, content):
     Path(".batonlog/log.db").write_bytes(content)
     assert "log.db" in baton.error("note hello", exits=3)
     assert Path(".batonlog/log.db").read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("retracted", "verdict"), [("batch", "WARN"), ("lint", None), ("mistake", "PASS"), ("note", "PASS")]
+)
+def test_a_retraction_decides_an_ended_tasks_verdict_again(baton, retracted, verdict):
+    baton("task start t --item a --gate lint")
+    lines = {"batch": "batch a", "lint": "gate record lint --status PASS", "note": "note hello"}
+    if retracted == "mistake":
+        lines["mistake"] = "gate record other --status FAIL"
+    positions = {name: baton.json(line)["position"] for name, line in lines.items()}
+    finished = baton.json("task finish")["position"]
+    assert baton.json(f"retract {positions[retracted]} --reason wrong")["recorded"] == 1 + (retracted != "note")
+    assert baton.json("status")["tasks"][0]["verdict"] == verdict
+    baton(f"retract {finished} --reason early")
+    assert baton.json("status")["tasks"][0]["status"] == "in_progress"
+
+
+@pytest.mark.parametrize("cleanup", ["cleanup --older-than 0s --unfinished", "checkpoint cleanup --all --unfinished"])
+def test_a_cleanup_repeated_under_its_key_spares_what_was_saved_since(baton, cleanup):
+    create = "checkpoint create --phase 1 --task T --plan a,b"
+    baton.script(f"{create}\n{cleanup} --key k\n{create} --completed a\n{cleanup} --key k")
+    assert baton.json("checkpoint resume")["found"]
+
+
+def test_completing_a_plan_cannot_reuse_a_key(baton):
+    baton("checkpoint create --phase 1 --plan-id p --task T --plan a,b --key k")
+    assert "other content" in baton.error("checkpoint complete --plan-id p --key k", exits=1)
+    baton.script("checkpoint complete --plan-id p --key new\ncheckpoint complete --plan-id p --key new")

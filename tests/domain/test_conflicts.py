@@ -108,3 +108,11 @@ def test_imported_tasks_conflict_if_they_were_side_by_side(one, other, clash):
 def test_an_imported_resolution_stands_whichever_file_is_read_last():
     resolved = ConflictRecorded(file="f", tasks=("a", "b"), resolution="merged")
     assert standing(imported(a=[resolved], b=[ConflictRecorded(file="f", tasks=("b", "a"))])) == [("ab", "merged")]
+
+
+@pytest.mark.parametrize(
+    ("later", "resolution"), [("+a +b ~a ~b", None), ("+a ~a -a +b ~b", "merged"), ("+a +b ~a", "merged")]
+)
+def test_only_a_new_clash_in_later_attempts_opens_a_resolved_conflict(later, resolution):
+    scenario = played("+a +b ~a ~b").when(resolve("merged"))
+    assert standing(played(f"~a -a -b {later}", scenario).run) == [("ab", resolution)]

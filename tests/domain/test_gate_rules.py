@@ -108,3 +108,12 @@ def test_the_visual_loop_tests_for_a_pass_before_a_stall(loop, outcome):
 
 def test_the_visual_loop_has_a_limit():
     given(COMPLIANCE).refuses(gate("visual", matches=[10, 30, 50, 70]), "max_visual_iterations")
+
+
+def test_aborting_a_visual_loop_keeps_its_last_match():
+    scenario = given(COMPLIANCE, gate("visual", matches=[50, 70])).when(gate("visual", aborted=True))
+    scenario.then("gate visual FAIL, score 70, aborted, claimed")
+
+
+def test_the_hint_for_a_halted_item_names_the_item():
+    given(THREE_GATES, gate("lint", "FAIL", item="a")).refuses(gate("tests", "PASS", item="a"), "waive lint --item a")
