@@ -1,6 +1,6 @@
 """What agents that work side by side ask: what can start, what was left for me, and who is in my way."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from batonlog.app import reading
@@ -41,6 +41,21 @@ def phase(workspace: Workspace, name: str, run: str | None = None) -> dict[str, 
     run_id = _run_with(workspace, run, lambda each: name in each.phases)
     with workspace.store.reading() as states:
         return phases.phase_json(states.run(run_id), name)
+
+
+def open_tasks(workspace: Workspace, run: str | None = None) -> dict[str, bool]:
+    """The tasks of the named run, or else of all open runs, and whether each is in progress."""
+    if not workspace.exists:
+        return {}
+    with workspace.store.reading() as states:
+        runs = list(map(states.run, [addressing.named_run(states.catalog, run)] if run else states.catalog.open_runs()))
+        return {task: any(task in other.active for other in runs) for each in runs for task in each.tasks}
+
+
+def declarer(workspace: Workspace, run: str | None, others: Sequence[str]) -> str | None:
+    """Whose conflict it is when no task is named: the only other one in progress, else the first of several."""
+    running = [task for task, is_running in open_tasks(workspace, run).items() if is_running and task not in others]
+    return running[0] if len(running) == 1 else others[0] if len(others) > 1 else None
 
 
 def _run_with(workspace: Workspace, name: str | None, has_it: Callable[[Run], object]) -> str:

@@ -2,7 +2,7 @@ import click
 
 from batonlog.app import coordination
 from batonlog.cli.calls import WRITE, Call, example, takes
-from batonlog.cli.lists import ExplainsLists
+from batonlog.cli.repeating import TakesLists
 from batonlog.domain.commands import RecordConflict
 from batonlog.domain.events import ConflictRecorded
 from batonlog.projections.phases import conflict_json
@@ -25,12 +25,13 @@ def list_conflicts(call: Call, only_open: bool) -> None:
     call.show_rows(rows, ("file", "tasks", "status", "resolution"), empty=f"No {'open ' * only_open}conflicts.")
 
 
-@command.command(cls=ExplainsLists, epilog=example("conflict declare src/config.py --task 002 --with 004"))
+@command.command(cls=TakesLists, epilog=example("conflict declare src/config.py --task 002 --with 004"))
 @click.argument("file")
 @click.option("--with", "others", metavar="TASK", multiple=True, required=True, help="Another task that it concerns.")
 @takes(*WRITE)
 def declare(call: Call, file: str, others: tuple[str, ...]) -> None:
     """Say that a task is in conflict with others over a file."""
+    call.task = call.task or coordination.declarer(call.workspace, call.run, others)
     call.record(RecordConflict(ConflictRecorded.parse({"file": call.project.name_of(file), "tasks": others})))
 
 

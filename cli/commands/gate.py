@@ -1,4 +1,3 @@
-import os
 import sys
 from datetime import timedelta
 from functools import partial
@@ -8,9 +7,9 @@ import click
 
 from batonlog.cli import output
 from batonlog.cli.calls import WRITE, Call, example, takes
-from batonlog.cli.lists import TakesReports
 from batonlog.cli.parameters import NUMBER
 from batonlog.cli.receipts import receipt_json, show_receipt
+from batonlog.cli.repeating import TakesLists
 from batonlog.domain import times
 from batonlog.domain.commands import RecordGate, WaiveGate
 from batonlog.domain.entries import Entry
@@ -33,7 +32,7 @@ def command() -> None:
 
 
 @command.command(
-    cls=TakesReports, epilog=example("gate run tests --from junit.xml --timeout 10m -- pytest --junitxml=junit.xml")
+    cls=TakesLists, epilog=example("gate run tests --from junit.xml --timeout 10m -- pytest --junitxml=junit.xml")
 )
 @click.argument("gate")
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)
@@ -67,7 +66,7 @@ def run(call: Call, words: tuple[str, ...], reports: tuple[str, ...], timeout: s
 
 
 @command.command(
-    cls=TakesReports,
+    cls=TakesLists,
     epilog=example("gate record tests --from junit.xml", "gate record responsive --passed 375px --failed 1440px"),
 )
 @click.argument("gate")
@@ -137,5 +136,4 @@ def _relay(stream: TextIO, chunk: bytes) -> None:
         stream.buffer.write(chunk)
         stream.buffer.flush()
     except OSError:
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), stream.fileno())
+        output.discard(stream)

@@ -5,7 +5,7 @@ import click
 from batonlog.app import coordination
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
-from batonlog.cli.lists import ExplainsLists
+from batonlog.cli.repeating import TakesLists
 from batonlog.domain.commands import ClosePhase
 
 _COLUMNS = ("task", "agent", "status", "attempt", "verdict")
@@ -34,7 +34,7 @@ def show(call: Call, name: str) -> None:
 
 
 @command.command(
-    cls=ExplainsLists,
+    cls=TakesLists,
     epilog=example("phase close 2", 'phase close 3 --waive test_coverage_pct --reason "the old importer goes next"'),
 )
 @click.argument("name", metavar="P")

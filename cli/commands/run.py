@@ -7,6 +7,7 @@ from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.cli.inputs import read_input
 from batonlog.cli.receipts import receipt_json
+from batonlog.cli.repeating import TakesLists
 from batonlog.domain.commands import FinishRun, StartRun
 from batonlog.domain.errors import listed
 from batonlog.domain.events import RunStarted
@@ -18,7 +19,9 @@ def command() -> None:
     """Start, finish and list runs."""
 
 
-@command.command(epilog=example("run start release-2.4 --plan pipeline.toml --set pass_score_threshold=90"))
+@command.command(
+    cls=TakesLists, epilog=example("run start release-2.4 --plan pipeline.toml --set pass_score_threshold=90")
+)
 @click.argument("run_id", metavar="[ID]", required=False)
 @click.option("--plan", metavar="FILE", help="A TOML file of phases, tasks, needs, criteria and thresholds.")
 @click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="A setting for the whole run.")

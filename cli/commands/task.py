@@ -5,7 +5,7 @@ import click
 from batonlog.app.changes import code_state
 from batonlog.cli.calls import WRITE, Call, Function, example, takes
 from batonlog.cli.declaring import declaration, declaration_options
-from batonlog.cli.lists import ExplainsLists
+from batonlog.cli.repeating import TakesLists
 from batonlog.domain import commands as c
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import FilesChanged, HandoffRecorded, MetricsRecorded
@@ -33,7 +33,7 @@ def command() -> None:
     """Declare, start and end tasks."""
 
 
-command.command_class = ExplainsLists
+command.command_class = TakesLists
 
 
 @command.command(epilog=example("task add 003 --profile agent --phase 2 --needs 002"))

@@ -196,13 +196,6 @@ def test_a_keyed_finish_from_git_can_be_repeated(baton, repository):
     assert baton.json("task finish --from-git --key k")["repeated"]
 
 
-@pytest.mark.parametrize("words", ["--created a b", "--created a b c", "t --created a b", "--created=a b t"])
-def test_several_values_after_one_flag_get_a_hint(baton, words):
-    baton("task start t")
-    assert "repeat it: --created" in baton.error(f"task finish {words}")
-    assert baton.json("task finish --created a t")["task"] == "t"
-
-
 def test_a_gate_and_the_finish_after_it_see_one_tree_although_it_wrote_a_report(
     baton, repository, tmp_path, monkeypatch
 ):

@@ -161,3 +161,23 @@ def test_a_declared_conflict_is_listed_and_a_waiver_is_shown(baton):
     assert "unmet: conflicts (x.py is open)" in baton("phase show 2").stdout
     baton("phase close 2 --waive conflicts --reason later")
     assert "waived: conflicts (x.py is open)" in baton("phase show 2").stdout
+
+
+def test_a_conflict_can_be_declared_without_naming_whose_it_is(baton):
+    baton.script("""
+        task start a
+        task start b
+        conflict declare one.py --with b
+        task finish a
+        task finish b
+        conflict declare two.py --with a b
+    """)
+    assert [(row["file"], row["tasks"]) for row in baton.json("conflict list")] == [
+        ("one.py", ["a", "b"]),
+        ("two.py", ["a", "b"]),
+    ]
+
+
+def test_ready_points_out_a_need_that_is_no_task(baton):
+    baton("task add b --needs typo")
+    assert "typo is not declared" in baton("ready").stderr
