@@ -53,9 +53,9 @@ class Run:
             | {name: as_list(values) for name, values in lists.items() if values is not None}
         )
         start = StartTask(declaration, resume=True, code=code_state(self._workspace.project))
-        with self._workspace.writing() as transaction:
-            task_id = recording.perform(self._workspace, transaction, Target(self._id, id), [start]).task or id
-            was_completed = transaction.run(self._id).tasks[task_id].status == "completed"
+        task_id = recording.execute(self._workspace, Target(self._id, id), start).task or id
+        with self._workspace.store.reading() as states:
+            was_completed = states.run(self._id).tasks[task_id].status == "completed"
         return Task(self._workspace, self._id, task_id, was_completed)
 
     def finish(self, *, abandon: str | None = None) -> None:

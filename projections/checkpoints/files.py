@@ -7,6 +7,7 @@ from batonlog.domain.conflicts import Conflict, conflicts_of
 from batonlog.domain.state import Document, Run, Task
 from batonlog.projections.checkpoints import agent, compliance, consolidation, places, stage
 from batonlog.projections.checkpoints.documents import spelled
+from batonlog.projections.checkpoints.lagging import is_behind
 
 
 class Subject(NamedTuple):
@@ -62,8 +63,9 @@ def task_file(run: Run, task: Task) -> File | None:
         return None
     subject = Subject(folder, run.id, task.id)
     conflicts = conflicts_of(run, task) if task.profile == "agent" else []
-    if task.document and not task.document.outdated and not _has_news(run, task, task.document, conflicts):
-        return File(path, task.document.text, subject, task.document.sha256)
+    imported = task.document
+    if imported and not (imported.outdated or _has_news(run, task, imported, conflicts) or is_behind(task, imported)):
+        return File(path, imported.text, subject, imported.sha256)
     if task.profile == "agent":
         return File(path, spelled(agent.checkpoint(run, task, conflicts)), subject)
     document = compliance.checkpoint(run, task) if task.profile == "compliance" else stage.checkpoint(task)

@@ -105,6 +105,8 @@ def _breakpoints(results: list[GateEvaluated]) -> Object:
     tested = _checks(results)["checks_run"]
     failing = len({check.name for result in results for check in result.checks if check.outcome == "failed"})
     counts = results[0].counts if len(results) == 1 else None
+    if not (tested or counts):
+        return {"breakpoints_tested": [], "passing_breakpoints": None, "failing_breakpoints": None}
     return {
         "breakpoints_tested": tested,
         "passing_breakpoints": counts.passed if counts else len(tested) - failing,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import batonlog
 from batonlog.app.derived import DerivedFiles
 from batonlog.projections.checkpoints import files
 from tests.checkpoint_files import BACKUP, COMPLIANCE, agent_file, derived, kept, read, write
@@ -177,3 +178,35 @@ def test_a_write_renders_only_the_files_that_it_can_change(baton, monkeypatch):
     monkeypatch.setattr(files, "task_file", lambda run, task: rendered.append(task.id) or render(run, task))
     baton.script("task finish 001 --modified a.py\ntask finish 002 --modified a.py")
     assert sorted(rendered) == ["001", "001", "002"]
+
+
+def resume_in_python(baton):
+    with batonlog.Log() as log:
+        log.run("r").task("check")
+
+
+@pytest.mark.parametrize(
+    "resume", [lambda baton: baton("resume"), lambda baton: baton("task start check --resume"), resume_in_python]
+)
+def test_every_way_to_resume_mends_the_checkpoint(baton, resume):
+    baton.script(f"run start r\n{CHECK}\nbatch a")
+    sound = read(COMPLIANCE)
+    write(COMPLIANCE, b'{"phase": 5, "ag')
+    resume(baton)
+    assert (read(COMPLIANCE), Path(BACKUP).read_bytes()) == (sound, b'{"phase": 5, "ag')
+
+
+@pytest.mark.parametrize(
+    "work", ["batch a", "gate record accessibility --failed alt", "task finish --force 'no time'", "note hello"]
+)
+def test_an_imported_checkpoint_is_given_back_unless_live_work_has_overtaken_it(baton, work):
+    baton(CHECK)
+    theirs = {**read(COMPLIANCE), "host": "ci-7"}
+    baton(work)
+    ours = read(COMPLIANCE)
+    write(COMPLIANCE, theirs)
+    baton.script("import\nrebuild")
+    found, expected = read(COMPLIANCE), theirs if work == "note hello" else {**ours, "host": "ci-7"}
+    for key in ("status", "pending_components", "gates_pending", "host"):
+        assert found.get(key) == expected.get(key)
+    assert (found == theirs) == (work == "note hello")

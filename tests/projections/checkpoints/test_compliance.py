@@ -240,3 +240,9 @@ def test_a_stage_keeps_its_own_keys(baton):
     now = read(STAGE_PATH)
     assert now["timestamp"] != WHEN
     assert list(now.items()) == list((STAGE | {"icons_saved": 15, "timestamp": now["timestamp"]}).items())
+
+
+def test_a_responsive_score_alone_counts_no_breakpoints(baton):
+    baton.script("task start c --profile compliance\ngate record responsive --score 67\ntask finish")
+    responsive = read(COMPLIANCE)["gate_results"]["responsive"]
+    assert (responsive["passing_breakpoints"], responsive["failing_breakpoints"]) == (None, None)
