@@ -9,6 +9,7 @@ from batonlog.domain.errors import BadInput
 from batonlog.domain.results import PARTS, Finding, ItemResult
 from batonlog.domain.values import GateStatus
 from batonlog.formats import lenient_json
+from batonlog.formats.settings import read_number
 
 _ELISION = re.compile(r"(?:\.{3,}|…)(?:\s.*)?")
 _STATUS_WORDS: dict[GateStatus, tuple[str, ...]] = {
@@ -115,9 +116,16 @@ def _status(word: object, place: str) -> GateStatus | None:
 
 def _score(one: object, other: object, names: str, place: str) -> object:
     """A score that has two spellings."""
+    one, other = _as_number(one), _as_number(other)
     if one is not None and other is not None and one != other:
         raise BadInput(f"{names} disagree", place=place, hint="give only one")
     return other if one is None else one
+
+
+def _as_number(score: object) -> object:
+    """Agents and shell scripts write `"97"` and `"97%"`. Other text stays, to be refused by its field's name."""
+    number = read_number(score.strip().removesuffix("%")) if isinstance(score, str) else None
+    return score if number is None else number
 
 
 def _take_scores(rest: dict[str, Any], place: str) -> dict[str, object] | None:

@@ -56,9 +56,10 @@ def _value(stated: _Stated) -> Any:
 
 
 def _general_settings(text: str) -> Iterator[_Stated]:
-    column = 1
+    column, rows = 1, 0
     for number, line in _general_lines(text):
         cells = [cell.strip(_MARKUP) for cell in line.strip().removeprefix("|").split("|")]
+        rows = rows + 1 if len(cells) > 1 else 0
         if pair := _PAIR.match(line):
             if (name := _name(pair[1])) in POLICY_SETTINGS:
                 yield _Stated(name, pair[2], number, in_table=False)
@@ -67,7 +68,7 @@ def _general_settings(text: str) -> Iterator[_Stated]:
         elif (name := _name(cells[0])) in POLICY_SETTINGS:
             value = cells[column] if column < len(cells) else ""
             yield _Stated(name, value or cells[1], number, in_table=True)
-        else:
+        elif rows == 1:
             titles = [cell.lower() for cell in cells]
             column = next((titles.index(title) for title in ("value", "default") if title in titles[1:]), column)
 

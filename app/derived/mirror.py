@@ -133,7 +133,9 @@ class Mirror:
         self._say(f"{COMPLIANCE_PATH} was corrupt: moved it to {CORRUPT_BACKUP_PATH} and rebuilt it from the log")
 
     def _keep(self, path: str, found: bytes) -> None:
-        self._say(f"Kept a copy of {path}, which differed from the log, at {keep_copy(self._project, path, found)}")
+        copy = keep_copy(self._project, path, found)
+        way = "; to carry on from it, `batonlog import` that copy" if path == COMPLIANCE_PATH else ""
+        self._say(f"Kept a copy of {path}, which differed from the log, at {copy}{way}")
 
 
 def _unwritable(path: str, error: OSError) -> Difference:

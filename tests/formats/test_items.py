@@ -61,7 +61,7 @@ def test_results_are_names_or_objects():
         ('{"score": 3}', "needs a name"),
         ('{"name": "a", "status": "fine"}', "status"),
         ('{"name": "a", "token_score": 101}', "token"),
-        ('{"name": "a", "score": "90"}', "must be a number"),
+        ('{"name": "a", "score": "high"}', "must be a number"),
         ('{"name": "a", "score": 1, "overall_score": 2}', "disagree"),
         ('{"name": "a", "scores": [1]}', "scores"),
         ('{"name": "a", "findings": "x"}', "findings"),
@@ -70,3 +70,8 @@ def test_results_are_names_or_objects():
 def test_a_bad_result_is_named_by_line_and_field(line, cause):
     with pytest.raises(BadInput, match=f"f:2: .*{cause}"):
         read_results(f'{{"name": "fine"}}\n{line}', place="f")
+
+
+def test_a_score_in_quotes_is_the_number_that_it_spells():
+    (item,) = read_results('{"name": "a", "overall_score": "97.5%", "token_score": "90"}', place="r.json")
+    assert (item.score, item.scores) == (97.5, {"token": 90})

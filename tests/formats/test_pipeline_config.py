@@ -70,3 +70,10 @@ def test_a_bad_value_names_its_line(line):
 def test_a_file_without_settings_is_probably_the_wrong_file():
     with pytest.raises(BadInput, match="no setting"):
         read_config("# Notes\nbatch_size: 4\n", place="c.md")
+
+
+def test_only_a_tables_first_row_names_its_columns():
+    table = (
+        "| Setting | Default | Note |\n|---|---|---|\n| theme | dark | Default |\n| pass_score_threshold | 90 | 99 |"
+    )
+    assert read_config(table, place="c.md") == {"pass_score_threshold": 90}
