@@ -35,6 +35,7 @@ def declaration(
 ) -> TaskDeclared:
     fields = {
         **flags,
+        **{name: [part.strip() for text in flags[name] for part in text.split(",")] for name in ("needs", "gates")},
         "items": [*items, *(_names_in(items_from) if items_from else ())],
         "settings": {**(_settings_in(config) if config else {}), **read_settings(settings)},
     }

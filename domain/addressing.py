@@ -92,7 +92,7 @@ def _is_about(command: c.Command, task: str | None, own: Sequence[Run]) -> Step:
 
     def has_it(run: Run) -> bool:
         if isinstance(command, c.RecordConflict) and command.conflict.resolution:
-            return any(found.file == command.conflict.file and not found.resolution for found in conflicts_in(run))
+            return _has_conflict(run, command)
         is_named = task is not None and task != MAIN_TASK and task in run.tasks
         return is_named and c.is_for_a_task(command) and not creates_task(command)
 
@@ -113,11 +113,24 @@ def _steps(command: c.Command, task: str | None) -> Iterable[Step]:
     def having(run: Run) -> list[str]:
         return matching_tasks(run, task or "", whole_parts=creates_task(command))
 
+    def joins(run: Run) -> bool:
+        """A new agent joins an imported pipeline, or it would get no handoffs and displace that run's files."""
+        declaration = command.declaration if isinstance(command, c.DeclareTask | c.StartTask) else None
+        return declaration is not None and declaration.profile == "agent" and "agent" in run.profiles
+
     if not c.is_for_a_task(command):
-        return explicit, lambda run: _phase_of(command) in run.phases, checking, implicit, lambda run: True
+        about = (lambda run: _has_conflict(run, command), explicit, lambda run: _phase_of(command) in run.phases)
+        return *about, checking, implicit, lambda run: True
     if task is None:
         return lambda run: run.active and run.kind != "imported", explicit, checking, implicit
-    return lambda run: any(name in run.active for name in having(run)), explicit, having, implicit
+    return lambda run: any(name in run.active for name in having(run)), explicit, having, implicit, joins
+
+
+def _has_conflict(run: Run, command: c.Command) -> bool:
+    """Whether the command is about a conflict that is open in this run."""
+    if not isinstance(command, c.RecordConflict):
+        return False
+    return any(found.file == command.conflict.file and not found.resolution for found in conflicts_in(run))
 
 
 def _phase_of(command: c.Command) -> str | None:

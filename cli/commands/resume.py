@@ -1,6 +1,7 @@
 import click
 
 from batonlog.app.resuming import resume
+from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.projections.resume_prompt import prompt
 
@@ -12,3 +13,5 @@ def command(call: Call, max_chars: int | None) -> None:
     """Print a prompt that says where to carry on."""
     found = resume(call.workspace, run=call.run, task=call.task)
     call.show(found.as_json(), prompt(found, max_chars))
+    if not call.workspace.exists:
+        output.say("There is no store yet. `batonlog import` reads existing .planning/, .qa/ and progress/ files.")

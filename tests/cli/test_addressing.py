@@ -1,5 +1,6 @@
 """Which store, run and task a command means."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -101,3 +102,14 @@ def test_any_clear_end_of_a_task_id_serves(baton):
     baton.script("task start 01-setup/01-01\ntask start 02-api/02-01")
     assert baton.json("note hello --task 02-01")["task"] == "02-api/02-01"
     assert "could be 01-setup/01-01, 02-api/02-01" in baton.error("note hello --task 01")
+
+
+def test_a_new_agent_joins_an_imported_pipeline(baton):
+    done = {"agent_id": "002", "agent_name": "Parser", "phase": 2, "status": "completed", "handoff_notes": "Use lxml"}
+    theirs = Path("progress/phase-2-agent-002-checkpoint.json")
+    theirs.parent.mkdir()
+    theirs.write_text(json.dumps({**done, "timestamp": "2026-02-05T14:00:00Z"}))
+    baton.script("import\ntask add 004 --profile agent --phase 3 --gate lint,tests")
+    assert "Use lxml" in baton("brief 004").stdout
+    assert theirs.exists()
+    assert baton.json("status")["tasks"][-1]["gates_pending"] == ["lint", "tests"]
