@@ -18,11 +18,13 @@ _MOST_MEMBERS = 25
 
 
 def recognises(document: Node) -> bool:
+    document = _unwrapped(document)
     first = document.at(0)
     return document.has("violations") or document.value == [] or first.has("violations") or _is_violation(first)
 
 
 def read(document: Node, tally: Tally) -> None:
+    document = _unwrapped(document)
     entries = list(document.members()) if isinstance(document.value, list) else [document]
     for entry in entries:
         if _is_violation(entry):
@@ -38,6 +40,11 @@ def read(document: Node, tally: Tally) -> None:
     elif not (tally.problems or tally.counts["passed"] or tally.counts["failed"]):
         # axe can be told to leave out what passed, and no rule may have applied.
         tally.check("axe", "passed")
+
+
+def _unwrapped(document: Node) -> Node:
+    """The `rawEnv` reporter puts the raw rules beside a description of the browser."""
+    return document["raw"] if document.has("raw") and document.has("env") else document
 
 
 def _is_violation(entry: Node) -> bool:

@@ -20,6 +20,8 @@ _STATED: dict[str, Outcome] = {
     **dict.fromkeys(("fail", "failed", "failure", "error", "errored", "timeout"), "failed"),
     **dict.fromkeys(("skip", "skipped", "notrun", "disabled", "ignored", "pending", "suppressed"), "skipped"),
 }
+# CTest writes these as skips, though it counts each as a failure.
+_COULD_NOT_RUN = ("Unable to find executable", "Required Files Missing", "Fixture dependency failed")
 
 
 def read(first: bytes, rest: Iterator[bytes], tally: Tally, *, place: str) -> None:
@@ -42,8 +44,11 @@ class _Element:
     outcome: Outcome | None = None
     message: str | None = None
     retried: bool = False
+    may_fail: bool = False
+    """Node runs a test marked `todo`, and reports its failure without counting it."""
     seconds_inside: float | None = None
     checks_inside: int = 0
+    failures_in_comments: int = 0
     failure_inside: bool = False
     """A failure was counted, or one that is only declared has been pointed out."""
 
@@ -83,6 +88,11 @@ class _Reader:
         if element.tag in _EXPLAINED and len(element.text) < 2 * MESSAGE_LENGTH:
             element.text = (element.text + content).lstrip()
 
+    def comment(self, content: str) -> None:
+        """Node's closing totals are the only sign of a test that failed after its subtests had passed."""
+        if len(self._open) == 1 and (total := re.fullmatch(r" (?:fail|cancelled) ([0-9]{1,12}) ", content)):
+            self._open[0].failures_in_comments += int(total[1])
+
     def end(self) -> None:
         element = self._open.pop()
         if element.tag == "testcase":
@@ -103,8 +113,10 @@ class _Reader:
                 self._count(element, self._suite_name(), "failed", element.explanation())
         elif element.tag in _RETRIES:
             case.retried = True
-        elif case.outcome != "failed":
-            case.outcome = "failed" if element.tag in _FAILURES else "skipped"
+        elif case.outcome != "failed" and not case.may_fail:
+            could_not_run = case.get("status") == "notrun" and element.get("message") in _COULD_NOT_RUN
+            case.outcome = "failed" if element.tag in _FAILURES or could_not_run else "skipped"
+            case.may_fail = case.outcome == "skipped" and element.get("type") == "todo"
             case.message = element.explanation()
 
     def _end_case(self, case: _Element) -> None:
@@ -116,6 +128,10 @@ class _Reader:
             self._tally.warn(f"{name} failed, and passed when it was run again")
 
     def _end_suite(self, suite: _Element) -> None:
+        if suite.failures_in_comments and not self._tally.counts["failed"]:
+            self._tally.problems.append(
+                f"it counts {counted(suite.failures_in_comments, 'failure')} that no case shows"
+            )
         stated = (suite.get("failures"), suite.get("errors"))
         declared = sum(int(number) for number in stated if re.fullmatch("[0-9]{1,12}", number))
         if not declared or suite.failure_inside:

@@ -33,28 +33,39 @@ class _Catalogue:
         self._tool = tool
         self._key = key
         self._components = [tool["driver"], *tool["extensions"].members()]
-        descriptors = (each for component in reversed(self._components) for each in component[key].members())
-        self._by_name = {name: each for each in descriptors for name in (each["id"].text, each["guid"].text) if name}
+        described = [(component, each) for component in reversed(self._components) for each in component[key].members()]
+        self._by_name = {
+            (owner, name): each
+            for component, each in described
+            for owner in (component.path, None)
+            for name in (each["id"].text, each["guid"].text)
+            if name
+        }
 
     def find(self, reference: Node, *, name: str | None = None, index: int | None = None) -> Node:
-        """By index if there is one, else by id, of which a result may name a sub-rule (3.52)."""
+        """By index if there is one, else by id, of which a result may name a sub-rule (3.27.5)."""
         index = reference["index"].integer if index is None or index < 0 else index
         name = name or reference["id"].text or reference["guid"].text or ""
-        indexed = self.component(reference)[self._key].at(index)
-        # Some tools give an index into an extension's rules without saying so.
-        if indexed.value is not None and (name.startswith(indexed["id"].text or "") or name not in self._by_name):
+        component, names = self.component(reference), (name, name.rpartition("/")[0])
+        indexed = component[self._key].at(index)
+        if indexed.value is not None and indexed["id"].text in names:
             return indexed
-        return self._by_name.get(name) or self._by_name.get(name.rpartition("/")[0], indexed)
+        # Some tools mean a rule of an extension without saying so.
+        keys = ((owner, each) for owner in (component.path, None) for each in names)
+        return next((self._by_name[key] for key in keys if key in self._by_name), indexed)
 
     def component(self, reference: Node) -> Node:
+        """By index, else by guid, else the driver (3.54.2). A name alone is not meant to find one, but some do so."""
         wanted = reference["toolComponent"]
         if wanted.value is None:
             return self._tool["driver"]
+        if (indexed := self._tool["extensions"].at(wanted["index"].integer)).value is not None:
+            return indexed
         for key in ("guid", "name"):
             for component in self._components:
                 if wanted[key].text and wanted[key].text == component[key].text:
                     return component
-        return self._tool["extensions"].at(wanted["index"].integer)
+        return self._tool["driver"]
 
 
 class _Run:
@@ -97,12 +108,12 @@ class _Run:
                 return f"{self._tool} failed to run" + (f" ({plain(error, 300)})" if error else "")
         if self._run["externalPropertyFileReferences"]["results"].value:
             return f"{self._tool} keeps its results in other files"
-        if self._run["results"].value is None:  # a clean run has an empty list (3.14.23)
+        if self._run["results"].value is None:  # a clean run has an empty list (Appendix I)
             return f"{self._tool} gave no list of results"
         return None
 
     def _first_error(self, invocation: Node) -> str | None:
-        """A notification of level error means that the run failed (3.20.21)."""
+        """A notification of level error means that the results may not be complete (Appendix I)."""
         for notification in (each for key in _NOTIFICATIONS for each in invocation[key].members()):
             reference = notification["descriptor"]
             descriptor = self._notifications.find(reference)
@@ -176,7 +187,8 @@ def _message(message: Node, descriptor: Node, component: Node) -> str | None:
         or descriptor["shortDescription"]["text"].text
     )
     arguments = message["arguments"]
-    if not template or not arguments.value:
+    # Many tools leave braces undoubled in a text that has no arguments.
+    if not template or not (arguments.value or message["text"].value is None):
         return template
 
     def filled(mark: re.Match[str]) -> str:

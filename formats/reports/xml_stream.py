@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Protocol
 from xml.sax import SAXParseException
-from xml.sax.handler import ContentHandler
+from xml.sax.handler import ContentHandler, LexicalHandler, property_lexical_handler
 from xml.sax.xmlreader import AttributesImpl
 
 from batonlog.domain import limits
@@ -25,6 +25,7 @@ _HOLE = "\0" * 256
 class Listener(Protocol):
     def start(self, tag: str, attributes: AttributesImpl) -> None: ...
     def text(self, content: str) -> None: ...
+    def comment(self, content: str) -> None: ...
     def end(self) -> None: ...
 
 
@@ -36,6 +37,7 @@ def parse(first: bytes, rest: Iterator[bytes], listener: Listener, *, place: str
     parser = DefusedExpatParser(forbid_entities=True, forbid_external=False)
     relay = _Relay(listener)
     parser.setContentHandler(relay)
+    parser.setProperty(property_lexical_handler, relay)
     try:
         for text in _texts(first, rest):
             before, hole, _ = text.partition(_HOLE)
@@ -56,7 +58,7 @@ def parse(first: bytes, rest: Iterator[bytes], listener: Listener, *, place: str
         raise BadInput(error.cause, place=error.place or f"{place}:{parser.getLineNumber()}", hint=error.hint) from None
 
 
-class _Relay(ContentHandler):
+class _Relay(ContentHandler, LexicalHandler):
     def __init__(self, listener: Listener) -> None:
         super().__init__()
         self._listener = listener
@@ -74,6 +76,9 @@ class _Relay(ContentHandler):
     def characters(self, content: str) -> None:
         self.silent_chunks = 0
         self._listener.text(content)
+
+    def comment(self, content: str) -> None:
+        self._listener.comment(content)
 
     def endElement(self, name: str) -> None:
         self._depth -= 1

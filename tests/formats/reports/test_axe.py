@@ -17,8 +17,14 @@ def page(**groups):
 
 @pytest.mark.parametrize(
     "document",
-    [page(violations=[VIOLATION], passes=[RULE]), [page(violations=[VIOLATION])], [RAW], [VIOLATION]],
-    ids=["object", "list", "raw", "violations alone"],
+    [
+        page(violations=[VIOLATION], passes=[RULE]),
+        [page(violations=[VIOLATION])],
+        [RAW],
+        {"raw": [RAW], "env": {}},
+        [VIOLATION],
+    ],
+    ids=["object", "list", "raw", "rawEnv", "violations alone"],
 )
 def test_every_shape_gives_the_same_violation(read, document):
     report = read(document)

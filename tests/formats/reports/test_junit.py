@@ -39,6 +39,11 @@ def test_cases_are_counted_at_any_depth_whatever_is_declared(read):
         ("<testcase><failure/><rerunFailure/></testcase>", "failed"),
         ('<testcase status="FAILED"/>', "failed"),
         ('<testcase status="notrun"/>', "skipped"),
+        ('<testcase status="notrun"><skipped message="SKIP_RETURN_CODE=77"/></testcase>', "skipped"),
+        ('<testcase status="notrun"><skipped message="Unable to find executable"/></testcase>', "failed"),
+        ('<testcase status="notrun"><skipped message="Required Files Missing"/></testcase>', "failed"),
+        ('<testcase status="notrun"><skipped message="Fixture dependency failed"/></testcase>', "failed"),
+        ('<testcase failure="x"><skipped type="todo"/><failure type="testCodeFailure"/></testcase>', "skipped"),
         ('<testcase status="run" result="skipped"/>', "skipped"),
         ("<testcase><system-out><![CDATA[<failure/>]]></system-out></testcase>", "passed"),
     ],
@@ -62,6 +67,12 @@ def test_a_suite_that_broke_outside_its_cases_fails(read, broken):
 def test_a_declared_failure_that_no_case_shows_warns(read):
     report = read(suite(PASSING, 'failures="2"'))
     assert (report.counts, report.warned) == (Counts(passed=1), True)
+
+
+@pytest.mark.parametrize(("failures", "problem"), [(0, None), (1, "it counts 1 failure that no case shows")])
+def test_a_failure_that_node_only_counts_is_a_problem(read, failures, problem):
+    totals = f"<!-- pass 1 --><!-- fail {failures} --><!-- cancelled 0 -->"
+    assert read(f"<testsuites>{suite(PASSING)}{totals}</testsuites>").problem == problem
 
 
 def test_nothing_run_is_a_problem(read):

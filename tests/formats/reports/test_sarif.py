@@ -56,6 +56,24 @@ def test_a_result_is_judged_by_kind_level_and_rule(read, result, expected):
     assert verdict(read(log(result))) == expected
 
 
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        ({"ruleId": "R1"}, "WARN"),
+        ({"rule": {"id": "R1", "toolComponent": {"index": 1}}}, "FAIL"),
+        ({"rule": {"index": 0, "toolComponent": {"index": 1, "name": "pack"}}}, "FAIL"),
+        ({"ruleId": "R10", "ruleIndex": 0}, "FAIL"),
+    ],
+    ids=str,
+)
+def test_rules_and_extensions_with_like_names_are_kept_apart(read, result, expected):
+    packs = [
+        {"name": "pack", "rules": rules} for rules in ([{"id": "R1"}], [STRICT | {"id": "R1"}, STRICT | {"id": "R10"}])
+    ]
+    tool = {"driver": {"name": "lint", "rules": [{"id": "R1"}]}, "extensions": packs}
+    assert verdict(read(log(result, tool=tool))) == expected
+
+
 def test_an_invocation_overrides_a_rule_default(read):
     override = {"descriptor": {"index": 0}, "configuration": {"level": "error"}}
     invocations = [{"executionSuccessful": True, "ruleConfigurationOverrides": [override]}]
