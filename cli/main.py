@@ -1,5 +1,6 @@
 """The `batonlog` command: finds the subcommand, and turns every error into a message and an exit status."""
 
+import errno
 import os
 from importlib import import_module
 from typing import Any
@@ -71,7 +72,10 @@ def _explained(error: Exception) -> BatonlogError:
     if isinstance(error, BatonlogError):
         return error
     if isinstance(error, OSError):
-        return StoreError(error.strerror or str(error), place=error.filename and str(error.filename))
+        kind = BadInput if error.errno == errno.ENAMETOOLONG else StoreError
+        return kind(error.strerror or str(error), place=error.filename and str(error.filename))
+    if isinstance(error, MemoryError):
+        return BadInput("this needs more memory than there is", hint="split the input, or raise the memory limit")
     if isinstance(error, UnicodeError):
         return BadInput("an argument or a file name is not valid Unicode")
     return StoreError(

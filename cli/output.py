@@ -1,13 +1,17 @@
 """Printing. Data goes to stdout and messages to stderr, and no recorded text can drive the terminal."""
 
+import errno
 import json
 import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TextIO
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from batonlog.domain.errors import BadInput
+from batonlog.domain.printing import printable
+
 _STYLES = {
     **dict.fromkeys(("PASS", "completed", "finished"), "green"),
     **dict.fromkeys(("WARN", "warning", "blocked", "interrupted"), "yellow"),
@@ -15,32 +19,52 @@ _STYLES = {
     **dict.fromkeys(("SKIPPED", "info", "pending"), "dim"),
     **dict.fromkeys(("in_progress", "open"), "cyan"),
 }
-
-
-def printable(text: str) -> str:
-    """Control characters, but for tabs and line ends, are shown as escapes."""
-    return _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
+_READER_GONE = (errno.EPIPE, errno.EINVAL)
+"""Windows says the second."""
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    """A message that cannot be shown is no reason to fail."""
+    try:
+        if sys.stderr:
+            print(printable(message), file=sys.stderr, flush=True)
+    except OSError:
+        discard(sys.stderr)
 
 
-def text(lines: str) -> None:
-    print(printable(lines).removesuffix("\n"), flush=True)
+def text(lines: str) -> bool:
+    """False if the reader has just gone away, as `head` does. The exit status stays that of the answer."""
+    try:
+        print(printable(lines).removesuffix("\n"), flush=True)
+    except OSError as error:
+        stop_writing(error)
+        return False
+    return True
 
 
-def as_json(data: object, *, indent: int | None = 2) -> None:
+def as_json(data: object, *, indent: int | None = 2) -> bool:
     """Inside a JSON string, the escapes that `printable` writes mean the same characters."""
-    text(json.dumps(data, indent=indent, ensure_ascii=False, allow_nan=False))
+    return text(json.dumps(data, indent=indent, ensure_ascii=False, allow_nan=False))
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def stop_writing(error: OSError) -> None:
+    """After a write to stdout failed. Raises BadInput, unless it is only that nobody reads it."""
+    discard(sys.stdout)
+    if error.errno not in _READER_GONE:
+        raise BadInput(f"cannot be written ({error.strerror})", place="stdout") from None
+
+
+def discard(stream: TextIO) -> None:
+    """What is written to it from now on goes nowhere, so that flushing it at exit cannot fail."""
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> bool:
     """A table on a terminal; otherwise a line a row, with tabs between the cells."""
     cells = [["" if value is None else printable(re.sub(r"[\t\n]+", " ", str(value))) for value in row] for row in rows]
-    if not sys.stdout.isatty():
-        text("\n".join("\t".join(row) for row in [headers, *cells]))
-        return
+    if not (sys.stdout and sys.stdout.isatty()):
+        return text("\n".join("\t".join(row) for row in [headers, *cells]))
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
@@ -51,12 +75,13 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for row in cells:
         drawn.add_row(*(Text(cell, style=_STYLES.get(cell, "")) for cell in row))
     Console(highlight=False, color_system=None if os.environ.get("NO_COLOR") else "auto").print(drawn)
+    return True
 
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     """Yields a function of (done, total). A bar appears on a terminal, once the work has taken half a second."""
-    if not sys.stderr.isatty():
+    if not (sys.stderr and sys.stderr.isatty()):
         yield lambda done, total: None
         return
     from time import monotonic

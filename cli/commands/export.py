@@ -55,4 +55,8 @@ def _to_stdout(call: Call, format: Format) -> None:
     with TemporaryDirectory(prefix="batonlog-") as folder:
         export(call.workspace, path := Path(folder, "export"), format, call.run)
         with path.open("rb") as file:
-            shutil.copyfileobj(file, sys.stdout.buffer)
+            try:
+                shutil.copyfileobj(file, sys.stdout.buffer)
+                sys.stdout.buffer.flush()
+            except OSError as error:
+                output.stop_writing(error)

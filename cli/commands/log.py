@@ -22,9 +22,11 @@ def command(call: Call, all_runs: bool, follow: bool, **filters: Any) -> None:
     if follow:
         for logged in watching.follow(call.workspace, run=call.run, **filters):
             if call.as_json:
-                output.as_json(_json(logged), indent=None)
+                is_read = output.as_json(_json(logged), indent=None)
             else:
-                output.text("\t".join(_cells(logged, with_run=True).values()))
+                is_read = output.text("\t".join(_cells(logged, with_run=True).values()))
+            if not is_read:
+                return
     found = watching.log(call.workspace, run=call.run, all_runs=all_runs, **filters)
     rows = [_json(logged) if call.as_json else _cells(logged, with_run=all_runs) for logged in found]
     call.show_rows(rows, list(rows[0]) if rows else (), empty="No events.")

@@ -27,22 +27,26 @@ def command(call: Call, point: str | None, watch: bool, fail_on: str | None) -> 
         watching.statuses(call.workspace, call.run) if watch else [watching.status(call.workspace, call.run, point)]
     ):
         if call.as_json:
-            output.as_json(status, indent=None if watch else 2)
-            continue
-        if watch:
-            click.clear()
-        _show(status)
+            is_read = output.as_json(status, indent=None if watch else 2)
+        else:
+            if watch:
+                click.clear()
+            is_read = _show(status)
+        if not (is_read or fail_on):
+            return
     if fail_on and status["verdict"] in _FAILING[fail_on]:
         raise Refused(f"run {status['run']} is {status['verdict']}", hint="`batonlog report` says why")
 
 
-def _show(status: dict[str, Any]) -> None:
-    output.text(headline(status))
+def _show(status: dict[str, Any]) -> bool:
+    """False if the reader has gone away."""
+    is_read = output.text(headline(status))
     if status["tasks"]:
-        output.table(_COLUMNS, map(_row, status["tasks"]))
+        is_read &= output.table(_COLUMNS, map(_row, status["tasks"]))
     for phase in status["phases"]:
         if unpassed := [f"{gate} {word}" for gate, word in phase["gates"].items() if word != "PASS"]:
-            output.text(f"Phase {phase['phase']}: {', '.join(unpassed)}")
+            is_read &= output.text(f"Phase {phase['phase']}: {', '.join(unpassed)}")
+    return is_read
 
 
 def _row(task: dict[str, Any]) -> list[object]:
