@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from batonlog.domain import naming
+from batonlog.domain import limits, naming
 from batonlog.domain.errors import BadInput, listed
 from batonlog.domain.events import Criterion, Plan, PlannedPhase, TaskDeclared
 from batonlog.domain.policy import POLICY_SETTINGS, check_settings
@@ -24,17 +24,24 @@ _PHASE_KEYS = (*_COMMON_KEYS, "criteria", "tasks", "task")
 _TASK_KEYS = (*_COMMON_KEYS, "phase", "agent", "items", "needs", "wave")
 _THRESHOLDS = {"pass": "pass_score_threshold", "warn": "warn_score_threshold"}
 _FENCED = re.compile(r"\A(\s*+)```(?:toml)?(\n.*\n)```\s*\Z", re.DOTALL)
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+# The TOML parser's time and memory grow with the square of a dotted key's length.
+_DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{limits.NESTING}}}", re.MULTILINE)
+_TOO_DEEP = f"is nested deeper than the limit of {limits.NESTING} levels"
 _CRITERION = re.compile(r"([^<>=!]+)(>=|<=|==|!=|>|<)([^%]+)%?")
 
 
 def read_plan(text: str, *, place: str) -> Plan:
+    if deep := _DEEP_KEY.search(text):
+        number = text.count("\n", 0, deep.start()) + 1
+        raise BadInput(_TOO_DEEP, place=f"{place}:{number}")
     try:
         # As a float, phase 3.10 would become 3.1.
         document = tomllib.loads(_FENCED.sub(r"\1\2", text), parse_float=Decimal)
         plan = _plan(document)
         _check_needs(plan)
     except RecursionError:
-        raise BadInput("is nested too deeply", place=place) from None
+        raise BadInput(_TOO_DEEP, place=place) from None
     except (ValueError, ArithmeticError) as error:
         line = re.search(r"at line (\d+)", str(error))
         last = text.rstrip().count("\n") + 1

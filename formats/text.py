@@ -1,6 +1,8 @@
 """From a file to its text, however it was saved."""
 
 import codecs
+import io
+import os
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -14,6 +16,8 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_LONGEST_LINE = 4 * limits.EVENT_BYTES
+"""No file that we read has more than one event on a line, and no encoding takes more than four bytes a character."""
 
 
 class Decoded(NamedTuple):
@@ -29,18 +33,33 @@ class Decoded(NamedTuple):
 
 
 def read_bytes(path: Path, *, place: str | None = None, limit: int = limits.DOCUMENT_BYTES) -> bytes:
+    place = place or str(path)
     try:
         with path.open("rb") as stream:
-            return read_stream(stream, place=place or str(path), limit=limit)
+            _refuse_above(limit, os.fstat(stream.fileno()).st_size, place)
+            return read_stream(stream, place=place, limit=limit)
     except OSError as error:
-        raise BadInput(f"cannot be read ({error.strerror})", place=place or str(path)) from None
+        raise BadInput(f"cannot be read ({error.strerror})", place=place) from None
 
 
 def read_stream(stream: BinaryIO, *, place: str, limit: int = limits.DOCUMENT_BYTES) -> bytes:
-    data = stream.read(limit + 1)
-    if len(data) > limit:
-        raise BadInput(f"is larger than the limit of {limit // limits.MIB} MiB", place=place)
-    return data
+    """In chunks, because one read would set aside the whole limit at once."""
+    data, line_start = io.BytesIO(), 0
+    while chunk := stream.read(limits.MIB):
+        if b"\n" in chunk or b"\r" in chunk:
+            line_start = data.tell() + len(chunk)
+        data.write(chunk)
+        _refuse_above(limit, data.tell(), place)
+        if data.tell() - line_start > _LONGEST_LINE:
+            line = data.getvalue().count(b"\n") + 1
+            cause = f"is larger than the limit of {limits.EVENT_BYTES // limits.MIB} MiB for an event"
+            raise BadInput(cause, place=f"{place}:{line}")
+    return data.getvalue()
+
+
+def _refuse_above(limit: int, size: int, place: str) -> None:
+    if size > limit:
+        raise BadInput(f"is larger than the limit of {limit // limits.MIB:,} MiB", place=place)
 
 
 def read_text(path: Path) -> str:

@@ -1,9 +1,8 @@
-import sys
-
 import click
 
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
+from batonlog.cli.inputs import read_input
 from batonlog.domain import times
 from batonlog.domain.errors import BadInput
 
@@ -31,7 +30,7 @@ def command(call: Call, query: str, form: str | None, timeout: str, memory: int)
 
     if call.as_json and form not in (None, "json"):
         raise BadInput(f"--json cannot go with --format {form}")
-    query = sys.stdin.read().removeprefix("\ufeff") if query == "-" else query
+    query = read_input(query).text if query == "-" else query
     answer = querying.sql(call.workspace, query, timeout=_seconds(timeout), memory_mib=memory)
     if call.as_json or form == "json":
         output.as_json(answer.records())

@@ -5,11 +5,13 @@ import io
 import os
 import sys
 
+_M_ARENA_MAX = -8
+
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     # Imports and folds make many objects and little garbage, so collect seldom, and not at all on the way out.
     gc.set_threshold(100_000, 50, 100)
     # Pydantic would search every installed package for plugins, and show them our events.
@@ -36,7 +38,21 @@ def _run_hook(arguments: list[str]) -> None:
 def _run_command() -> None:
     from batonlog.cli.main import batonlog
 
-    batonlog(prog_name="batonlog")
+    _spare_address_space()
+    # On Windows click would expand `*`, `~` and `%NAME%` in every argument, recorded text included.
+    batonlog(prog_name="batonlog", windows_expand_args=sys.argv[1:2] in (["import"], ["validate"]))
+
+
+def _spare_address_space() -> None:
+    """glibc sets aside 64 MiB for each of DuckDB's threads, and aborts the process where `ulimit -v` forbids that."""
+    if sys.platform == "linux":
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+            import ctypes
+
+            if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+                mallopt(_M_ARENA_MAX, 1)
 
 
 if __name__ == "__main__":
