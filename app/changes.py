@@ -99,7 +99,7 @@ def commits_between(project: Project, start: str | None, end: str | None, paths:
         return []
     span = f"{start}..{end}" if start else end
     options = ("--reverse", f"--max-count={_MOST_COMMITS}", "--format=%H %s", "--no-show-signature", "--encoding=UTF-8")
-    log = git.git_text(project.worktree, "log", *options, span, "--", *paths)
+    log = git.git_text(project.worktree, "log", *options, "--end-of-options", span, "--", *paths)
     rows = (line.partition(" ") for line in (log.split("\n") if log else ()))
     return [Commit(sha=sha, message=subject or None) for sha, _, subject in rows]
 
@@ -140,7 +140,7 @@ def _keep(note: Path, text: str) -> None:
         if not note.exists():
             note.parent.mkdir(parents=True, exist_ok=True)
             draft = note.with_suffix(f".{os.urandom(4).hex()}")
-            draft.write_text(text)
+            draft.write_text(text, encoding="utf-8")
             draft.replace(note)
 
 

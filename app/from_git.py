@@ -74,7 +74,7 @@ def _comparable(workspace: Workspace, start: CodeState, now: CodeState) -> CodeS
     """A task that was started elsewhere, as by an orchestrator, began here where the two histories part."""
     if start.worktree in (None, now.worktree) or not (start.commit and now.commit):
         return start
-    fork = git.git_text(workspace.project.worktree, "merge-base", start.commit, now.commit)
+    fork = git.git_text(workspace.project.worktree, "merge-base", "--end-of-options", start.commit, now.commit)
     return CodeState(commit=fork or start.commit, dirty=False)
 
 

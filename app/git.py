@@ -12,7 +12,7 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str
         done = subprocess.run(
             ["git", *arguments], cwd=folder, input=stdin, capture_output=True, env={**os.environ, **(env or {})}
         )
-    except OSError:
+    except (OSError, ValueError):  # The second is for a NUL in an argument, which a log can hold.
         return None
     return done.stdout if done.returncode == 0 else None
 

@@ -4,8 +4,10 @@ import hashlib
 import os
 import queue
 import shlex
+import shutil
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -52,7 +54,7 @@ def run(command: Sequence[str], *, timeout: timedelta | None, sinks: Sinks) -> E
     line, started, output = command_line(command), time.monotonic(), _Output()
     try:
         process = subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=timeout is not None
+            _findable(command), stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=timeout is not None
         )
     except OSError as error:
         is_missing = isinstance(error, FileNotFoundError)
@@ -74,6 +76,11 @@ def run(command: Sequence[str], *, timeout: timedelta | None, sinks: Sinks) -> E
         output_tail=output.tail(),
     )
     return Ended(execution, status, round((time.monotonic() - started) * 1000), fault)
+
+
+def _findable(command: Sequence[str]) -> Sequence[str]:
+    """Without a shell, Windows looks only for `.exe`, and `npm` or `mvn` is a `.cmd`."""
+    return [shutil.which(command[0]) or command[0], *command[1:]] if os.name == "nt" else command
 
 
 class _Child:
@@ -148,11 +155,15 @@ class _Child:
             self._send(signal.SIGTERM)
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(_GRACE_SECONDS)
-            self._send(getattr(signal, "SIGKILL", signal.SIGTERM))
+            if sys.platform != "win32":
+                self._send(signal.SIGKILL)
 
     def _send(self, number: int) -> None:
         with suppress(OSError, ValueError):
-            if self._has_group:
+            if sys.platform == "win32":
+                # It has no signals to send, and ending a process there leaves its children running.
+                subprocess.run(["taskkill", "/T", "/F", "/PID", str(self._process.pid)], capture_output=True)
+            elif self._has_group:
                 os.killpg(self._process.pid, number)
             else:
                 self._process.send_signal(number)

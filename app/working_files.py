@@ -22,7 +22,7 @@ _NEEDS_QUOTING = re.compile(rb'[\x00-\x1f"\\]')
 
 def committed(folder: Path, commit: str | None) -> Listing | None:
     """None if git does not have the commit."""
-    if (listed := git.git(folder, "ls-tree", "-r", "-z", commit) if commit else b"") is None:
+    if (listed := git.git(folder, "ls-tree", "-r", "-z", "--end-of-options", commit) if commit else b"") is None:
         return None
     rows = (row.split("\t", 1) for row in os.fsdecode(listed).split("\0")[:-1])
     return {path: f"{about[:6]} {about.rpartition(' ')[2]}" for about, path in rows}

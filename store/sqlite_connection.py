@@ -1,6 +1,7 @@
 """One connection to a SQLite file: how it is opened, even where nothing can be written, and what its errors mean."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,7 +22,7 @@ _HINTS = {
     sqlite3.SQLITE_READONLY: MOVE,
     sqlite3.SQLITE_CANTOPEN: MOVE,
 }
-_DAMAGED = "it is damaged or not a batonlog store: keep a copy, and restore it from a backup or a bundle"
+DAMAGED = "it is damaged or not a batonlog store: keep a copy, and restore it from a backup or a bundle"
 _CANNOT_SHARE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)
 _DURABLE = ("synchronous=FULL", "fullfsync=ON", "checkpoint_fullfsync=ON", "cell_size_check=ON")
 
@@ -102,7 +103,8 @@ class Connection(SQLiteDatastore):
             self.reconnections += 1
 
     def _connect(self, query: str, *pragmas: str) -> sqlite3.Connection:
-        uri = f"{self._path.absolute().as_uri()}?{query}"
+        # SQLite refuses a host name, so a Windows share is written as a path that begins with two slashes.
+        uri = re.sub("^file://(?!/)", "file:////", f"{self._path.absolute().as_uri()}?{query}")
         made = sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             made.row_factory = sqlite3.Row
@@ -127,7 +129,7 @@ class Connection(SQLiteDatastore):
         if _code(error) not in _HINTS and self._has_changed():
             return self._overtaken()
         reason = str(error) if isinstance(error, sqlite3.Error) else "malformed database schema"
-        hint = _HINTS.get(_code(error), _DAMAGED)
+        hint = _HINTS.get(_code(error), DAMAGED)
         return StoreError(f"the store cannot be used ({reason[:100]})", place=str(self._path), hint=hint)
 
 

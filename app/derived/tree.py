@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from batonlog.app.project import STORE_FOLDER, Project
+from batonlog.app.saving import move_over
 from batonlog.domain.paths import stays_inside
 from batonlog.projections.checkpoints import places
 
@@ -78,7 +79,7 @@ def replace_file(target: Path, data: bytes, *, durably: bool = False) -> None:
             if durably:
                 stream.flush()
                 os.fsync(stream.fileno())
-        temporary.replace(target)
+        move_over(temporary, target)
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
