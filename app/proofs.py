@@ -1,11 +1,15 @@
 """Verifying the log, sealing it, and proving one event to somebody who does not have it."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from batonlog.app import signing
+from batonlog.app.project import STORE_FOLDER, Project
 from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput, Refused, counted
+from batonlog.domain.events import ContentRedacted
 from batonlog.store import form, merkle, verification
 from batonlog.store.reader import Reader
 from batonlog.store.receipt import Receipt
@@ -50,6 +54,34 @@ def verify(workspace: Workspace, since: Seal | None = None) -> Verification:
     return found
 
 
+@contextmanager
+def unpacked(path: Path) -> Iterator[Workspace]:
+    """A bundle as a store of its own, which is gone afterwards. Raises Refused if the bundle is damaged."""
+    from tempfile import TemporaryDirectory
+
+    from batonlog.app import bundles
+
+    with TemporaryDirectory(prefix="batonlog-") as name:
+        folder = Path(name)
+        with Workspace(Project(folder, folder, False, folder / STORE_FOLDER), say=lambda _: None) as workspace:
+            with workspace.writing():
+                pass  # An empty bundle would create no store.
+            try:
+                bundles.import_bundle(workspace, path)
+            except BadInput as error:
+                if not bundles.is_bundle(path):
+                    raise
+                raise Refused(error.cause, place=error.place, hint="ask for the bundle again") from None
+            yield workspace
+
+
+def redactions_since(workspace: Workspace, since: Seal) -> list[int]:
+    """Their positions. A seal covers headers, so it cannot vouch for the text that these put in an event's place."""
+    store = workspace.store
+    rows = (row for run in store.run_ids() for row in store.run_rows_of_types(run, [ContentRedacted.type]))
+    return sorted(row.position for row in rows if row.position > since.checkpoint.size)
+
+
 def seal(workspace: Workspace) -> Seal:
     """Only a log that verifies is signed."""
     found = verify(workspace)
@@ -63,6 +95,9 @@ def seal(workspace: Workspace) -> Seal:
 
 def read_seal(text: str, place: str, public_key: str | None = None) -> Seal:
     """Without a key, the user's own is used if the seal names it. Raises Refused if the signature is wrong."""
+    if "\n\n" not in text:
+        hint = "`batonlog seal` writes one; a receipt goes to --proof, and a bundle is `verify`'s argument"
+        raise BadInput("is not a seal, or is cut short", place=place, hint=hint)
     note = Note.parse(text.rstrip() + "\n", place=place)
     key = None if public_key is None else signing.public_key(public_key)
     if key is None and (own := signing.existing_key()):

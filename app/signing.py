@@ -44,7 +44,10 @@ def signing_key(say: Callable[[str], None]) -> SigningKey:
 
 def public_key(given: str) -> VerifierKey:
     """From its text, or from a file that holds it."""
-    return VerifierKey.parse(_text_or_file(given), place="--public-key")
+    if "+" not in given and not os.path.isfile(given):
+        hint = "give the `public_key` that its signer's `batonlog seal --json` printed"
+        raise BadInput("is neither a file nor a key of the form NAME+ID+KEY", place="--public-key", hint=hint)
+    return VerifierKey.parse(_text_or_file(given).strip().removeprefix("Public key: "), place="--public-key")
 
 
 def _text_or_file(given: str) -> str:
@@ -54,8 +57,13 @@ def _text_or_file(given: str) -> str:
 def _create(path: Path) -> None:
     """The draft has mode 600. Of two first seals at once, both end up with the key that was linked first."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
-        draft.write(SigningKey.generate(f"batonlog/{os.urandom(4).hex()}").private_text() + "\n")
-        draft.flush()
-        os.fsync(draft.fileno())
-        os.link(draft.name, path)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(f"{SigningKey.generate(f'batonlog/{os.urandom(4).hex()}').private_text()}\n".encode())
+            file.flush()
+            os.fsync(descriptor)
+        with suppress(FileExistsError):
+            os.link(draft, path)
+    finally:
+        os.unlink(draft)

@@ -21,7 +21,7 @@ class Receipt(Model):
 
     @classmethod
     def read(cls, text: str, *, place: str) -> Self:
-        hint = "`batonlog prove` writes one"
+        hint = "`batonlog prove` writes one, and a seal goes to --head"
         try:
             return cls.parse(json.loads(text))
         except BadInput as error:

@@ -1,13 +1,16 @@
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 import click
 
 from batonlog.app import proofs
+from batonlog.app.workspace import Workspace
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.cli.inputs import read_input
 from batonlog.domain import limits
-from batonlog.domain.errors import BadInput, Refused, counted
+from batonlog.domain.errors import BadInput, Refused, counted, listed
 
 _UNSEALED = (
     "Without a seal, this cannot prove that the tail was not cut or the whole log rewritten. "
@@ -17,37 +20,58 @@ _UNSIGNED = "The signature was not checked, so anybody could have made this file
 
 
 @click.command(
-    "verify", epilog=example("verify", "verify --head release.seal", "verify --proof tests.json --public-key team.pub")
+    "verify",
+    epilog=example(
+        "verify",
+        "verify --head release.seal",
+        "verify ci.bundle --head ci.seal --public-key team.pub",
+        "verify --proof tests.json --public-key team.pub",
+    ),
 )
+@click.argument("bundle", metavar="[BUNDLE]", required=False, type=click.Path(readable=False, path_type=Path))
 @click.option("--head", metavar="FILE", help="A seal: check that the log has only grown since.")
 @click.option("--proof", metavar="FILE", help="A receipt from `prove`: check it, without any store.")
 @click.option("--public-key", metavar="KEY", help="The key that must have signed it, or a file that holds the key.")
 @takes()
-def command(call: Call, head: str | None, proof: str | None, public_key: str | None) -> None:
-    """Check that no event was changed, removed, moved or inserted."""
+def command(call: Call, bundle: Path | None, head: str | None, proof: str | None, public_key: str | None) -> None:
+    """Check that no event was changed, removed, moved or inserted.
+
+    With a BUNDLE, it checks that file and leaves your own store alone.
+    """
+    if bundle is not None and proof is not None:
+        raise BadInput("a receipt is checked without a bundle", hint="give one at a time")
     if head is not None and proof is not None:
         raise BadInput("--head checks the log and --proof checks a receipt", hint="give one at a time")
     if public_key is not None and head is None and proof is None:
         raise BadInput("--public-key has no signature to check", hint="add --head or --proof")
     try:
-        is_sound = _verify_log(call, head, public_key) if proof is None else _verify_receipt(call, proof, public_key)
+        if proof is not None:
+            _verify_receipt(call, proof, public_key)
+            return
+        seal = None if head is None else proofs.read_seal(*read_input(head), public_key)
+        with proofs.unpacked(bundle) if bundle else nullcontext(call.workspace) as workspace:
+            is_sound = _verify_log(call, workspace, seal)
     except Refused as refusal:
         call.show({"ok": False, "problems": [{"position": None, "message": str(refusal)}]}, "")
         raise
+    if not is_sound and bundle:
+        hint = "a seal fits only a whole export of the store that it was made from"
+        raise Refused("the bundle does not verify", hint=hint)
     if not is_sound:
         raise Refused(
             "the log does not verify", hint="keep a copy of the store, and restore it from a backup or bundle"
         )
 
 
-def _verify_log(call: Call, head: str | None, key: str | None) -> bool:
-    seal = None if head is None else proofs.read_seal(*read_input(head), key)
-    found = proofs.verify(call.workspace, seal)
+def _verify_log(call: Call, workspace: Workspace, seal: proofs.Seal | None) -> bool:
+    found = proofs.verify(workspace, seal)
+    redactions = proofs.redactions_since(workspace, seal) if seal and found.erased and not found.problems else []
     data = {
         "ok": not found.problems,
         "size": found.size,
         "root": None if found.problems else found.root.hex(),
         "erased": found.erased,
+        "redactions_since_seal": redactions,
         "problems": [problem._asdict() for problem in found.problems],
         **_about(seal),
     }
@@ -61,12 +85,17 @@ def _verify_log(call: Call, head: str | None, key: str | None) -> bool:
     if seal:
         lines.append(f"The log has only grown since the seal of {counted(seal.checkpoint.size, 'event')}{_by(seal)}")
     call.show(data, "\n".join(lines))
+    if redactions:
+        output.say(
+            f"Warning: text was redacted after the seal, at position {listed(redactions)}. "
+            "The seal vouches for the outcome of a redacted event, but not for the text that now stands in it."
+        )
     if seal is None or seal.signer is None:
         output.say(_UNSIGNED if seal else _UNSEALED)
     return True
 
 
-def _verify_receipt(call: Call, proof: str, key: str | None) -> bool:
+def _verify_receipt(call: Call, proof: str, key: str | None) -> None:
     position, header, body, seal = proofs.check_receipt(*read_input(proof, limit=4 * limits.EVENT_BYTES), key)
     event = {"header": header, "body": body}
     subject = f"run {header['run']}" + (f", task {header['task']}" if header["task"] else "")
@@ -80,7 +109,6 @@ def _verify_receipt(call: Call, proof: str, key: str | None) -> bool:
     call.show({"ok": True, "position": position, "event": event, "problems": [], **_about(seal)}, "\n".join(lines))
     if seal.signer is None:
         output.say(_UNSIGNED)
-    return True
 
 
 def _about(seal: proofs.Seal | None) -> dict[str, Any]:

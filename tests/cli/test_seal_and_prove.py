@@ -87,7 +87,7 @@ def test_a_seal_must_be_whole_and_by_the_given_key(baton, sealed):
     Path("seal").write_text(sealed["checkpoint"].replace("\n7\n", "\n6\n"))
     assert "changed after it was signed" in baton.error("verify --head seal", exits=1)
     Path("seal").write_text(sealed["checkpoint"][:40])
-    assert "not a whole signed note" in baton.error("verify --head seal")
+    assert "is not a seal" in baton.error("verify --head seal")
     assert "no signature to check" in baton.error("verify --public-key", sealed["public_key"])
 
 
