@@ -27,7 +27,7 @@ from batonlog.domain.events import BatchCompleted
 
 WRITERS = 4
 KILLS_A_STORE = 48
-_LONGEST_PAUSE = 0.04
+_LONGEST_PAUSE = 0.08
 _ACKNOWLEDGED = "acknowledged.txt"
 _START = "task start check --run r --profile compliance --resume"
 

@@ -7,14 +7,14 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from pathlib import Path
 from typing import Any
 
-from eventsourcing.persistence import StoredEvent
+from eventsourcing.persistence import Notification, StoredEvent
 from eventsourcing.sqlite import SQLiteAggregateRecorder, SQLiteApplicationRecorder, SQLiteCursor
 
 from batonlog.domain.errors import StoreError
 from batonlog.store.backend import Backend, Busy
 from batonlog.store.form import FORMAT
 from batonlog.store.lock import file_lock, holder
-from batonlog.store.sqlite_connection import FREE_SPACE, MOVE, Connection
+from batonlog.store.sqlite_connection import DAMAGED, FREE_SPACE, MOVE, Connection
 
 DATABASE = "log.db"
 _LOCK = "write.lock"
@@ -117,6 +117,22 @@ class SQLiteBackend(Backend):
 
 
 class _EventRecorder(SQLiteApplicationRecorder):
+    def select_notifications(
+        self,
+        start: int | None,
+        limit: int,
+        stop: int | None = None,
+        topics: Sequence[str] = (),
+        *,
+        inclusive_of_start: bool = True,
+    ) -> Sequence[Notification]:
+        """A damaged page can give rows out of order, and whoever pages through them would go round for ever."""
+        page = super().select_notifications(start, limit, stop, topics, inclusive_of_start=inclusive_of_start)
+        ids = [row.id for row in page]
+        if ids and (ids != sorted(set(ids)) or ids[0] < (start or ids[0])):
+            raise StoreError("the events are out of order", place=self.datastore.pool.db_name, hint=DAMAGED)
+        return page
+
     def _insert_events(self, c: SQLiteCursor, stored_events: Sequence[StoredEvent], **_: Any) -> None:
         """The row id, which is the library's notification id, is the position."""
         c.executemany(
@@ -151,7 +167,7 @@ def _locked(folder: str | Path, timeout: float) -> Iterator[None]:
         try:
             held.enter_context(file_lock(path, timeout))
         except TimeoutError:
-            raise Busy.after(timeout, _holder(folder) if timeout else None, place=path) from None
+            raise Busy.after(timeout, _holder(folder), place=path) from None
         except OSError as error:
             raise _unwritable("cannot write to the store", folder, error) from None
         yield

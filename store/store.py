@@ -30,7 +30,7 @@ class Store(Reader):
 
     def head(self) -> Head:
         head = super().head()
-        if not (isinstance(head.clock, int) and 0 <= head.position < _LARGEST and 0 <= head.clock < _LARGEST):
+        if not all(isinstance(number, int) and 0 <= number < _LARGEST for number in head):
             raise self.damaged(head.position)
         return head
 

@@ -1,0 +1,116 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from batonlog.app.inbox import losses
+from batonlog.domain.state import Task
+from batonlog.store.snapshots import Snapshots
+from batonlog.store.transaction import UNSCRUBBED
+from tests.checkpoint_files import COMPLIANCE
+from tests.faults import lock_held, read_only, unprivileged
+from tests.logs import put, sql
+
+
+@pytest.fixture
+def log(baton, workspace):
+    baton.script("run start r\ntask start t --profile compliance --item a --item b\nbatch a")
+    return workspace
+
+
+def problems(baton, exits=1):
+    """Each has a next step."""
+    answer = baton.json("doctor", exits=exits)
+    found = [check for check in answer["checks"] if check["status"] == "problem"]
+    assert answer["ok"] is not bool(found)
+    assert all(check["next"] for check in found)
+    return {check["name"]: f"{check['message']}; {check['next']}" for check in found}
+
+
+def test_no_store_yet_is_no_problem(baton, backend):
+    assert problems(baton, exits=0) == {}
+    assert "none yet" in baton("doctor").stdout
+
+
+def test_a_sound_store_passes_every_check_and_is_left_as_it_was(baton, backend, log):
+    before = baton.json("verify")
+    checks = {check["name"]: check for check in baton.json("doctor")["checks"]}
+    assert " ".join(checks) == "store format lock writable integrity log redaction files cache disk hooks extras"
+    assert before["root"] in checks["log"]["message"]
+    assert baton.json("verify") == before
+
+
+def test_a_store_that_cannot_be_opened_is_exit_3_and_the_rest_is_still_checked(baton):
+    baton("note hello")
+    Path(".batonlog/log.db").write_bytes(b"garbage" * 999)
+    assert "restore it" in problems(baton, exits=3)["store"]
+    assert "ok       hooks" in baton("doctor", exits=3).stdout
+
+
+def test_a_changed_event_is_named(baton, backend, log):
+    put(log, 2, b"{}")
+    assert "position 2" in problems(baton)["log"]
+
+
+def test_a_wrong_snapshot_needs_only_a_rebuild(baton, log):
+    with log.store.writing():
+        Snapshots(log.store.backend).save(4, [(Task, "r\tt", Task("t"))])
+    assert problems(baton)["log"].endswith("run `batonlog rebuild`")
+    baton.script("rebuild\ndoctor")
+
+
+def test_damage_beside_the_events_is_found(baton):
+    baton("note hello")
+    with open(".batonlog/log.db", "r+b") as database:
+        database.seek(36)  # The header's count of free pages.
+        database.write((7).to_bytes(4))
+    assert list(problems(baton)) == ["integrity"]
+
+
+def test_a_server_that_can_lose_events_is_told_on(baton, database, log):
+    assert "fsync off" in baton("doctor").stdout
+    sql(log, "ALTER TABLE leaves DROP CONSTRAINT leaves_pkey")
+    assert "leaves has lost its primary key" in problems(baton)["integrity"]
+
+
+def test_a_stuck_lock_holder_is_named(baton, backend, log, monkeypatch):
+    monkeypatch.setenv("BATONLOG_LOCK_TIMEOUT", "0s")
+    with lock_held():
+        found = problems(baton)
+    assert list(found) == ["lock"]
+    assert str(os.getpid()) in found["lock"] or not Path("/proc/locks").exists()
+
+
+def test_a_read_only_store_is_a_problem_with_a_way_out(baton):
+    baton("note hello")
+    with read_only(".batonlog"):
+        said = unprivileged("doctor", exits=1).stdout
+    assert all(words in said for words in ("problem  writable", "BATONLOG_STORE", "verified 4 events"))
+
+
+def test_an_interrupted_redaction_is_a_problem(baton, backend, log):
+    log.store.backend.set_meta(UNSCRUBBED, "yes")
+    assert "redact" in problems(baton)["redaction"]
+
+
+def test_a_missing_file_is_named_until_it_is_rebuilt(baton, backend, log):
+    Path(COMPLIANCE).unlink()
+    assert f"{COMPLIANCE} (missing)" in problems(baton)["files"]
+    baton.script("rebuild\ndoctor")
+
+
+def test_a_file_in_place_of_the_cache_is_a_problem(baton, log):
+    shutil.rmtree(log.project.cache)
+    log.project.cache.write_text("")
+    assert list(problems(baton)) == ["cache"]
+
+
+def test_a_lost_hook_event_fails_even_without_a_store(baton, workspace):
+    losses.remember(str(workspace.project.folder), "the disk was full")
+    assert "the disk was full" in problems(baton)["hooks"]
+
+
+def test_a_missing_extra_is_named_and_is_no_problem(baton, monkeypatch):
+    monkeypatch.setattr("batonlog.app.doctor.find_spec", lambda module: module != "mcp")
+    assert "batonlog[mcp]" in baton("doctor").stdout
