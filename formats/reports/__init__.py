@@ -2,16 +2,15 @@
 
 import hashlib
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
 from batonlog.domain import limits
 from batonlog.domain.errors import BadInput
 from batonlog.domain.results import ReportFile
-from batonlog.formats.reports import axe, json_tree, junit, sarif
+from batonlog.formats.reports import axe, json_stream, junit, sarif
 from batonlog.formats.reports.report import Combined, Report, Results, Tally, combine
-from batonlog.formats.text import decode, sniff_encoding
+from batonlog.formats.text import sniff_encoding
 
 __all__ = ["Combined", "Report", "Results", "combine", "read_report"]
 
@@ -66,7 +65,7 @@ def _read(chunks: Iterator[bytes], tally: Tally, place: str) -> str:
         junit.read(first, chunks, tally, place=place)
         return "junit"
     if opening in "{[":
-        document = json_tree.parse(decode(b"".join(chain([first], chunks)), place=place).text, place=place)
+        document = json_stream.parse(first, chunks, place=place)
         for name, reader in (("sarif", sarif), ("axe", axe)):
             if reader.recognises(document):
                 reader.read(document, tally)
