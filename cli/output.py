@@ -26,8 +26,7 @@ _READER_GONE = (errno.EPIPE, errno.EINVAL)
 def say(message: str) -> None:
     """A message that cannot be shown is no reason to fail."""
     try:
-        if sys.stderr:
-            print(printable(message), file=sys.stderr, flush=True)
+        print(printable(message), file=sys.stderr, flush=True)
     except OSError:
         discard(sys.stderr)
 
@@ -63,7 +62,7 @@ def discard(stream: TextIO) -> None:
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> bool:
     """A table on a terminal; otherwise a line a row, with tabs between the cells."""
     cells = [["" if value is None else printable(re.sub(r"[\t\n]+", " ", str(value))) for value in row] for row in rows]
-    if not (sys.stdout and sys.stdout.isatty()):
+    if not sys.stdout.isatty():
         return text("\n".join("\t".join(row) for row in [headers, *cells]))
     from rich import box
     from rich.console import Console
@@ -81,7 +80,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> bool:
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     """Yields a function of (done, total). A bar appears on a terminal, once the work has taken half a second."""
-    if not (sys.stderr and sys.stderr.isatty()):
+    if not sys.stderr.isatty():
         yield lambda done, total: None
         return
     from time import monotonic

@@ -81,6 +81,12 @@ def test_a_closed_pipe_leaves_the_exit_status_as_it_is(baton, line, status):
     assert done.returncode == status
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs a shell that can close a stream")
+def test_a_gate_is_recorded_with_no_stdout_or_stderr_at_all(baton):
+    subprocess.run(["sh", "-c", '"$@" gate run tests -- echo fine >&- 2>&-', "sh", *PROGRAM], check=True)
+    assert baton.json("log")[-1]["data"]["status"] == "PASS"
+
+
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
 @pytest.mark.parametrize("line", ["log", "export --out -"])
 def test_output_that_is_lost_is_an_error(baton, line):
