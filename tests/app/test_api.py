@@ -26,6 +26,7 @@ def nightly(worked, crash_at=None):
         return run.id
 
 
+@pytest.mark.usefixtures("backend")
 def test_after_a_failure_the_same_script_picks_up_at_the_first_unfinished_batch(baton):
     worked = []
     with pytest.raises(RuntimeError):
@@ -55,6 +56,7 @@ def test_leaving_a_task_with_open_items_is_refused():
         task.complete_batch("a")
 
 
+@pytest.mark.usefixtures("backend")
 def test_every_kind_of_record_reaches_the_log(baton, tmp_path):
     with batonlog.Log(tmp_path / "store", actor="robot") as log, log.run("r").task("t") as task:
         task.complete_batch([{"name": "a", "token_score": 90, "_type_": "odd"}])
@@ -82,6 +84,7 @@ def test_bad_input_leaves_the_log_usable():
         assert log.sql("select gate, count(*) as n from gates group by all") == [{"gate": "g", "n": 1}]
 
 
+@pytest.mark.usefixtures("backend")
 def test_threads_can_share_a_log(baton):
     with batonlog.Log() as log, ThreadPoolExecutor(8) as pool:
         task = log.run().task("t")

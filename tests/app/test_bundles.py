@@ -59,6 +59,7 @@ def rewrite(change):
     FILE.write_bytes(b"\n".join([first, *map(bytes, parts), b'{"count":%d,"root":"%b"}' % (len(parts), root)]))
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_bundle_carries_the_stored_bytes_through_crlf_and_a_bom(log, clone):
     FILE.write_bytes(codecs.BOM_UTF8 + FILE.read_bytes().replace(b"\n", b"\r\n"))
     assert bundles.is_bundle(FILE)
@@ -66,6 +67,7 @@ def test_a_bundle_carries_the_stored_bytes_through_crlf_and_a_bom(log, clone):
     assert list(clone.store.rows()) == list(log.store.rows())
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_dry_run_counts_and_records_nothing(log, clone):
     assert bundles.import_bundle(clone, FILE, dry_run=True) == (7, 7)
     assert not clone.exists
@@ -76,12 +78,14 @@ def test_a_dry_run_counts_and_records_nothing(log, clone):
     assert clone.store.head().position == 7
 
 
+@pytest.mark.usefixtures("backend")
 def test_one_run_can_travel_alone(log, clone):
     note(log, "elsewhere", run="other")
     assert send(log, clone, "other") == (1, 1)
     assert clone.store.run_ids() == ["other"]
 
 
+@pytest.mark.usefixtures("backend")
 def test_an_older_bundle_loses_nothing_and_doubles_nothing(log):
     note(log, "newer")
     before = list(log.store.rows())
@@ -155,6 +159,7 @@ def test_an_invalid_body_or_a_bare_erasure_is_refused(log, clone, body):
         bundles.import_bundle(clone, FILE)
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_known_id_with_other_bytes_is_refused(log):
     rewrite(lambda parts: [*parts[:6], with_body(parts[6], b'{"data":{"text":"other"}}')])
     with pytest.raises(BadInput, match=r"^log\.bundle:8: .*position 7, but other bytes"):
@@ -162,6 +167,7 @@ def test_a_known_id_with_other_bytes_is_refused(log):
 
 
 @pytest.mark.parametrize("is_removed", [False, True])
+@pytest.mark.usefixtures("backend")
 def test_a_changed_log_is_not_exported_under_a_fresh_root(log, is_removed):
     before = FILE.read_bytes()
     put(log, 7, with_body(parts_at(log, 7), b'{"data":{"text":"other"}}'))
@@ -172,6 +178,7 @@ def test_a_changed_log_is_not_exported_under_a_fresh_root(log, is_removed):
     assert FILE.read_bytes() == before
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_redaction_travels_and_an_old_bundle_cannot_undo_it(log, clone):
     bundles.import_bundle(clone, FILE)
     (clone.project.folder / "kept").mkdir()
@@ -185,6 +192,7 @@ def test_a_redaction_travels_and_an_old_bundle_cannot_undo_it(log, clone):
     assert told(clone) == told(log)
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_clones_own_event_with_the_secret_is_named_on_both_sides(log, clone):
     bundles.import_bundle(clone, FILE)
     note(clone, f"I too know {SECRET}")
@@ -195,6 +203,7 @@ def test_a_clones_own_event_with_the_secret_is_named_on_both_sides(log, clone):
     assert "still at position 8" in clone.said[-1]
 
 
+@pytest.mark.usefixtures("backend")
 def test_two_clones_that_redact_different_secrets_of_one_event_lose_both(workspace, clone):
     note(workspace, "user first-secret, key second-secret.")
     send(workspace, clone)

@@ -11,11 +11,13 @@ from tests.formats.checkpoint_samples import AGENT, AGENT_PATH, COMPLIANCE_PATH,
 from tests.shared import CORPUS, needs_shared
 
 
+@pytest.mark.usefixtures("backend")
 def test_finding_nothing_is_no_error_and_creates_no_store(baton):
     assert "Nothing to import" in baton("import").stdout
     assert os.listdir() == []
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_dry_run_says_what_an_import_then_does(baton):
     write(PLAN_PATH, plan())
     write(AGENT_PATH, AGENT)
@@ -32,6 +34,7 @@ def test_a_large_clean_tree_gets_a_short_account(baton):
     assert baton("import").stdout == "Read 30 plans.\nRecorded 91 events in run planning (30 new).\n"
 
 
+@pytest.mark.usefixtures("backend")
 def test_an_unreadable_file_is_named_with_its_line_and_the_rest_are_imported(baton):
     write(PLAN_PATH, plan())
     write(AGENT_PATH, '{\n<<<<<<< HEAD\n"agent_id": "004"}')

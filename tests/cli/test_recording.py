@@ -38,6 +38,7 @@ def test_run_start_prints_the_id_alone(baton):
     assert baton("run start r1").stdout == "r1\n"
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_repeated_key_records_nothing_and_other_content_is_refused(baton):
     baton.script("task start t\nbatch a b --key k")
     assert baton.json("batch a b --key k")["recorded"] == 0
@@ -45,6 +46,7 @@ def test_a_repeated_key_records_nothing_and_other_content_is_refused(baton):
     assert head(baton) == 4
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_key_belongs_to_one_attempt(baton):
     baton.script("run start r\ntask start t\nnote hello --key k\ntask fail --reason x\ntask start t")
     assert baton.json("note hello --key k")["recorded"] == 1
@@ -59,6 +61,7 @@ def test_every_kind_of_write_can_be_repeated_under_its_key(baton, line):
     assert (again["repeated"], again["run"], head(baton)) == (True, first["run"], first["position"])
 
 
+@pytest.mark.usefixtures("backend")
 def test_retracting_a_batch_frees_its_items_and_its_key(baton):
     baton.script("task start t --item a\nbatch a --key k\nretract 4 --reason wrong")
     assert baton.json("status")["tasks"][0]["done"] == 0
@@ -66,6 +69,7 @@ def test_retracting_a_batch_frees_its_items_and_its_key(baton):
     assert [event["retracted"] for event in baton.json("log --type batch")] == [True, False]
 
 
+@pytest.mark.usefixtures("backend")
 def test_retracting_a_failure_opens_the_gates_that_it_skipped(baton):
     baton.script("task start t --gate a --gate b\ngate record a --status FAIL\nretract 4 --reason wrong")
     assert baton.json("status")["tasks"][0]["gates_pending"] == ["a", "b"]
@@ -78,6 +82,7 @@ def test_some_events_cannot_be_retracted(baton):
     assert "the log ends at 5" in baton.error("retract 99 --reason x")
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_refused_command_records_none_of_its_events(baton):
     baton("task start t --item a")
     baton("task finish --modified x.py --notes bye", exits=1)
@@ -97,6 +102,7 @@ def test_recorded_text_cannot_drive_the_terminal(baton):
     assert baton.json("log --type note")[0]["data"]["text"] == text
 
 
+@pytest.mark.usefixtures("backend")
 def test_record_obeys_the_rules_and_decides_the_outcomes(baton):
     assert baton.json("record", stdin=jsonl(LINES))["recorded"] == 6
     (task,) = baton.json("status")["tasks"]
@@ -118,6 +124,7 @@ def test_record_obeys_the_rules_and_decides_the_outcomes(baton):
         ('{"type": "task.status_changed", "task": "t", "data": {"status": "in_progress"}}', 1, "stdin:4: t is already"),
     ],
 )
+@pytest.mark.usefixtures("backend")
 def test_record_names_the_first_bad_line_and_records_nothing(baton, line, exits, saying):
     assert saying in baton.error("record", stdin=f"{jsonl(LINES[:3])}{line}\n", exits=exits)
     assert baton.json("run list") == []
@@ -136,6 +143,7 @@ def test_the_published_schemas_fit_what_is_recorded(baton):
     assert not lines.is_valid({"type": "note.recorded", "data": {"txt": "x"}})
 
 
+@pytest.mark.usefixtures("backend")
 def test_status_can_look_back_and_fail_a_build(baton):
     baton.script("task start t\ngate record g --score 90\ngate record g --score 10")
     assert baton.json("status --at 4")["verdict"] == "WARN"
@@ -146,6 +154,7 @@ def test_status_can_look_back_and_fail_a_build(baton):
     assert "not a point" in baton.error("status --at yesterday")
 
 
+@pytest.mark.usefixtures("backend")
 def test_log_filters_by_task_type_and_point(baton):
     baton.script("task start t\ntask start u\nnote one --task t\nnote two --task u\nnote three --task t")
     assert [event["data"]["text"] for event in baton.json("log --task t --type note --since 6")] == ["three"]

@@ -10,6 +10,8 @@ from batonlog.domain.redaction import MASK
 from batonlog.store import form
 from tests.logs import WORK, holders, parts_at, put
 
+pytestmark = pytest.mark.usefixtures("backend")
+
 SECRET = "hunter2-alpha"
 
 

@@ -52,6 +52,7 @@ def test_the_query_can_come_from_stdin(baton):
     assert baton.json("sql -", stdin="\ufeffselect 1 as n\n") == [{"n": 1}]
 
 
+@pytest.mark.usefixtures("backend")
 def test_text_stays_text_in_csv_and_on_the_terminal(baton):
     baton("note", '=SUM(A1),"\x1b[2J')
     query = """select text, ' @a' as "+b", '-2+3' as c, -2 as d from notes"""
@@ -132,6 +133,7 @@ def test_a_query_is_bounded_in_time_and_memory(baton):
     assert "--timeout" in baton.error("sql --timeout soon", "select 1")
 
 
+@pytest.mark.usefixtures("backend")
 def test_a_limit_says_whether_it_cut_the_rows(workspace):
     assert querying.sql(workspace, "from range(1000000000000)", limit=2) == (["range"], [(0,), (1,)], True)
     assert querying.sql(workspace, "from range(2) order by 1 desc", limit=2) == (["range"], [(1,), (0,)], False)

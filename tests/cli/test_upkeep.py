@@ -15,6 +15,7 @@ FINISH = "task finish check --force early"
 REPORT = "docs/figma-reports/check-final.md"
 
 
+@pytest.mark.usefixtures("backend")
 def test_check_lists_each_difference_and_changes_nothing(baton):
     baton.script(f"run start r\n{CHECK}\ntask start 002 --profile agent --phase 2\ntask finish 002")
     consolidation = Path(PHASE_2).read_bytes()
@@ -33,6 +34,7 @@ def test_check_lists_each_difference_and_changes_nothing(baton):
     baton("rebuild --check")
 
 
+@pytest.mark.usefixtures("backend")
 def test_an_earlier_point_goes_to_another_folder(baton):
     baton.script(f"{CHECK}\nbatch a")
     then, position = derived(), baton.json("status")["position"]
@@ -52,6 +54,7 @@ def test_out_must_be_an_ordinary_folder(baton, out):
     assert out in baton.error("rebuild --out", out)
 
 
+@pytest.mark.usefixtures("backend")
 def test_rebuild_drops_the_analytics_and_search_caches(baton, workspace):
     baton(CHECK)
     caches = [workspace.project.cache / name / "old" for name in ("analytics", "search")]
@@ -64,6 +67,7 @@ def test_rebuild_drops_the_analytics_and_search_caches(baton, workspace):
 
 
 @pytest.mark.parametrize("line", ["rebuild", "rebuild --check", "cleanup"])
+@pytest.mark.usefixtures("backend")
 def test_upkeep_creates_no_store(baton, line):
     assert "Nothing" in baton(line).stderr
     assert list(Path().iterdir()) == []
@@ -102,6 +106,7 @@ def test_unfinished_work_expires_only_on_demand_and_returns_with_more_work(baton
     assert read(COMPLIANCE)["completed_components"] == ["a", "b"]
 
 
+@pytest.mark.usefixtures("backend")
 def test_cleanup_removes_only_what_the_log_can_bring_back(baton):
     write(COMPLIANCE, FINISHED)
     write(AGENT_PATH, AGENT)

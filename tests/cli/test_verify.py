@@ -13,6 +13,8 @@ from batonlog.store import form, merkle
 from batonlog.store.snapshots import Snapshots
 from tests.logs import WORK, other_store, parts_at, put, send, sql, with_body
 
+pytestmark = pytest.mark.usefixtures("backend")
+
 
 @pytest.fixture
 def log(baton, workspace):

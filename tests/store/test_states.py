@@ -89,6 +89,7 @@ def test_two_writers_and_a_newcomer_all_see_the_fold(steps):
         "UPDATE meta SET value = 'older-shape 3' WHERE name = 'snapshots'",
     ],
 )
+@pytest.mark.usefixtures("backend")
 def test_damaged_snapshots_are_folded_again(baton, workspace, damage):
     baton.script("task start t --item a --item b\nbatch a")
     workspace.store.backend.execute(damage)
@@ -97,6 +98,7 @@ def test_damaged_snapshots_are_folded_again(baton, workspace, damage):
     assert_state_is_the_fold(workspace)
 
 
+@pytest.mark.usefixtures("backend")
 def test_snapshots_are_replaced_and_a_write_reads_no_old_event(baton, workspace):
     baton.script("note one\nnote two\nnote three")
     backend = workspace.store.backend
@@ -126,6 +128,7 @@ def test_a_copied_store_takes_a_new_origin(baton):
         assert len({entry.origin for entry in copy.store.entries()}) == 2
 
 
+@pytest.mark.usefixtures("backend")
 def test_the_clock_never_runs_backwards(baton, workspace, monkeypatch):
     baton("note now")
     with monkeypatch.context() as patch:

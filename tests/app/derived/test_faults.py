@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.checkpoint_files import COMPLIANCE, PHASE_2, derived, read
 from tests.shell import git
 
@@ -49,6 +51,7 @@ def at_once(scripts):
     return subprocess.Popen([sys.executable, "-c", AT_ONCE, *map(";".join, scripts)], stdout=subprocess.DEVNULL)
 
 
+@pytest.mark.usefixtures("backend")
 def test_sixteen_first_writers_lose_no_update(baton):
     names = [[f"c{worker}-{n}" for n in range(25)] for worker in range(16)]
     assert at_once(["start", *own] for own in names).wait() == 0
