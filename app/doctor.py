@@ -135,6 +135,9 @@ def _cache(workspace: Workspace) -> Check:
     if os.path.lexists(cache) and not os.access(f"{cache}/.", os.R_OK):
         message = f"{cache} is not a folder that can be read, so a file that a crash left stale would stay so"
         return Check("cache", "problem", message, "delete it")
+    if cache.is_dir() and not os.access(cache, os.W_OK):
+        message = f"{cache} is read-only, so queries are slower and a crash can leave a file stale"
+        return Check("cache", "warning", message, "make it writable, or delete it")
     if damaged := _damaged_caches(workspace):
         step = "run `batonlog rebuild`, or leave it: each is made again when it is needed"
         return Check("cache", "warning", f"damaged or out of date in {cache}: {listed(damaged)}", step)
@@ -168,7 +171,10 @@ def _disk(project: Project) -> Check:
 
 def _hooks(project: Project) -> list[Check]:
     """Each of the inbox's problems ends in its next step."""
-    problems = [problem.rpartition("; ") for problem in inbox.problems(project)]
+    try:
+        problems = [problem.rpartition("; ") for problem in inbox.problems(project)]
+    except OSError as error:
+        return [Check("hooks", "problem", f"{project.inbox} cannot be read ({error.strerror})", "put that right")]
     return [Check("hooks", "problem", cause, step) for cause, _, step in problems] or [
         Check("hooks", "ok", "no event was lost or set aside")
     ]

@@ -16,7 +16,8 @@ from psycopg.rows import DictRow, dict_row
 
 from batonlog.domain.errors import StoreError
 
-_URL = re.compile(r"postgres(?:ql)?://(?:(?![^@/]*password=)[^@/]*@|(?![^@/]*@))[^@?]*(?:\?.*)?", re.DOTALL)
+_LOGIN = r"(?![^@/]*password=)[^@/]*@|(?![^@/]*@)"
+_URL = re.compile(rf"postgres(?:ql)?://(?:{_LOGIN})(?![^?]*password=)[^@?]*(?:\?.*)?", re.DOTALL)
 """One in which libpq cannot take a piece of the password for a name, which messages would then show."""
 _DEFAULTS = {"keepalives_idle": "20", "keepalives_interval": "5", "keepalives_count": "4", "tcp_user_timeout": "60000"}
 _CONNECT_SECONDS = "10"

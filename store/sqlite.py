@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from eventsourcing.persistence import Notification, StoredEvent
 from eventsourcing.sqlite import SQLiteAggregateRecorder, SQLiteApplicationRecorder, SQLiteCursor
@@ -126,12 +127,28 @@ class _EventRecorder(SQLiteApplicationRecorder):
         *,
         inclusive_of_start: bool = True,
     ) -> Sequence[Notification]:
-        """A damaged page can give rows out of order, and whoever pages through them would go round for ever."""
         page = super().select_notifications(start, limit, stop, topics, inclusive_of_start=inclusive_of_start)
-        ids = [row.id for row in page]
-        if ids and (ids != sorted(set(ids)) or ids[0] < (start or ids[0])):
-            raise StoreError("the events are out of order", place=self.datastore.pool.db_name, hint=DAMAGED)
+        self._check_order([row.id for row in page], after=None if start is None else start - 1)
         return page
+
+    def select_events(
+        self,
+        originator_id: UUID | str,
+        *,
+        gt: int | None = None,
+        lte: int | None = None,
+        desc: bool = False,
+        limit: int | None = None,
+    ) -> Sequence[StoredEvent]:
+        page = super().select_events(originator_id, gt=gt, lte=lte, desc=desc, limit=limit)
+        self._check_order([row.originator_version for row in (page[::-1] if desc else page)], after=gt)
+        return page
+
+    def _check_order(self, positions: list[int], after: int | None) -> None:
+        """Damage can give rows out of order, and whoever pages through them would go round for ever."""
+        series = positions if after is None else [after, *positions]
+        if not all(isinstance(position, int) for position in series) or series != sorted(set(series)):
+            raise StoreError("the events are out of order", place=self.datastore.pool.db_name, hint=DAMAGED)
 
     def _insert_events(self, c: SQLiteCursor, stored_events: Sequence[StoredEvent], **_: Any) -> None:
         """The row id, which is the library's notification id, is the position."""

@@ -131,6 +131,7 @@ def test_a_store_that_may_not_be_entered_is_not_taken_for_none(baton):
     DATABASE.parent.chmod(0)
     try:
         assert "Permission denied" in unprivileged("status", exits=3).stderr
+        assert "problem  store" in unprivileged("doctor", exits=3).stdout
     finally:
         DATABASE.parent.chmod(0o700)
 

@@ -96,6 +96,7 @@ def test_no_password_reaches_any_output_or_file(baton, server, database, member,
         "postgresql://me:Qx7%zz@{host}/db",
         "postgresql://{host}?password=one@Qx7&host={host}",
         "postgresql://{host}/db?password=one&Qx7",
+        "postgresql://{host}/db&password=Qx7",
         "postgresql://{host}/missing?password=Qx7",
     ],
 )
