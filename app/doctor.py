@@ -183,7 +183,7 @@ def _hooks(project: Project) -> list[Check]:
 def _extras() -> Check:
     missing = [extra for extra, modules in _EXTRAS.items() if not all(map(find_spec, modules))]
     message = ", ".join(f"{extra} {'not installed' if extra in missing else 'installed'}" for extra in _EXTRAS)
-    step = f"if you want them, run `pip install 'batonlog[{','.join(missing)}]'`" if missing else None
+    step = f"if you want them, install again with [{','.join(missing)}] after the path or URL" if missing else None
     return Check("extras", "ok", message, step)
 
 

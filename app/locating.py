@@ -24,12 +24,10 @@ def locate(store: str | os.PathLike[str] | None = None, start: str | os.PathLike
     location = _usual_location(here)
     chosen = os.fspath(store) if store else os.environ.get("BATONLOG_STORE", "")
     if chosen.startswith(_URL_SCHEMES):
-        from hashlib import sha256
-
-        server = sha256(os.fsencode(chosen.rpartition("@")[2].partition("password=")[0])).hexdigest()[:12]
-        location.url, location.folder = chosen, join(location.folder, f"postgresql-{server}")
-    elif "://" in chosen:
-        raise StoreError(f"a store is a folder or a postgresql:// URL, not {chosen.partition('://')[0]}://…")
+        location.url, location.folder = chosen, join(location.folder, _local_folder_of(chosen))
+    elif "://" in chosen or "password=" in chosen or chosen.startswith(("postgresql:", "postgres:")):
+        # It is not quoted, since it may hold a password.
+        raise StoreError("the store is neither a folder nor a URL that begins postgresql://")
     elif chosen:
         location.folder = os.path.abspath(join(here, os.path.expanduser(chosen)))
     return location
@@ -46,6 +44,15 @@ def name_in(path: str | os.PathLike[str], *trees: str | os.PathLike[str]) -> str
             if os.path.normcase(join(candidate, "")).startswith(os.path.normcase(join(tree, ""))):
                 return os.path.relpath(candidate, tree).replace(os.sep, "/")
     return absolute.replace(os.sep, "/")
+
+
+def _local_folder_of(url: str) -> str:
+    """One for each database, whoever logs in to it."""
+    import re
+    from hashlib import sha256
+
+    without_login = re.sub(r"^[^/]*//[^@/]*@|(?<=[?&])(?:ssl)?password=[^&]*", "", url)
+    return f"postgresql-{sha256(os.fsencode(without_login)).hexdigest()[:12]}"
 
 
 def _usual_location(here: str) -> Location:

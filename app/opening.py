@@ -70,7 +70,7 @@ def _open_shared(
     try:
         from batonlog.store.postgres import PostgresBackend
     except ImportError:
-        hint = "install it with `pip install 'batonlog[postgres]'`"
+        hint = "install batonlog again with [postgres] after its path or URL"
         raise StoreError("a postgresql:// store needs the postgres extra", hint=hint) from None
     backend = PostgresBackend(url)
     with ExitStack() as unless_opened:
@@ -83,7 +83,6 @@ def _open_shared(
         backend.check_format()
         store = Store(backend, timeout)
         _make_local_folder(project)
-        notice_other_machines(project, store)
         unless_opened.pop_all()
     return store
 

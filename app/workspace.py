@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from batonlog.app.opening import open_store
+from batonlog.app.opening import notice_other_machines, open_store
 from batonlog.app.project import Project
 from batonlog.domain.errors import StoreError, listed
 from batonlog.store.store import Store
@@ -91,6 +91,8 @@ class Workspace:
             from batonlog.app.inbox import drain
 
             drain(self)
+        if self.project.url and self.exists:
+            notice_other_machines(self.project, self.store)
         if self.project.stale_marker.exists() and self.exists:
             self.derived_files().mend()
 

@@ -19,6 +19,7 @@ from batonlog.store.sqlite_connection import DAMAGED, FREE_SPACE, MOVE, Connecti
 
 DATABASE = "log.db"
 _LOCK = "write.lock"
+_OURS = (_LOCK, "cache", "inbox", "kept", "orphaned-", "postgresql-")
 _TABLES = (
     "CREATE TABLE leaves (position INTEGER PRIMARY KEY, hash BLOB NOT NULL, clock INTEGER NOT NULL)",
     "CREATE TABLE keys (key TEXT PRIMARY KEY, position INTEGER NOT NULL) WITHOUT ROWID",
@@ -55,7 +56,7 @@ class SQLiteBackend(Backend):
                     leftover.unlink()
                 _set_aside_wal(folder)
                 _build(draft)
-                (folder / ".gitignore").write_text("*\n")
+                _hide_from_git(folder)
                 draft.replace(folder / DATABASE)
                 _sync_folders(folder, folder.parent)
                 return True
@@ -167,6 +168,12 @@ def _build(path: Path) -> None:
             for statement in _TABLES:
                 cursor.execute(statement)
         datastore.execute("PRAGMA journal_mode=WAL")
+
+
+def _hide_from_git(folder: Path) -> None:
+    """Unless the folder also holds files of the user's, as with `--store .`."""
+    if all(entry.name.startswith((DATABASE, *_OURS)) for entry in folder.iterdir()):
+        (folder / ".gitignore").write_text("*\n", encoding="utf-8")
 
 
 def _set_aside_wal(folder: Path) -> None:

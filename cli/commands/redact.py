@@ -27,3 +27,5 @@ def command(call: Call, text_from: str, reason: str) -> None:
         output.say(f"Warning: it is still in {name}, which is yours to edit or delete")
     if positions:
         output.say("Git history, and bundles, receipts or exports made earlier, may still hold it: change the secret.")
+    if positions and call.project.url:
+        output.say("So may the server's write-ahead log and backups, and other machines until their next command.")

@@ -64,7 +64,7 @@ class Model:
 def load_model(say: Callable[[str], None]) -> Model:
     """From BATONLOG_MODEL, else the Hugging Face cache. The network is used only if neither has it."""
     if not all(map(find_spec, ("numpy", "onnxruntime", "tokenizers", "huggingface_hub"))):
-        raise NoModel("the semantic extra is not installed", hint="install batonlog[semantic] to search by meaning")
+        raise NoModel("the semantic extra is not installed", hint="install batonlog again with [semantic]")
     if folder := os.environ.get("BATONLOG_MODEL"):
         return _from_folder(Path(folder).expanduser())
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

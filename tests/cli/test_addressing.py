@@ -4,6 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 from tests.shell import git
 
 
@@ -113,3 +115,17 @@ def test_a_new_agent_joins_an_imported_pipeline(baton):
     assert "Use lxml" in baton("brief 004").stdout
     assert theirs.exists()
     assert baton.json("status")["tasks"][-1]["gates_pending"] == ["lint", "tests"]
+
+
+def test_a_store_among_the_users_files_leaves_their_gitignore_alone(baton):
+    Path(".gitignore").write_text("dist/\n")
+    baton.script("note hello --store .\nnote hello --store own")
+    assert (Path(".gitignore").read_text(), Path("own/.gitignore").read_text()) == ("dist/\n", "*\n")
+
+
+@pytest.mark.parametrize(
+    "store", ["host=db password=hunter2", "postgresql:/me:hunter2@db/log", "mysql://me:hunter2@db"]
+)
+def test_a_mistyped_database_address_is_neither_a_folder_nor_shown(baton, store):
+    assert "hunter2" not in baton.error("note hello --store", store, exits=3)
+    assert list(Path().iterdir()) == []
