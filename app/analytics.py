@@ -17,13 +17,18 @@ from batonlog.store import form, snapshots
 from batonlog.store.store import Store
 
 T = TypeVar("T")
+Progress = Callable[[int, int], None]
+"""Is told (done, total) while events are read into the views."""
+_EVENTS_A_STEP = 500
 
 
-def with_views(workspace: Workspace, names: Sequence[str], use: Callable[[Bound], T]) -> T:
+def with_views(
+    workspace: Workspace, names: Sequence[str], use: Callable[[Bound], T], progress: Progress | None = None
+) -> T:
     """`use` may be called more than once. With no store, the views are empty."""
     if not workspace.exists:
         return use(binding.empty(names))
-    source = _StoreSource(workspace.store)
+    source = _StoreSource(workspace.store, progress)
     try:
         return binding.with_views(source, workspace.project.cache / "analytics", names, use)
     except binding.CacheFailed as failure:
@@ -39,8 +44,8 @@ def with_views(workspace: Workspace, names: Sequence[str], use: Callable[[Bound]
 class _StoreSource:
     edition = f"{__version__} {snapshots.SHAPE}"
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, progress: Progress | None) -> None:
+        self._store, self._progress = store, progress
 
     def head(self) -> int:
         return self._store.head().position
@@ -53,6 +58,7 @@ class _StoreSource:
     def lines(self, after: int, upto: int) -> Iterator[bytes]:
         """An event that lies as it would be written today is passed on unparsed."""
         current = {name: b'"version":%d,"run":' % kind.schema_version() for name, kind in EVENT_TYPES.items()}
+        start = after
         for row in self._store.rows(after, upto):
             if row.position != after + 1:
                 break
@@ -60,6 +66,8 @@ class _StoreSource:
             if not (row.type in current and current[row.type] in state and b'","body":' in state):
                 entry = self._store.decode(row)
                 state = bytes(form.encode(entry, form.event_data(entry.event)))
+            if self._progress and (after % _EVENTS_A_STEP == 0 or after == upto):
+                self._progress(after - start, upto - start)
             yield b'{"position":%d,%b\n' % (after, state[1:])
         if after != upto:
             raise self._store.damaged(after + 1)

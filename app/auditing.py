@@ -1,6 +1,6 @@
 """Auditing runs, each against the runs before it and against git."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from itertools import takewhile
 
 from batonlog.app import reading
@@ -15,16 +15,23 @@ _REACH = 50
 """How many earlier runs one run is compared with, so that its audit does not slow down as the log grows."""
 
 
-def audit(workspace: Workspace, names: Collection[str] = (), run: str | None = None) -> list[AuditFinding]:
+def audit(
+    workspace: Workspace,
+    names: Collection[str] = (),
+    run: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[AuditFinding]:
     """The named findings, or all, in one run or all: the gravest first, then the newest run's."""
     table.require_known(names)
     if run is not None:
         return findings_for(workspace, reading.history(workspace, run), names)
     precedents, git = Precedents(), GitLookups(workspace.project)
-    by_run = []
+    by_run, total = [], len(reading.run_ids(workspace))
     for history in reading.histories(workspace):
         by_run.append(_findings(Case(history, precedents), git, names))
         precedents.add(history)
+        if progress:
+            progress(len(by_run), total)
     found = (finding for findings in reversed(by_run) for finding in findings)
     return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import Literal
@@ -12,15 +13,18 @@ from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput, StoreError
 
 Format = Literal["bundle", "cloudevents", "parquet", "duckdb"]
+Progress = Callable[[int, int], None]
 
 
-def export(workspace: Workspace, out: Path, format: Format = "bundle", run: str | None = None) -> int:
+def export(
+    workspace: Workspace, out: Path, format: Format = "bundle", run: str | None = None, progress: Progress | None = None
+) -> int:
     """Returns the number of events. For Parquet, `out` is a folder. Each file appears whole or not at all."""
     _ = workspace.store  # With no store, an empty export would only hide a wrong folder.
     _check_target(workspace, out, format)
     if format == "bundle":
         return bundles.export_bundle(workspace, out, run)
-    return _export_views(workspace, out, format, None if run is None else reading.run_to_read(workspace, run))
+    return _export_views(workspace, out, format, None if run is None else reading.run_to_read(workspace, run), progress)
 
 
 def _check_target(workspace: Workspace, out: Path, format: Format) -> None:
@@ -34,7 +38,7 @@ def _check_target(workspace: Workspace, out: Path, format: Format) -> None:
         raise BadInput("has changes that are still in its .wal file", place=str(out), hint="close it, or name another")
 
 
-def _export_views(workspace: Workspace, out: Path, format: Format, run: str | None) -> int:
+def _export_views(workspace: Workspace, out: Path, format: Format, run: str | None, progress: Progress | None) -> int:
     import duckdb
 
     from batonlog.app.analytics import with_views
@@ -46,7 +50,7 @@ def _export_views(workspace: Workspace, out: Path, format: Format, run: str | No
     with TemporaryDirectory(prefix="batonlog-") as scratch:
         try:
             made = with_views(
-                workspace, names, lambda bound: exports.make(write, bound, run, Path(mkdtemp(dir=scratch)))
+                workspace, names, lambda bound: exports.make(write, bound, run, Path(mkdtemp(dir=scratch))), progress
             )
         except duckdb.Error as error:
             cause = str(error).partition("\n")[0]

@@ -5,7 +5,7 @@ import math
 import duckdb
 
 from batonlog.app import reading
-from batonlog.app.analytics import with_views
+from batonlog.app.analytics import Progress, with_views
 from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput
 from batonlog.projections.analytics import catalog, sandbox
@@ -23,6 +23,7 @@ def sql(
     limit: int | None = None,
     timeout: float = TIMEOUT_SECONDS,
     memory_mib: int = MEMORY_MIB,
+    progress: Progress | None = None,
 ) -> Answer:
     """One SELECT over the views. The timeout, in seconds, starts once they have caught up with the log."""
     if "\0" in query or any("\ud800" <= sign <= "\udfff" for sign in query):
@@ -31,12 +32,12 @@ def sql(
         raise BadInput(f"the limit cannot be negative, as {limit} is")
     bounds = sandbox.Bounds(timeout, memory_mib, limit)
     try:
-        return with_views(workspace, catalog.named_in(query), lambda bound: sandbox.ask(bound, query, bounds))
+        return with_views(workspace, catalog.named_in(query), lambda bound: sandbox.ask(bound, query, bounds), progress)
     except duckdb.Error as error:
         raise sandbox.explained(error, query, bounds) from None
 
 
-def stats(workspace: Workspace, run: str | None = None) -> Stats:
+def stats(workspace: Workspace, run: str | None = None, progress: Progress | None = None) -> Stats:
     """Of every run, or of the named one."""
     query = stats_query(None if run is None else reading.run_to_read(workspace, run))
-    return Stats.of(sql(workspace, query, timeout=math.inf, memory_mib=4 * MEMORY_MIB))
+    return Stats.of(sql(workspace, query, timeout=math.inf, memory_mib=4 * MEMORY_MIB, progress=progress))

@@ -24,7 +24,8 @@ def _known(context: click.Context, parameter: click.Parameter, start: str) -> li
 @takes("run")
 def command(call: Call, names: tuple[str, ...], fail_on: Severity | None) -> None:
     """List what should worry you, in every run or in one."""
-    findings = auditing.audit(call.workspace, names, call.run)
+    with output.progress("Auditing") as progress:
+        findings = auditing.audit(call.workspace, names, call.run, progress)
     if call.as_json:
         output.as_json([finding_json(finding) for finding in findings])
     elif findings:

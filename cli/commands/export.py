@@ -42,7 +42,8 @@ def command(call: Call, chosen: Format | None, out: Path) -> None:
     if str(out) == "-":
         _to_stdout(call, format)
         return
-    events = export(call.workspace, out, format, call.run)
+    with output.progress("Exporting") as progress:
+        events = export(call.workspace, out, format, call.run, progress)
     if call.as_json:
         output.as_json({"format": format, "out": str(out), "events": events})
     else:

@@ -31,7 +31,8 @@ def command(call: Call, query: str, form: str | None, timeout: str, memory: int)
     if call.as_json and form not in (None, "json"):
         raise BadInput(f"--json cannot go with --format {form}")
     query = read_input(query).text if query == "-" else query
-    answer = querying.sql(call.workspace, query, timeout=_seconds(timeout), memory_mib=memory)
+    with output.progress("Reading the log") as progress:
+        answer = querying.sql(call.workspace, query, timeout=_seconds(timeout), memory_mib=memory, progress=progress)
     if call.as_json or form == "json":
         output.as_json(answer.records())
     elif form == "csv":

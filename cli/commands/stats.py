@@ -16,7 +16,8 @@ def command(call: Call) -> None:
     """
     from batonlog.app import querying
 
-    stats = querying.stats(call.workspace, call.run)
+    with output.progress("Reading the log") as progress:
+        stats = querying.stats(call.workspace, call.run, progress)
     if call.as_json:
         output.as_json(stats._asdict())
         return
