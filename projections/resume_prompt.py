@@ -73,7 +73,8 @@ def _standing(found: Resumption, room: _Room) -> str:
     else:
         attempt = f" on attempt {found.attempt}" if (found.attempt or 0) > 1 else ""
         reason = f": {_line(found.reason, room).rstrip('.')}" if found.reason else ""
-        said = f"Task `{found.task}` ({where}) {'has' if status == 'failed' else 'is'} {status}{attempt}{reason}"
+        state = "was interrupted" if found.interrupted else "has failed" if status == "failed" else f"is {status}"
+        said = f"Task `{found.task}` ({where}) {state}{attempt}{reason}"
     when = (found.updated_at or "")[:16].replace("T", " ")
     active = f" Last active {when}{' UTC' if ' ' in when else ''}." if when else ""
     return f"{said}.{active}" + (f" From `{found.source}`." if found.source else "")

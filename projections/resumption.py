@@ -39,6 +39,7 @@ class Resumption:
     phase: str | None = None
     status: str | None = None
     """The task's, or `paused` for a handoff file that names none."""
+    interrupted: bool = False
     attempt: int | None = None
     reason: str | None = None
     updated_at: str | None = None
@@ -101,6 +102,7 @@ def _add_task(found: Resumption, run: Run, task: Task) -> None:
     found.task, found.title, found.phase, found.source = task.id, task.title, task.phase, task.source
     found.status, found.attempt, found.elided = task.status, task.attempt, task.elided
     found.reason = task.last_change.reason if task.last_change else None
+    found.interrupted = bool(task.last_change and task.last_change.interrupted)
     found.context, found.next_steps = task.handoff_notes, list(task.next_steps)
     found.files, found.decisions = list(task.files), _distinct(task.decisions)
     # The next attempt of a task that stopped does its failed items again.

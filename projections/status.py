@@ -44,10 +44,14 @@ def task_json(task: Task) -> dict[str, Any]:
     }
 
 
+def shown_status(task: dict[str, Any]) -> str:
+    return "interrupted" if task["interrupted"] else str(task["status"])
+
+
 def headline(status: dict[str, Any]) -> str:
     """`Run r1 is open: WARN so far. 3 tasks: 2 completed, 1 in progress.`"""
     verdict = status["verdict"] and f": {status['verdict']}{' so far' if status['status'] == 'open' else ''}"
-    counts = Counter(task["status"].replace("_", " ") for task in status["tasks"])
+    counts = Counter(shown_status(task).replace("_", " ") for task in status["tasks"])
     tasks = ", ".join(f"{number:,} {word}" for word, number in sorted(counts.items()))
     summary = f"{counted(counts.total(), 'task')}: {tasks}" if counts else "No tasks yet"
     return f"Run {status['run']} is {status['status']}{verdict or ''}. {summary}."

@@ -7,7 +7,7 @@ from batonlog.app import watching
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.domain.errors import BadInput, Refused
-from batonlog.projections.status import headline
+from batonlog.projections.status import headline, shown_status
 
 _FAILING = {"warn": ("WARN", "FAIL"), "fail": ("FAIL",)}
 _COLUMNS = ("task", "phase", "status", "attempt", "items", "verdict", "score", "gates")
@@ -42,23 +42,31 @@ def _show(status: dict[str, Any]) -> bool:
     """False if the reader has gone away."""
     is_read = output.text(headline(status))
     if status["tasks"]:
-        is_read &= output.table(_COLUMNS, map(_row, status["tasks"]))
+        rows = [_cells(task) for task in status["tasks"]]
+        columns = _columns(rows)
+        is_read &= output.table(columns, ([row[column] for column in columns] for row in rows))
     for phase in status["phases"]:
         if unpassed := [f"{gate} {word}" for gate, word in phase["gates"].items() if word != "PASS"]:
             is_read &= output.text(f"Phase {phase['phase']}: {', '.join(unpassed)}")
     return is_read
 
 
-def _row(task: dict[str, Any]) -> list[object]:
+def _columns(rows: list[dict[str, Any]]) -> list[str]:
+    """A script counts on every column, and a person has no use for an empty one."""
+    if not sys.stdout.isatty():
+        return list(_COLUMNS)
+    return [column for column in _COLUMNS if any(row[column] not in (None, "") for row in rows)]
+
+
+def _cells(task: dict[str, Any]) -> dict[str, Any]:
     gates = {**task["gates"], **dict.fromkeys(task["gates_pending"], "pending")}
-    cells = {
+    return {
         **task,
-        "status": "interrupted" if task["interrupted"] else task["status"],
+        "status": shown_status(task),
         "attempt": task["attempt"] or None,
         "items": _progress(task),
         "gates": ", ".join(f"{gate} {word}" for gate, word in gates.items()),
     }
-    return [cells[column] for column in _COLUMNS]
 
 
 def _progress(task: dict[str, Any]) -> str:

@@ -1,5 +1,8 @@
 import json
+import os
 import subprocess
+
+import pytest
 
 from tests.shell import PROGRAM
 
@@ -26,3 +29,14 @@ def test_follow_prints_new_events_as_they_come(baton):
             assert json.loads(follower.stdout.readline())["data"]["text"] == "two"
         finally:
             follower.kill()
+
+
+def test_a_terminal_is_spared_the_columns_that_are_empty_and_a_script_gets_all(baton):
+    pty = pytest.importorskip("pty")
+    baton("task start t")
+    assert "task\tphase\tstatus\tattempt\titems\tverdict\tscore\tgates\n" in baton("status").stdout
+    screen, terminal = pty.openpty()
+    with open(screen, "rb", buffering=0) as shown, open(terminal, "wb") as stdout:
+        subprocess.run([*PROGRAM, "status"], stdout=stdout, env={**os.environ, "TERM": "dumb"}, check=True)
+        shown.readline()
+        assert shown.readline().split() == [b"task", b"status", b"attempt"]
