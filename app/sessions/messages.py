@@ -21,7 +21,8 @@ class Version(Model):
 class Command(Model):
     line: Text
     gates: tuple[Id, ...]
-    exit_status: int
+    exit_status: int | None
+    """None for a failure that did not state one."""
     is_theirs: bool
     """Whether the exit status can only be that of the gates."""
     timed_out: bool = False

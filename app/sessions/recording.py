@@ -1,5 +1,6 @@
 """What each message of a session means for the log."""
 
+from batonlog.app.sessions.clashes import declare_conflicts
 from batonlog.app.sessions.messages import Command, Edit, Message, Version
 from batonlog.app.sessions.session import ACTOR, Session
 from batonlog.app.workspace import Workspace
@@ -45,15 +46,7 @@ def record(workspace: Workspace, transaction: Transaction, message: Message, key
 def _edited(session: Session, task: Task, edit: Edit) -> None:
     changed = e.FilesChanged(created=(edit.path,)) if edit.created else e.FilesChanged(modified=(edit.path,))
     session.do(task.id, c.Record(changed))
-    if task.id != MAIN_TASK:
-        return
-    # Delegating a file is no conflict, but changing it under a subagent that is still at work on it is one.
-    run = session.run
-    known = {
-        name for clash in run.conflicts if clash.file == edit.path and task.id in clash.tasks for name in clash.tasks
-    }
-    if rivals := [name for name in run.active if name not in {task.id, *known} and edit.path in run.tasks[name].files]:
-        session.do(task.id, c.RecordConflict(e.ConflictRecorded(file=edit.path, tasks=tuple(rivals))))
+    declare_conflicts(session, task, edit.path)
 
 
 def _import(workspace: Workspace, transaction: Transaction, version: Version) -> None:
@@ -66,8 +59,10 @@ def _import(workspace: Workspace, transaction: Transaction, version: Version) ->
 
 
 def _ran(session: Session, task: Task, command: Command) -> None:
-    if command.exit_status and not command.is_theirs:
-        text = f"`{command.line}` exited {command.exit_status}, and which of its commands failed is not known"
+    has_failed = command.exit_status != 0
+    ending = "failed" if command.exit_status is None else f"exited {command.exit_status}"
+    if has_failed and not command.is_theirs:
+        text = f"`{command.line}` {ending}, and which of its commands failed is not known"
         session.do(task.id, c.Record(e.NoteRecorded(text=text)))
         return
     execution = Execution(
@@ -79,9 +74,9 @@ def _ran(session: Session, task: Task, command: Command) -> None:
     for gate in command.gates:
         report = GateReport(
             gate=gate,
-            status="FAIL" if command.exit_status else "PASS",
+            status="FAIL" if has_failed else "PASS",
             duration_ms=command.duration_ms if command.is_theirs else None,
-            message=f"the command exited {command.exit_status}" if command.exit_status else None,
+            message=f"the command {ending}" if has_failed else None,
         )
         session.do(task.id, c.RecordGate(report, "witnessed", execution=execution))
 

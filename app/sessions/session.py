@@ -1,19 +1,25 @@
 """A session's run and its agents' tasks, within the transaction of one message."""
 
 import re
+from collections.abc import Iterator
 from itertools import count
 
 from batonlog.app.targets import new_run
 from batonlog.app.workspace import Workspace
 from batonlog.domain import commands as c
+from batonlog.domain import times
 from batonlog.domain.addressing import MAIN_TASK, SESSIONS, is_session
 from batonlog.domain.catalog import Catalog
 from batonlog.domain.decide import decide
-from batonlog.domain.events import RunStarted, TaskDeclared
+from batonlog.domain.entries import Fact
+from batonlog.domain.events import Event, RunStarted, TaskDeclared
 from batonlog.domain.state import Run, Task
 from batonlog.store.transaction import Transaction
 
 ACTOR = "claude-code"
+_SILENCE_MS = 30 * 60 * 1000
+"""A killed session never says that it has ended, so one that has been silent this long is taken to be gone."""
+_MOST_AT_ONCE = 32
 _UUID = re.compile(r"([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -57,7 +63,24 @@ class Session:
         plans = (run.tasks[name] for run in runs for name in run.profiles.get("plan", ()))
         return any(plan.handoff and plan.status != "completed" for plan in plans)
 
+    def others_at_work(self) -> Iterator[Run]:
+        opened = [run for run in self.transaction.catalog.open_runs() if run.startswith(SESSIONS)]
+        for run in map(self.transaction.run, opened[-_MOST_AT_ONCE:]):
+            if run.id != self._run_id and is_session(run) and run.active and self._was_heard_lately(run):
+                yield run
+
     def do(self, task: str | None, command: c.Command, *, run: Run | None = None) -> None:
         run = run or self.run
         for fact in decide(command, run, task):
-            self.transaction.append(run.id, fact._replace(occurred_at=self._occurred_at), actor=ACTOR, key=self._key)
+            self._append(run.id, fact)
+
+    def state(self, task: str, event: Event) -> None:
+        """Record what reaches beyond this run, of which its rules know nothing."""
+        self._append(self._run_id, Fact(event, task))
+
+    def _append(self, run: str, fact: Fact) -> None:
+        self.transaction.append(run, fact._replace(occurred_at=self._occurred_at), actor=ACTOR, key=self._key)
+
+    def _was_heard_lately(self, run: Run) -> bool:
+        last = self.transaction.entry(run.position)
+        return last is not None and (times.milliseconds_between(last.occurred_at, self._occurred_at) or 0) < _SILENCE_MS

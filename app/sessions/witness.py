@@ -35,7 +35,7 @@ class Witness:
         self._keep_version(path, name)
 
     def ran(
-        self, line: str, exit_status: int, output: str, *, duration_ms: float | None, timed_out: bool = False
+        self, line: str, exit_status: int | None, output: str, *, duration_ms: float | None, timed_out: bool = False
     ) -> None:
         """Of all commands, only tests and linters whose exit status shows are kept."""
         from batonlog.domain.gate_commands import gates_in
@@ -43,7 +43,7 @@ class Witness:
         gates, is_theirs = gates_in(line)
         if gates:
             tail = mask(output)[0][-_OUTPUT_TAIL:] or None
-            is_theirs = is_theirs and not (exit_status and re.match(r".{0,60}\b(?:cd|source|\.):", output))
+            is_theirs = is_theirs and not (exit_status != 0 and re.match(r".{0,60}\b(?:cd|source|\.):", output))
             result = {"exit_status": exit_status, "timed_out": timed_out, "duration_ms": duration_ms}
             self._post(
                 "ran", command={"line": line, "gates": gates, "is_theirs": is_theirs, "output_tail": tail, **result}

@@ -29,6 +29,7 @@ EVENTS = {
 }
 """With the tools that each is wanted for."""
 _CONTEXT_LIMIT = 10_000
+_NEVER_ENDED = r"(?i)\b(?:not start|to start|spawn|permission|denied|rejected|blocked|abort|interrupt|cancel)"
 
 
 class Fields:
@@ -117,12 +118,12 @@ def _tool_use(event: Fields, witness: Witness, *, succeeded: bool) -> None:
         duration_ms = event.amount("duration_ms")
         if ending := _success(event) if succeeded else _failure(event):
             exit_status, output = ending
-            timed_out = bool(exit_status) and "Command timed out after" in output
+            timed_out = exit_status != 0 and "Command timed out after" in output
             witness.ran(line, exit_status, output, duration_ms=duration_ms, timed_out=timed_out)
         witness.keep_files_written_by(line, folder, duration_ms)
 
 
-def _success(event: Fields) -> tuple[int, str] | None:
+def _success(event: Fields) -> tuple[int | None, str] | None:
     """The tool also succeeds when the command runs on in the background, or exits with a status that it excuses."""
     response = event["tool_response"]
     if event["tool_input"].has("run_in_background"):
@@ -132,11 +133,15 @@ def _success(event: Fields) -> tuple[int, str] | None:
     return 0, "\n".join(filter(None, (response.text("stdout"), response.text("stderr"))))
 
 
-def _failure(event: Fields) -> tuple[int, str] | None:
-    """Without an exit status, the command was aborted or never began."""
-    first, _, output = (event.text("error") or "").partition("\n")
-    stated = re.search(r"(?:Exit|status) code ([1-9]\d{0,9})\b", first)
-    return (int(stated[1]), output) if stated and not event.has("is_interrupt") else None
+def _failure(event: Fields) -> tuple[int | None, str] | None:
+    """A failure that states no exit status is still one, unless the command was aborted or never began."""
+    if event.has("is_interrupt"):
+        return None
+    error = event.text("error") or ""
+    first, _, output = error.partition("\n")
+    if stated := re.search(r"(?i)(?:exit|status) code:? ([1-9]\d{0,9})\b", first):
+        return int(stated[1]), output
+    return None if re.search(_NEVER_ENDED, first) else (None, error)
 
 
 def _catch_up(name: str, session: str, store: str | None, start: str | None) -> dict[str, object] | None:

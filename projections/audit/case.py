@@ -62,6 +62,13 @@ class Case:
         attempts = [attempt for task in self.tasks for attempt in task.attempts]
         return sorted(a.started for a in attempts), sorted(a.ended for a in attempts if a.ended is not None)
 
+    @cached_property
+    def latest_passes(self) -> dict[str, tuple[int, str, str]]:
+        """Where in the order of the log each gate last passed, for whichever task."""
+        return {
+            each.event.gate: each.order for each in self.history.events(GateEvaluated) if each.event.status == "PASS"
+        }
+
     def entries(self, task: Task) -> list[Entry[Event]]:
         return self._by_task[task.id]
 

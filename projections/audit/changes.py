@@ -1,5 +1,6 @@
 """Files that were changed at once, or against the plan."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -13,6 +14,7 @@ from batonlog.projections.audit.case import Case, at
 from batonlog.projections.audit.finding import Place, Remark, some
 
 _BY_PRODUCTS = (".lock", "-lock.json", "-lock.yaml", "go.sum", ".gitkeep")
+_PAPERWORK = re.compile(r"/\.planning/|/\.continue-here\.md$|/(?:\.qa|progress)/[^/]*checkpoint[^/]*\.json$")
 
 
 def open_conflict(case: Case) -> Iterator[Remark]:
@@ -45,7 +47,8 @@ def outside_plan(case: Case) -> Iterator[Remark]:
 
 
 def is_paperwork(path: str) -> bool:
-    return "/.planning/" in f"/{path}"
+    """What agents write about their work: plans, summaries, handoffs and checkpoints."""
+    return _PAPERWORK.search(f"/{path}") is not None
 
 
 def _needs_a_plan(path: str) -> bool:

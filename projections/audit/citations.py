@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from batonlog.domain.addressing import is_session
 from batonlog.domain.errors import counted
 from batonlog.domain.events import FilesChanged
 from batonlog.domain.paths import stays_inside
@@ -45,7 +46,9 @@ def cited_commits(case: Case) -> set[str]:
 
 
 def cited_files(case: Case) -> set[str]:
-    """Those that should exist: not the ones that a task says it deleted."""
+    """Those that should exist: not the ones that a task says it deleted, nor those that a hook saw being written."""
+    if is_session(case.run):
+        return set()
     return {path for task in case.tasks for path in _files(task)} - deleted_files(case)
 
 

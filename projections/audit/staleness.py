@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from batonlog.domain import times
+from batonlog.domain.addressing import MAIN_TASK, is_session
 from batonlog.domain.entries import Entry
 from batonlog.domain.errors import counted
 from batonlog.domain.events import FilesChanged, GateEvaluated, HandoffRecorded, MetricsRecorded, TaskStatusChanged
+from batonlog.domain.paths import stays_inside
 from batonlog.domain.results import CodeState
 from batonlog.domain.state import WHOLE, Task
 from batonlog.projections.audit.case import Case, at
+from batonlog.projections.audit.changes import is_paperwork
 from batonlog.projections.audit.finding import Remark, Severity, some
 from batonlog.projections.audit.precedents import names_of
 
@@ -82,6 +85,8 @@ def _by_states(case: Case, last: _LastPass, states: States) -> Remark | None:
 
 def _by_order(case: Case, last: _LastPass) -> Remark | None:
     """Files that come with the finish may have changed at any time in the task, so they prove nothing."""
+    if is_session(case.run):
+        return _by_edits(case, last)
     later = [c for c in case.events(last.task, FilesChanged) if c.order > last.gate.order and not c.source]
     if last.finish is None:
         return _changed("info", last, _paths(later), ", so far")
@@ -91,6 +96,15 @@ def _by_order(case: Case, last: _LastPass) -> Remark | None:
     if paths := _paths(later):
         return Remark("info", at(last.gate), f"Nothing shows whether {some(paths)} changed after {last}.", paths)
     return None
+
+
+def _by_edits(case: Case, last: _LastPass) -> Remark | None:
+    """A hook records each edit as it happens. The agents share one tree, so any of them can run the gate again."""
+    since = case.latest_passes[last.gate.event.gate]
+    agents = case.tasks if last.task.id == MAIN_TASK else [last.task]
+    later = [edit for agent in agents for edit in case.events(agent, FilesChanged) if edit.order > since]
+    paths = [path for path in _paths(later) if stays_inside(path) and not is_paperwork(path)]
+    return _changed("warning", last, paths) if last.finish else _changed("info", last, paths, ", so far")
 
 
 def _recorded_with(case: Case, task: Task, finish: Entry[TaskStatusChanged]) -> set[str]:

@@ -224,7 +224,7 @@ def test_garbage_and_bad_flags_exit_0_and_leave_nothing(stdin):
 
 def test_fields_of_the_wrong_type_are_ignored(claude, workspace):
     assert claude.send("PostToolUse", tool_name="Edit", tool_input=[1], cwd=7, agent_id={}) == {}
-    assert claude.send("PostToolUseFailure", tool_name="Bash", tool_input={"command": "pytest"}, error=3) == {}
+    assert claude.send("PostToolUseFailure", tool_name="Bash", tool_input={"command": 3}, error=3) == {}
     assert not workspace.exists
 
 
@@ -236,3 +236,73 @@ def test_a_frequent_event_loads_nothing_heavy(claude, baton):
     assert loaded - sys.stdlib_module_names == {"batonlog"}
     assert loaded.isdisjoint({"pathlib", "typing", "dataclasses", "subprocess", "sqlite3"})
     assert baton.json("status")["verdict"] == "PASS"
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        ("Command failed with exit code 2", "the command exited 2"),
+        ("1 failed, 3 passed", "the command failed"),
+        ("Command timed out after 2m", "the command failed"),
+        (None, "the command failed"),
+    ],
+)
+def test_a_failure_overrules_an_earlier_pass_however_it_is_worded(claude, baton, error, message):
+    claude.bash("pytest")
+    claude.send("PostToolUseFailure", tool_name="Bash", tool_input={"command": "pytest"}, error=error)
+    assert rows(baton, "select status, evidence, message from gates where latest") == [("FAIL", "witnessed", message)]
+
+
+def test_two_sessions_that_edit_one_file_have_one_conflict_which_can_be_resolved(claude, baton):
+    other = ClaudeCode(baton, "s2")
+    for session in (claude, other, claude, other):
+        session.edit("a.py")
+    assert [(c["file"], c["tasks"]) for c in baton.json("conflict list")] == [("a.py", ["main", "session-s1/main"])]
+    assert [finding["run"] for finding in baton.json("audit open-conflict")] == ["session-s2"]
+    assert "session-s1/main" in baton("report").stdout
+    baton("conflict resolve a.py --strategy merged")
+    assert baton.json("audit open-conflict") == []
+
+
+@pytest.mark.parametrize("has_ended", [True, False])
+def test_a_session_that_has_ended_or_fallen_silent_is_nobodys_rival(claude, baton, workspace, has_ended):
+    claude.edit("a.py")
+    if has_ended:
+        claude.send("SessionEnd")
+    else:
+        (message,) = workspace.project.inbox.glob("*.json")
+        message.rename(message.with_name(f"{int(message.name[:16]) - 3600 * 10**6}{message.name[16:]}"))
+    ClaudeCode(baton, "s2").edit("a.py")
+    assert rows(baton, "select run from files order by run") == [("session-s1",), ("session-s2",)]
+    assert rows(baton, "from conflicts") == []
+
+
+def test_an_edit_after_the_last_pass_makes_it_stale_until_any_agent_passes_again(claude, baton):
+    claude.bash("pytest", agent="a1")
+    for path in ("a.py", ".planning/STATE.md", "/elsewhere/plan.md"):
+        claude.edit(path, "a1")
+    claude.send("SubagentStop", "a1")
+    assert [(f["severity"], f["task"], f["details"]) for f in baton.json("audit stale-gate")] == [
+        ("warning", "a1", ["a.py"])
+    ]
+    claude.bash("pytest")
+    assert baton.json("audit stale-gate") == []
+    claude.edit("b.py", "a2")
+    claude.send("SubagentStop", "a2")
+    claude.send("SessionEnd")
+    assert [(f["severity"], f["task"], f["details"]) for f in baton.json("audit stale-gate")] == [
+        ("warning", "main", ["b.py"])
+    ]
+
+
+def test_a_scratch_file_that_a_hook_saw_being_written_is_not_missing(claude, baton, repository):
+    claude.write("scratch.py", "")
+    Path("scratch.py").unlink()
+    assert baton.json("audit missing-file") == []
+
+
+def test_status_and_resume_call_an_interrupted_subagent_so(claude, baton):
+    claude.send("SubagentStart", "a1")
+    claude.send("SessionEnd")
+    assert "1 task: 1 interrupted." in baton("status").stdout
+    assert "was interrupted: the session ended" in baton("resume").stdout
