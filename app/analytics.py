@@ -19,7 +19,8 @@ from batonlog.store.store import Store
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
 """Is told (done, total) while events are read into the views."""
-_EVENTS_A_STEP = 500
+_READING_PERCENT = 40
+"""About how much of the time goes on reading the log, and not on making the views from it."""
 
 
 def with_views(
@@ -46,6 +47,7 @@ class _StoreSource:
 
     def __init__(self, store: Store, progress: Progress | None) -> None:
         self._store, self._progress = store, progress
+        self._percent = 0
 
     def head(self) -> int:
         return self._store.head().position
@@ -66,11 +68,18 @@ class _StoreSource:
             if not (row.type in current and current[row.type] in state and b'","body":' in state):
                 entry = self._store.decode(row)
                 state = bytes(form.encode(entry, form.event_data(entry.event)))
-            if self._progress and (after % _EVENTS_A_STEP == 0 or after == upto):
-                self._progress(after - start, upto - start)
+            self._reach(_READING_PERCENT * (after - start) // (upto - start))
             yield b'{"position":%d,%b\n' % (after, state[1:])
         if after != upto:
             raise self._store.damaged(after + 1)
+
+    def advance(self, done: int, total: int) -> None:
+        self._reach(_READING_PERCENT + 1 + (99 - _READING_PERCENT) * done // total)
+
+    def _reach(self, percent: int) -> None:
+        if self._progress and percent > self._percent:
+            self._percent = percent
+            self._progress(percent, 100)
 
     def history(self, run: str, at: int) -> History:
         return self._store.history(run, at)

@@ -38,6 +38,7 @@ def catch_up(source: Source, cache: Cache, manifest: Manifest, views: Sequence[s
     with Writer(cache, head) as writer:
         work = _CatchUp(source, writer, manifest)
         work.read_log(head)
+        source.advance(0, len(views) + 1)
         if any(name in STATES for name in views):
             # Other threads wait while the states are held, so the bulk of the work is done before and after.
             with source.states() as (position, run):
@@ -45,10 +46,12 @@ def catch_up(source: Source, cache: Cache, manifest: Manifest, views: Sequence[s
                 jobs = [work.plan(name, run) for name in views]
         else:
             jobs = [work.plan(name, Run) for name in views]
-        for job in jobs:
+        for done, job in enumerate(jobs, 1):
+            source.advance(done, len(views) + 1)
             job()
     work.manifest.edition = source.edition
     cache.save(work.manifest)
+    source.advance(1, 1)
     return work.manifest
 
 

@@ -27,6 +27,9 @@ class Source(Protocol):
     def lines(self, after: int, upto: int) -> Iterator[bytes]:
         """NDJSON of `position`, `header` and `body`, in the current schema and with erased bodies masked."""
 
+    def advance(self, done: int, total: int) -> None:
+        """Is told how many steps of making the views are done, once the lines are read."""
+
     def history(self, run: str, at: int) -> History: ...
 
     def states(self) -> AbstractContextManager[tuple[int, Callable[[str], Run]]]:

@@ -17,4 +17,6 @@ def test_long_reads_tell_their_progress_up_to_the_end(baton, workspace, name):
     baton.script("run start a\nrun start b")
     steps = []
     WORK[name](workspace, lambda *step: steps.append(step))
-    assert steps[-1] == (2, 2)
+    assert len(steps) > 1
+    assert steps == sorted(steps)
+    assert steps[-1][0] == steps[-1][1]
