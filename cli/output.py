@@ -83,22 +83,19 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
-    from time import monotonic
+    from threading import Timer
 
     from rich.console import Console
     from rich.progress import Progress
 
     console = Console(stderr=True, color_system=None if os.environ.get("NO_COLOR") else "auto")
-    bar, started = Progress(console=console, transient=True, redirect_stdout=False), monotonic()
-    job = bar.add_task(label)
-
-    def advance(done: int, total: int) -> None:
-        if monotonic() - started > 0.5:
-            bar.start()
-            bar.update(job, completed=done, total=total)
-
+    bar = Progress(console=console, transient=True, redirect_stdout=False)
+    job, delay = bar.add_task(label, total=None), Timer(0.5, bar.start)
+    delay.start()
     try:
-        yield advance
+        yield lambda done, total: bar.update(job, completed=done, total=total)
     finally:
+        delay.cancel()
+        delay.join()
         if bar.live.is_started:
             bar.stop()

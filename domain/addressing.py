@@ -20,13 +20,15 @@ def is_session(run: Run) -> bool:
 
 
 def named_run(catalog: Catalog, name: str) -> str:
-    """`latest` and `previous` are the last two runs to start."""
+    """`latest` and `previous` are the last two runs to start. Sessions count only until the user starts one."""
     if name in catalog.runs:
         return name
     runs = catalog.in_order()
+    own = [run for run in runs if not (catalog.runs[run].kind == "implicit" and run.startswith(f"{SESSIONS}-"))]
+    counting = own if any(catalog.runs[run].kind != "imported" for run in own) else runs
     back = {"latest": 1, "previous": 2}.get(name)
-    if back and len(runs) >= back:
-        return runs[-back]
+    if back and len(counting) >= back:
+        return counting[-back]
     hint = (
         f"there {'are' if len(runs) > 1 else 'is only'} {listed(reversed(runs))}" if runs else "nothing is recorded yet"
     )

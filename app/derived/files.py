@@ -90,11 +90,8 @@ class DerivedFiles:
         with self._store.locked():
             return self._refresh(None, asks_log=True)
 
-    def stale(self) -> list[Difference]:
-        """The files that differ from what the events give. Trusts no snapshot, and changes nothing."""
-        return self.check().differences
-
     def check(self) -> Outcome:
+        """How the files differ from what the events give. Trusts no snapshot, and changes nothing."""
         position = self._store.head().position
         outcome = self._check(position)
         if outcome.differences and (self._project.stale_marker.exists() or self._store.head().position != position):

@@ -32,7 +32,8 @@ def command(call: Call, paths: tuple[str, ...], history: bool, dry_run: bool) ->
     With no PATH: .planning, .qa, progress and .continue-here.md. Only what is new is recorded, so it is safe to
     repeat. A file that cannot be read is named, the rest are imported, and the exit status is 2.
     """
-    outcome = import_paths(call.workspace, paths, history=history, dry_run=dry_run)
+    with output.progress("Importing"):
+        outcome = import_paths(call.workspace, paths, history=history, dry_run=dry_run)
     call.show(_as_json(outcome), "\n".join(_account(outcome, paths)))
     for line in _remarks(outcome):
         output.say(line)

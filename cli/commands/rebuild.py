@@ -22,7 +22,8 @@ def command(call: Call, check: bool, point: str | None, out: Path | None) -> Non
         output.say("Nothing is recorded yet, so there is nothing to rebuild")
         call.show(_data(Outcome([], [])), "")
         return
-    outcome = rebuild(call.workspace, check=check, run=call.run, point=point, out=out)
+    with output.progress("Rebuilding"):
+        outcome = rebuild(call.workspace, check=check, run=call.run, point=point, out=out)
     lines = [
         f"{state if check else _DONE[state]} {path}" + (f" ({reason})" if reason else "")
         for path, state, reason in outcome.differences

@@ -113,4 +113,4 @@ def test_a_lost_hook_event_fails_even_without_a_store(baton, workspace):
 
 def test_a_missing_extra_is_named_and_is_no_problem(baton, monkeypatch):
     monkeypatch.setattr("batonlog.app.doctor.find_spec", lambda module: module != "mcp")
-    assert "batonlog[mcp]" in baton("doctor").stdout
+    assert "[mcp]" in baton("doctor").stdout

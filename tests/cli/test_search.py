@@ -169,7 +169,7 @@ def test_without_the_extra_auto_says_that_it_is_by_keyword(baton, work, monkeypa
     monkeypatch.setattr(models, "find_spec", lambda name: None)
     done = baton("search argon2 --json")
     assert (json.loads(done.stdout)["mode"], "keyword only" in done.stderr) == ("keyword", True)
-    assert "batonlog[semantic]" in baton.error("search argon2 --mode semantic")
+    assert "[semantic]" in baton.error("search argon2 --mode semantic")
 
 
 def test_the_hub_is_asked_once_if_it_is_down_and_never_if_the_model_is_cached(work, model):

@@ -306,3 +306,11 @@ def test_status_and_resume_call_an_interrupted_subagent_so(claude, baton):
     claude.send("SessionEnd")
     assert "1 task: 1 interrupted." in baton("status").stdout
     assert "was interrupted: the session ended" in baton("resume").stdout
+
+
+def test_a_session_is_the_latest_run_only_until_the_user_has_one(claude, baton):
+    claude.send("SubagentStart", agent_id="a1", agent_type="Explore")
+    assert baton.json("status --run latest")["run"].startswith("session-")
+    baton("run start nightly")
+    claude.send("SubagentStart", agent_id="a2", agent_type="Explore", session_id="later")
+    assert baton.json("status --run latest")["run"] == "nightly"

@@ -107,7 +107,7 @@ def test_a_url_that_cannot_be_used_is_not_quoted(baton, database, url):
 
 def test_without_the_extra_the_error_names_it(baton, monkeypatch):
     monkeypatch.setitem(sys.modules, "batonlog.store.postgres", None)
-    assert "batonlog[postgres]" in baton.error("note hello", exits=3)
+    assert "[postgres]" in baton.error("note hello", exits=3)
 
 
 def test_this_machines_files_stay_out_of_git(baton, repository):

@@ -159,7 +159,7 @@ def test_one_tasks_file_can_be_restored(baton, workspace):
     current, derived_files = derived(), workspace.derived_files()
     for damage, state in [(lambda: write(COMPLIANCE, older), "changed"), (Path(COMPLIANCE).unlink, "missing")]:
         damage()
-        assert derived_files.stale() == derived_files.restore("r", "check") == [(COMPLIANCE, state, None)]
+        assert derived_files.check().differences == derived_files.restore("r", "check") == [(COMPLIANCE, state, None)]
         assert (derived(), kept()) == (current, [])
 
 
