@@ -39,7 +39,7 @@ class Workspace:
     def actor(self) -> str:
         if self._actor:
             return self._actor
-        from batonlog.app import git
+        from batonlog.app.repository import git
 
         return git.user_name(self.project.worktree) or _system_user()
 

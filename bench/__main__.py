@@ -20,6 +20,7 @@ BENCHMARKS = {
         writes.growth,
         writes.hook,
         writes.writers,
+        writes.postgresql,
         writes.disk,
         reads.analytics,
         reads.scaling,

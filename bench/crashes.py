@@ -18,9 +18,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from batonlog import Log
-from batonlog.app import proofs
 from batonlog.app.opening import open_store
 from batonlog.app.project import Project
+from batonlog.app.trust import proofs
 from batonlog.app.workspace import Workspace
 from batonlog.cli.main import batonlog
 from batonlog.domain.events import BatchCompleted

@@ -10,6 +10,7 @@ from multiprocessing.synchronize import Barrier
 from pathlib import Path
 
 import batonlog
+from batonlog.domain.errors import counted
 from bench import peers
 from bench.measuring import BATONLOG, Figure, in_turn, process, size_on_disk, timed
 from bench.workloads import Bench, run_lines
@@ -120,6 +121,30 @@ def writers(bench: Bench) -> Iterator[Figure]:
     rates = in_turn({str(n): lambda n=n: shared_rate(bench.folder(), n, waits) for n in (1, 16)}, rounds=5)
     detail = f"{rates['16']:,.0f} against {rates['1']:,.0f} a second; longest wait {max(waits):.2f} s"
     yield Figure("16 writing processes, over one", rates["16"] / rates["1"], detail, at_least=0.5)
+
+
+def postgresql(bench: Bench) -> Iterator[Figure]:
+    """A server of our own on a Unix socket, with fsync on. Without one installed, there are no figures."""
+    from tests import postgres
+
+    if postgres.programs() is None:
+        return
+    with postgres.running(fsync=True) as server:
+
+        def on_server(processes: int) -> float:
+            with server.database() as url:
+                return shared_rate(url, processes, [])
+
+        for processes in (1, 16):
+            contenders = {
+                "server": lambda n=processes: on_server(n),
+                "file": lambda n=processes: shared_rate(bench.folder(), n, []),
+            }
+            rates = in_turn(contenders, rounds=3)
+            detail = f"{rates['server']:,.0f} against {rates['file']:,.0f} a second"
+            yield Figure(
+                f"PostgreSQL over SQLite, with {counted(processes, 'writer')}", rates["server"] / rates["file"], detail
+            )
 
 
 def shared_rate(store: Path | str, processes: int, waits: list[float], events: int = 4000) -> float:

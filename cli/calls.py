@@ -12,9 +12,9 @@ from batonlog.app.project import Project
 from batonlog.cli import output
 
 if TYPE_CHECKING:
-    from batonlog.app.recording import Receipt
-    from batonlog.app.targets import Target
     from batonlog.app.workspace import Workspace
+    from batonlog.app.writes.recording import Receipt
+    from batonlog.app.writes.targets import Target
     from batonlog.domain.commands import Command
 
 Function = Callable[..., None]
@@ -52,7 +52,7 @@ class Call:
 
     @property
     def target(self) -> "Target":
-        from batonlog.app.targets import Target
+        from batonlog.app.writes.targets import Target
 
         return Target(self.run, self.task, self.key)
 
@@ -72,7 +72,7 @@ class Call:
             output.say(empty)
 
     def record(self, *commands: "Command") -> "Receipt":
-        from batonlog.app.recording import execute
+        from batonlog.app.writes.recording import execute
         from batonlog.cli.receipts import show_receipt
 
         receipt = execute(self.workspace, self.target, *commands)

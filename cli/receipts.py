@@ -1,6 +1,6 @@
 """What a write prints."""
 
-from batonlog.app.recording import Receipt
+from batonlog.app.writes.recording import Receipt
 from batonlog.cli import output
 from batonlog.projections.entries import describe, entry_json
 

@@ -53,7 +53,7 @@ class TakesLists(click.Command):
                 name = argument.make_metavar(ctx)
                 raise BadInput(f"it is not clear which word is the {name}", hint=f"put it before {words[0].flag}")
             return words[0]
-        from batonlog.app.coordination import open_tasks
+        from batonlog.app.questions.coordination import open_tasks
 
         trial = click.Context(self, ctx.parent, ctx.info_name)
         super().parse_args(trial, _repeated(args, words))

@@ -4,8 +4,8 @@ import zlib
 from contextlib import contextmanager
 from pathlib import Path
 
-from batonlog.app import bundles
 from batonlog.app.project import Project
+from batonlog.app.trust import bundles
 from batonlog.app.workspace import Workspace
 from batonlog.store import form
 

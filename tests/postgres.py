@@ -11,8 +11,7 @@ from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
-# A crash of the server's processes loses nothing without fsync; only a crash of the machine would.
-SETTINGS = ("listen_addresses=", "fsync=off", "shared_buffers=16MB", "max_connections=60", "autovacuum=off")
+SETTINGS = ("listen_addresses=", "shared_buffers=16MB", "max_connections=60", "autovacuum=off")
 ADMIN = "admin"
 """Needs no password, unlike every other role."""
 
@@ -25,10 +24,11 @@ def programs():
 
 
 @contextmanager
-def running():
+def running(*, fsync=False):
+    """A crash of the server's processes loses nothing without fsync; only a crash of the machine would."""
     # Not under pytest's folder, which another user may not enter, and whose name is too long for a socket.
     with tempfile.TemporaryDirectory(prefix="batonlog-pg-") as folder:
-        server = Server(Path(folder))
+        server = Server(Path(folder), fsync)
         try:
             server.start()
             yield server
@@ -37,7 +37,8 @@ def running():
 
 
 class Server:
-    def __init__(self, folder):
+    def __init__(self, folder, fsync):
+        self._settings = (*SETTINGS, f"fsync={'on' if fsync else 'off'}")
         self.folder, self.data = folder, folder / "data"
         self._numbers = count(1)
         self._process = None
@@ -52,7 +53,7 @@ class Server:
     def start(self):
         import psycopg
 
-        settings = (f"--{setting}" for setting in SETTINGS)
+        settings = (f"--{setting}" for setting in self._settings)
         with (self.folder / "log").open("ab") as log:
             command = [programs() / "postgres", "-D", self.data, "-k", self.folder, "-p", "5432", *settings]
             self._process = subprocess.Popen(command, stdout=log, stderr=log, **self._as_owner)

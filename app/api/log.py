@@ -5,11 +5,11 @@ import os
 from itertools import count
 from typing import Any, Self
 
-from batonlog.app import recording
 from batonlog.app.api.run import Run
 from batonlog.app.project import Project
-from batonlog.app.targets import Target
 from batonlog.app.workspace import Workspace
+from batonlog.app.writes import recording
+from batonlog.app.writes.targets import Target
 from batonlog.domain.catalog import Catalog
 from batonlog.domain.commands import StartRun
 from batonlog.domain.events import RunStarted
@@ -50,7 +50,7 @@ class Log:
 
     def sql(self, query: str) -> list[dict[str, Any]]:
         """The rows of one SELECT over the views, as `batonlog sql --json` gives them."""
-        from batonlog.app.querying import sql
+        from batonlog.app.questions.querying import sql
 
         self._workspace.catch_up()
         return sql(self._workspace, query).records()

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Any, Literal, Self
 
-from batonlog.app import recording
 from batonlog.app.api.task import Task, as_list
-from batonlog.app.changes import code_state
-from batonlog.app.targets import Target
+from batonlog.app.repository.changes import code_state
 from batonlog.app.workspace import Workspace
+from batonlog.app.writes import recording
+from batonlog.app.writes.targets import Target
 from batonlog.domain.commands import FinishRun, StartTask
 from batonlog.domain.events import TaskDeclared
 

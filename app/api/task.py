@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self, TypeVar, cast
 
-from batonlog.app import recording
-from batonlog.app.changes import code_state
-from batonlog.app.targets import Target
+from batonlog.app.repository.changes import code_state
 from batonlog.app.workspace import Workspace
+from batonlog.app.writes import recording
+from batonlog.app.writes.targets import Target
 from batonlog.domain import commands as c
 from batonlog.domain import events as e
 from batonlog.domain.errors import BadInput, BatonlogError

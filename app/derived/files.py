@@ -131,7 +131,7 @@ class DerivedFiles:
             mirror.doubt_all(wanted)
         differences = mirror.apply(wanted, leave)
         if reports := [file.path for file in wanted.files.values() if file.subject.kind == REPORT]:
-            from batonlog.app.changes import remember_reports
+            from batonlog.app.repository.changes import remember_reports
 
             remember_reports(self._project, reports)
         Manifest(position, wanted.shown, manifest.files, wanted.ties).save(self._project, self._store)

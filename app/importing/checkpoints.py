@@ -9,7 +9,7 @@ from batonlog.app.importing.ledger import KnownFile, Ledger, RunLedger
 from batonlog.app.importing.outcome import FileOutcome
 from batonlog.app.importing.recording import Placement, for_task, record, unchanged
 from batonlog.app.importing.versions import Snapshot, Version
-from batonlog.app.keys import digest
+from batonlog.app.writes.keys import digest
 from batonlog.domain import secrets
 from batonlog.domain.commands import FinishRun
 from batonlog.domain.entries import Fact

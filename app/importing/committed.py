@@ -5,10 +5,10 @@ import posixpath
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from batonlog.app.git import git, git_text, head_commit
 from batonlog.app.importing.outcome import FileOutcome
 from batonlog.app.importing.trees import Tree
 from batonlog.app.importing.versions import Snapshot, SnapshotReader
+from batonlog.app.repository.git import git, git_text, head_commit
 from batonlog.domain import limits
 from batonlog.domain.errors import BadInput
 from batonlog.formats import planning

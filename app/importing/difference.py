@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from batonlog.app.importing.ledger import KnownFile, RunLedger, folded, unrecorded
 from batonlog.app.importing.live import LiveWork
-from batonlog.app.keys import digest
+from batonlog.app.writes.keys import digest
 from batonlog.domain import events as e
 from batonlog.domain import secrets
 from batonlog.domain.entries import Entry, Fact

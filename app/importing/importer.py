@@ -55,13 +55,13 @@ def import_bytes(
 def _is_bundle(path: Path) -> bool:
     if not os.path.isfile(path):
         return False
-    from batonlog.app import bundles
+    from batonlog.app.trust import bundles
 
     return bundles.is_bundle(path)
 
 
 def _import_bundle(workspace: Workspace, path: Path, *, dry_run: bool) -> FileOutcome:
-    from batonlog.app import bundles
+    from batonlog.app.trust import bundles
 
     try:
         merged = bundles.import_bundle(workspace, path, dry_run=dry_run)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
 
-from batonlog.app.keys import digest
+from batonlog.app.writes.keys import digest
 from batonlog.domain.catalog import Catalog, Listing
 from batonlog.domain.entries import Entry, Fact
 from batonlog.domain.events import Event, FileImported, RunFinished, RunStarted

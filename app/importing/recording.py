@@ -11,7 +11,7 @@ from batonlog.app.importing.erased import masked_as_before
 from batonlog.app.importing.ledger import KnownFile, Ledger, RunLedger
 from batonlog.app.importing.outcome import FileOutcome, Result
 from batonlog.app.importing.versions import Version
-from batonlog.app.keys import digest
+from batonlog.app.writes.keys import digest
 from batonlog.domain import limits, secrets
 from batonlog.domain.entries import Fact
 from batonlog.domain.errors import BadInput

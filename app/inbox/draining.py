@@ -10,11 +10,11 @@ import os
 import time
 from pathlib import Path
 
-from batonlog.app import keys
 from batonlog.app.inbox.folder import DRAFT, SET_ASIDE, posted_at, sync, waiting
 from batonlog.app.sessions.messages import Message
 from batonlog.app.sessions.recording import record
 from batonlog.app.workspace import Workspace
+from batonlog.app.writes import keys
 from batonlog.domain import times
 from batonlog.domain.errors import BatonlogError, StoreError, counted
 from batonlog.store.transaction import Transaction

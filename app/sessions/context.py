@@ -2,7 +2,7 @@
 
 import re
 
-from batonlog.app.resuming import resume
+from batonlog.app.questions.resuming import resume
 from batonlog.app.sessions.session import run_of
 from batonlog.app.workspace import Workspace
 from batonlog.domain.addressing import MAIN_TASK

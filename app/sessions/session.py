@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import count
 
-from batonlog.app.targets import new_run
 from batonlog.app.workspace import Workspace
+from batonlog.app.writes.targets import new_run
 from batonlog.domain import commands as c
 from batonlog.domain import times
 from batonlog.domain.addressing import MAIN_TASK, SESSIONS, is_session

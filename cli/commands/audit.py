@@ -3,7 +3,7 @@ from collections import Counter
 
 import click
 
-from batonlog.app import auditing
+from batonlog.app.questions import auditing
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.domain.errors import Refused, counted

@@ -1,6 +1,6 @@
 import click
 
-from batonlog.app import coordination
+from batonlog.app.questions import coordination
 from batonlog.cli.calls import Call, example, takes
 from batonlog.projections.briefs import brief_markdown
 

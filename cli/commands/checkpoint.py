@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from batonlog.app import plan_reading, plans
-from batonlog.app.plan_reading import Scope
+from batonlog.app.questions import plan_reading
+from batonlog.app.questions.plan_reading import Scope
+from batonlog.app.writes import plans
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.domain import times
@@ -85,7 +86,7 @@ def search(call: Call, words: str | None, query: str | None, phase: str | None, 
     found = plan_reading.standing(call.workspace, Scope(call.run, phase), incomplete=incomplete)
     answer: dict[str, Any] = {}
     if query is not None:
-        from batonlog.app import searching
+        from batonlog.app.questions import searching
 
         with output.progress("Indexing") as progress:
             answer["mode"], found = searching.search_checkpoints(call.workspace, query, found, limit, progress)

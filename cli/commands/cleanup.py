@@ -1,6 +1,6 @@
 import click
 
-from batonlog.app.cleaning import cleanup
+from batonlog.app.upkeep.cleaning import cleanup
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.domain import times

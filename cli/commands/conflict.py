@@ -1,6 +1,6 @@
 import click
 
-from batonlog.app import coordination
+from batonlog.app.questions import coordination
 from batonlog.cli.calls import WRITE, Call, example, takes
 from batonlog.cli.repeating import TakesLists
 from batonlog.domain.commands import RecordConflict

@@ -1,6 +1,6 @@
 import click
 
-from batonlog.app import comparing
+from batonlog.app.questions import comparing
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.projections.diff import KINDS, Diff, Subject, diff_json

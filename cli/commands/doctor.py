@@ -8,7 +8,7 @@ from batonlog.domain.errors import Refused, counted
 @takes()
 def command(call: Call) -> None:
     """Check the store and all around it, and say how to mend what is wrong."""
-    from batonlog.app.doctor import examine
+    from batonlog.app.upkeep.doctor import examine
 
     checks, unusable = examine(call.workspace)
     problems = [check for check in checks if check.status == "problem"]

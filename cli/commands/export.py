@@ -6,7 +6,7 @@ from typing import get_args
 
 import click
 
-from batonlog.app.exporting import Format, export
+from batonlog.app.upkeep.exporting import Format, export
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.domain.errors import BadInput, counted

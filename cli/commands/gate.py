@@ -43,7 +43,7 @@ def command() -> None:
 @takes(*WRITE)
 def run(call: Call, words: tuple[str, ...], reports: tuple[str, ...], timeout: str | None, **fields: Any) -> None:
     """Run a command as a gate. Passes its output through, and exits as it did."""
-    from batonlog.app import evidence, processes
+    from batonlog.app.writes import evidence, processes
 
     sinks = processes.Sinks(partial(_relay, sys.stderr if call.as_json else sys.stdout), partial(_relay, sys.stderr))
     receipt, exit_status, refusals = evidence.run_gate(
@@ -95,7 +95,7 @@ def record(
     if not reports:
         call.record(RecordGate(claim))
         return
-    from batonlog.app.evidence import parsed_gate
+    from batonlog.app.writes.evidence import parsed_gate
 
     _say_why(call.record(parsed_gate(call.project, claim, reports)).entries, claimed=claim.status)
 

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from batonlog.app import watching
+from batonlog.app.questions import watching
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.projections.entries import describe, entry_json

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from batonlog.app import coordination
+from batonlog.app.questions import coordination
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.cli.repeating import TakesLists

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from batonlog.app import proofs
 from batonlog.app.saving import saving
+from batonlog.app.trust import proofs
 from batonlog.cli.calls import Call, example, takes
 
 

@@ -1,6 +1,6 @@
 import click
 
-from batonlog.app import coordination
+from batonlog.app.questions import coordination
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.domain.errors import listed

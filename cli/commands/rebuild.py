@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from batonlog.app.derived import Outcome
-from batonlog.app.rebuilding import rebuild
+from batonlog.app.upkeep.rebuilding import rebuild
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.domain.errors import BadInput, Refused, StoreError, counted

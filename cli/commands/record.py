@@ -1,6 +1,6 @@
 import click
 
-from batonlog.app.bulk import record_all
+from batonlog.app.writes.bulk import record_all
 from batonlog.cli import output
 from batonlog.cli.calls import WRITE, Call, example, takes
 from batonlog.cli.inputs import read_input

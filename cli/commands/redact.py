@@ -1,6 +1,6 @@
 import click
 
-from batonlog.app import redacting
+from batonlog.app.trust import redacting
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.cli.inputs import read_input

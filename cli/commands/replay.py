@@ -1,6 +1,6 @@
 import click
 
-from batonlog.app import replaying
+from batonlog.app.questions import replaying
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.formats.settings import read_settings

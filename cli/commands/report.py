@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from batonlog.app import reporting
+from batonlog.app.questions import reporting
 from batonlog.app.saving import saving
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes

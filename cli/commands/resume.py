@@ -1,6 +1,6 @@
 import click
 
-from batonlog.app.resuming import resume
+from batonlog.app.questions.resuming import resume
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.projections.resume_prompt import prompt

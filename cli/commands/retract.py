@@ -1,6 +1,6 @@
 import click
 
-from batonlog.app import recording
+from batonlog.app.writes import recording
 from batonlog.cli.calls import Call, example, takes
 from batonlog.cli.receipts import show_receipt
 

@@ -1,8 +1,9 @@
 import click
 
-from batonlog.app import recording, runs
-from batonlog.app.changes import code_state
-from batonlog.app.targets import Target
+from batonlog.app.questions import runs
+from batonlog.app.repository.changes import code_state
+from batonlog.app.writes import recording
+from batonlog.app.writes.targets import Target
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.cli.inputs import read_input

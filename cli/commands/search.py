@@ -1,6 +1,6 @@
 import click
 
-from batonlog.app import searching
+from batonlog.app.questions import searching
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.projections.search.ranking import Result

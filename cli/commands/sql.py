@@ -25,7 +25,7 @@ from batonlog.domain.errors import BadInput
 @takes()
 def command(call: Call, query: str, form: str | None, timeout: str, memory: int) -> None:
     """Ask anything of all runs, in one SELECT."""
-    from batonlog.app import querying
+    from batonlog.app.questions import querying
     from batonlog.projections.analytics.csv_text import as_csv, cell
 
     if call.as_json and form not in (None, "json"):

@@ -14,7 +14,7 @@ def command(call: Call) -> None:
     Tries, failures, pass rate and retries are of gate results; a skip is no try. A gate is timed by its tries, and
     an agent or a phase by its tasks.
     """
-    from batonlog.app import querying
+    from batonlog.app.questions import querying
 
     with output.progress("Reading the log") as progress:
         stats = querying.stats(call.workspace, call.run, progress)

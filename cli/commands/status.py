@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from batonlog.app import watching
+from batonlog.app.questions import watching
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
 from batonlog.domain.errors import BadInput, Refused

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from batonlog.app.changes import code_state
+from batonlog.app.repository.changes import code_state
 from batonlog.cli.calls import WRITE, Call, Function, example, takes
 from batonlog.cli.declaring import declaration, declaration_options
 from batonlog.cli.repeating import TakesLists
@@ -106,7 +106,7 @@ def _changes(
     named = {change: [call.project.name_of(path) for path in paths] for change, paths in files.items() if paths}
     seen = code = None
     if from_git:
-        from batonlog.app.from_git import changes_of
+        from batonlog.app.repository.from_git import changes_of
 
         stated = {path for paths in named.values() for path in paths}
         seen, code = changes_of(call.workspace, call.target, only=only, stated=stated)

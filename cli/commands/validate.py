@@ -1,6 +1,6 @@
 import click
 
-from batonlog.app.validating import validate
+from batonlog.app.upkeep.validating import validate
 from batonlog.cli.calls import Call, example, takes
 from batonlog.domain.errors import BadInput, Refused, counted, listed
 

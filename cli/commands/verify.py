@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from batonlog.app import proofs
+from batonlog.app.trust import proofs
 from batonlog.app.workspace import Workspace
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes

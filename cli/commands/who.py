@@ -1,6 +1,6 @@
 import click
 
-from batonlog.app.who import who
+from batonlog.app.questions.who import who
 from batonlog.cli.calls import Call, example, takes
 
 _COLUMNS = ("run", "task", "attempt", "change", "time", "commit")

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from batonlog.app import auditing, coordination, querying, resuming, searching, watching
-from batonlog.app.targets import Target
+from batonlog.app.questions import auditing, coordination, querying, resuming, searching, watching
 from batonlog.app.workspace import Workspace
+from batonlog.app.writes.targets import Target
 from batonlog.integrations.mcp.results import Brief, Findings, Matches, Resume, Rows, Status
 from batonlog.projections.audit import finding_json
 from batonlog.projections.briefs import brief_markdown

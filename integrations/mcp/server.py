@@ -10,8 +10,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from batonlog import __version__
-from batonlog.app.targets import Target
 from batonlog.app.workspace import Workspace
+from batonlog.app.writes.targets import Target
 from batonlog.domain.errors import BatonlogError, listed
 from batonlog.integrations.mcp.asking import Asking
 from batonlog.integrations.mcp.writing import Writing

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from urllib.parse import urlencode
 
-from batonlog.app.runs import RunSummary
-from batonlog.app.watching import Logged
+from batonlog.app.questions.runs import RunSummary
+from batonlog.app.questions.watching import Logged
 from batonlog.projections.diff import KINDS, Diff, Outcome
 from batonlog.projections.entries import describe
 from batonlog.projections.report import wording

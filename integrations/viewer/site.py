@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
-from batonlog.app import comparing, reading, reporting, runs, searching, watching
+from batonlog.app import reading
+from batonlog.app.questions import comparing, reporting, runs, searching, watching
 from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput, BatonlogError, StoreError
 from batonlog.integrations.viewer import listings

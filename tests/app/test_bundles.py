@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app import bundles, proofs, recording, redacting
+from batonlog.app.trust import bundles, proofs, redacting
+from batonlog.app.writes import recording
 from batonlog.domain import events
 from batonlog.domain.entries import Fact
 from batonlog.domain.errors import BadInput, StoreError

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app.changes import code_state, code_under_test
 from batonlog.app.project import Project
+from batonlog.app.repository.changes import code_state, code_under_test
 from tests.shell import git
 
 ODD_NAMES = ["a b", 'quo"te', "new\nline", "-dash", "naïve", "star*", " edge "]

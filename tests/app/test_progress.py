@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app import auditing, exporting, querying
+from batonlog.app.questions import auditing, querying
+from batonlog.app.upkeep import exporting
 
 WORK = {
     "sql": lambda workspace, progress: querying.sql(workspace, "from runs", progress=progress),

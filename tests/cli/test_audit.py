@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app import auditing, reading
+from batonlog.app import reading
+from batonlog.app.questions import auditing
 from batonlog.projections.audit import FINDINGS
 from tests.app.importing.files import VERIFICATION_PATH, write
 from tests.shared import CORPUS, REPOSITORY, needs_shared

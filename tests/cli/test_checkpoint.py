@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app import plans
+from batonlog.app.writes import plans
 from batonlog.domain.plans import Progress
 
 DAY_NS = 24 * 3600 * 10**9

@@ -112,5 +112,5 @@ def test_a_lost_hook_event_fails_even_without_a_store(baton, workspace):
 
 
 def test_a_missing_extra_is_named_and_is_no_problem(baton, monkeypatch):
-    monkeypatch.setattr("batonlog.app.doctor.find_spec", lambda module: module != "mcp")
+    monkeypatch.setattr("batonlog.app.upkeep.doctor.find_spec", lambda module: module != "mcp")
     assert "[mcp]" in baton("doctor").stdout

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from batonlog.app import bundles, proofs
+from batonlog.app.trust import bundles, proofs
 from batonlog.cli.main import batonlog
 from batonlog.domain import events
 from batonlog.domain.entries import Fact

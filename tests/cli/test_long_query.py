@@ -2,7 +2,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
-from batonlog.app import querying
+from batonlog.app.questions import querying
 from batonlog.projections.analytics import sandbox
 from tests.shell import PROGRAM
 

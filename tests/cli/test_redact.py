@@ -145,7 +145,7 @@ def test_running_it_again_finishes_an_interrupted_scrub(baton, workspace, monkey
         raise StoreError("the power went")
 
     with monkeypatch.context() as patch:
-        patch.setattr("batonlog.app.scrubbing.scrub", fail)
+        patch.setattr("batonlog.app.trust.scrubbing.scrub", fail)
         redact(baton, exits=3)
     assert holders(workspace, SECRET)
     head = workspace.store.head()

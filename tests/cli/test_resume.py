@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app.resuming import resume
+from batonlog.app.questions.resuming import resume
 from batonlog.projections.resume_prompt import prompt
 from tests.shared import CORPUS, needs_shared
 

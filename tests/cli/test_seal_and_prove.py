@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app import proofs, signing
+from batonlog.app.trust import proofs, signing
 from batonlog.store import merkle
 from batonlog.store.signed_note import SigningKey
 from batonlog.store.snapshots import Snapshots

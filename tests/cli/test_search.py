@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app import searching
+from batonlog.app.questions import searching
 from batonlog.projections.search import model as models
 from tests.shared import CORPUS, needs_shared
 from tests.shell import PROGRAM

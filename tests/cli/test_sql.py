@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app import querying
+from batonlog.app.questions import querying
 
 VALUES = {
     "1.50::decimal(4, 2)": 1.5,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app.cleaning import cleanup
+from batonlog.app.upkeep.cleaning import cleanup
 from batonlog.domain import times
 from tests.checkpoint_files import COMPLIANCE, PHASE_2, agent_file, derived, read, write
 from tests.formats.checkpoint_samples import AGENT, AGENT_PATH, FINISHED

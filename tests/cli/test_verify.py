@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from batonlog.app import proofs
+from batonlog.app.trust import proofs
 from batonlog.domain import events
 from batonlog.domain.entries import Fact
 from batonlog.domain.results import ItemResult

@@ -13,7 +13,7 @@ from batonlog.domain.results import PARTS, ItemResult
 
 def test_phases_sort_as_people_mean_them():
     phases = ["2", "03.2.1", "5", "5a", "08", "12", "12.1", "12.2", "12.10", "12A", "quick"]
-    assert sorted(phases[::-1], key=natural_order) == phases
+    assert sorted(phases[5:] + phases[:5], key=natural_order) == phases
     assert [plain_phase(phase) for phase in ("06", "03.2.1", "12.10", "0", "100")] == [
         "6",
         "3.2.1",

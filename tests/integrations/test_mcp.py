@@ -37,7 +37,7 @@ def drive(server, script):
 
 @pytest.fixture
 def server(workspace):
-    from batonlog.app.targets import Target
+    from batonlog.app.writes.targets import Target
     from batonlog.integrations.mcp.server import server_for
 
     return server_for(workspace, Target())

@@ -14,8 +14,8 @@ import click
 
 import batonlog
 from batonlog.app.project import Project
-from batonlog.app.targets import Target
 from batonlog.app.workspace import Workspace
+from batonlog.app.writes.targets import Target
 from batonlog.domain.events import EVENT_TYPES
 from batonlog.integrations.mcp.server import server_for
 from batonlog.projections.analytics import catalog

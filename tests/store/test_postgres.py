@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from batonlog import Log
-from batonlog.app.redacting import redact
+from batonlog.app.trust.redacting import redact
 from batonlog.domain.entries import Fact
 from batonlog.domain.errors import StoreError
 from batonlog.domain.events import NoteRecorded

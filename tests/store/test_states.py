@@ -13,10 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from batonlog.app import recording
 from batonlog.app.project import Project
-from batonlog.app.targets import Target
 from batonlog.app.workspace import Workspace
+from batonlog.app.writes import recording
+from batonlog.app.writes.targets import Target
 from batonlog.domain import commands as c
 from batonlog.domain.catalog import Catalog
 from batonlog.domain.errors import BadInput, Refused

@@ -14,9 +14,9 @@ AT_ONCE = """
 import os, sys
 import batonlog.app.derived
 from batonlog.app.project import Project
-from batonlog.app.rebuilding import rebuild
-from batonlog.app.recording import execute
-from batonlog.app.targets import Target
+from batonlog.app.upkeep.rebuilding import rebuild
+from batonlog.app.writes.recording import execute
+from batonlog.app.writes.targets import Target
 from batonlog.app.workspace import Workspace
 from batonlog.domain.commands import CompleteBatch, StartTask
 from batonlog.domain.events import TaskDeclared

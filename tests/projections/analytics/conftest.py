@@ -1,6 +1,6 @@
 import pytest
 
-from batonlog.app import querying
+from batonlog.app.questions import querying
 
 
 @pytest.fixture

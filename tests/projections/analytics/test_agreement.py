@@ -7,9 +7,10 @@ from contextlib import suppress
 
 import pytest
 
-from batonlog.app import reading, recording
-from batonlog.app.analytics import with_views
-from batonlog.app.targets import Target
+from batonlog.app import reading
+from batonlog.app.questions.analytics import with_views
+from batonlog.app.writes import recording
+from batonlog.app.writes.targets import Target
 from batonlog.domain import commands as c
 from batonlog.domain import events as e
 from batonlog.domain.conflicts import conflicts_in

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from batonlog.app.analytics import with_views
+from batonlog.app.questions.analytics import with_views
 from batonlog.domain import events as e
 from batonlog.domain.entries import Fact
 from batonlog.projections.analytics import cache, catching_up, writer

@@ -2,7 +2,7 @@ import re
 import shutil
 from pathlib import Path
 
-from batonlog.app import querying
+from batonlog.app.questions import querying
 from batonlog.domain import events as e
 from batonlog.domain.entries import Fact
 from batonlog.projections.analytics import catalog

@@ -1,5 +1,5 @@
-from batonlog.app import recording
-from batonlog.app.targets import Target
+from batonlog.app.writes import recording
+from batonlog.app.writes.targets import Target
 from batonlog.domain.commands import StopTask
 from tests.projections.audit.samples import planning, summary
 

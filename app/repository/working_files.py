@@ -7,8 +7,8 @@ import stat
 from functools import cached_property
 from pathlib import Path
 
-from batonlog.app import git
 from batonlog.app.project import Project
+from batonlog.app.repository import git
 
 Listing = dict[str, str]
 """By path from the project's folder, a file's mode and object id. In a list of edits, GONE marks a deleted file."""

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from batonlog.app import signing
 from batonlog.app.project import STORE_FOLDER, Project
+from batonlog.app.trust import signing
 from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput, Refused, counted
 from batonlog.domain.events import ContentRedacted
@@ -59,7 +59,7 @@ def unpacked(path: Path) -> Iterator[Workspace]:
     """A bundle as a store of its own, which is gone afterwards. Raises Refused if the bundle is damaged."""
     from tempfile import TemporaryDirectory
 
-    from batonlog.app import bundles
+    from batonlog.app.trust import bundles
 
     with TemporaryDirectory(prefix="batonlog-") as name:
         folder = Path(name)

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
-from batonlog.app import changes, git
 from batonlog.app.project import Project
-from batonlog.app.working_files import committed, edited
+from batonlog.app.repository import changes, git
+from batonlog.app.repository.working_files import committed, edited
 from batonlog.domain.results import CodeState
 
 # A partial clone would otherwise ask its remote for every object that it lacks.

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from batonlog.app import keys
-from batonlog.app.targets import Target, aim, new_run
 from batonlog.app.workspace import Workspace
+from batonlog.app.writes import keys
+from batonlog.app.writes.targets import Target, aim, new_run
 from batonlog.domain import commands as c
 from batonlog.domain.decide import decide
 from batonlog.domain.entries import Entry, Fact

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from batonlog.app.targets import Target
+from batonlog.app.writes.targets import Target
 from batonlog.domain import commands as c
 from batonlog.domain.entries import Entry
 from batonlog.domain.errors import BadInput, Refused

@@ -8,11 +8,12 @@ from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from batonlog.app import changes, keys, processes, recording
 from batonlog.app.project import Project
-from batonlog.app.recording import Receipt
-from batonlog.app.targets import Target, aim
+from batonlog.app.repository import changes
 from batonlog.app.workspace import Workspace
+from batonlog.app.writes import keys, processes, recording
+from batonlog.app.writes.recording import Receipt
+from batonlog.app.writes.targets import Target, aim
 from batonlog.domain import scoring
 from batonlog.domain.commands import RecordGate
 from batonlog.domain.errors import BadInput, BatonlogError, Refused, listed

@@ -55,7 +55,7 @@ def aim(workspace: Workspace, transaction: Transaction, target: Target, command:
 
 def new_run(workspace: Workspace, start: RunStarted) -> c.StartRun:
     """The command to start a run here, at the commit that is checked out."""
-    from batonlog.app import git
+    from batonlog.app.repository import git
 
     project = workspace.project
     commit = git.head_commit(project.worktree) if project.in_git else None

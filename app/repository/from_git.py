@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from batonlog.app import changes, git
-from batonlog.app.targets import Target, aim
+from batonlog.app.repository import changes, git
 from batonlog.app.workspace import Workspace
+from batonlog.app.writes.targets import Target, aim
 from batonlog.domain.commands import FinishTask
 from batonlog.domain.errors import BadInput, Refused, listed
 from batonlog.domain.events import FilesChanged, TaskStatusChanged

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from batonlog.app.recording import perform
-from batonlog.app.targets import Target
 from batonlog.app.workspace import Workspace
+from batonlog.app.writes.recording import perform
+from batonlog.app.writes.targets import Target
 from batonlog.domain.commands import StartRun
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.formats.records import Request

@@ -8,8 +8,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from batonlog.app import reading, redacting
+from batonlog.app import reading
 from batonlog.app.saving import saving
+from batonlog.app.trust import redacting
 from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import ContentRedacted

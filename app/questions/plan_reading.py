@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from batonlog.app.excerpts import excerpt
+from batonlog.app.questions.excerpts import excerpt
 from batonlog.app.workspace import Workspace
 from batonlog.domain import addressing, plans, times
 from batonlog.domain.entries import Entry

@@ -7,9 +7,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from batonlog.app import inbox, opening, proofs, scrubbing
+from batonlog.app import inbox, opening
 from batonlog.app.derived import manifest
 from batonlog.app.project import Project
+from batonlog.app.trust import proofs, scrubbing
 from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import StoreError, counted, listed
 from batonlog.store.backend import Busy

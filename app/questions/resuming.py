@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from batonlog.app.excerpts import excerpt
+from batonlog.app.questions.excerpts import excerpt
 from batonlog.app.workspace import Workspace
 from batonlog.domain import addressing
 from batonlog.domain.errors import BadInput, listed

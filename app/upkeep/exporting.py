@@ -7,8 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import Literal
 
-from batonlog.app import bundles, reading
+from batonlog.app import reading
 from batonlog.app.saving import saving
+from batonlog.app.trust import bundles
 from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput, StoreError
 
@@ -41,7 +42,7 @@ def _check_target(workspace: Workspace, out: Path, format: Format) -> None:
 def _export_views(workspace: Workspace, out: Path, format: Format, run: str | None, progress: Progress | None) -> int:
     import duckdb
 
-    from batonlog.app.analytics import with_views
+    from batonlog.app.questions.analytics import with_views
     from batonlog.projections.analytics import catalog, exports
 
     cloudevents = exports.cloudevent_batch if out.suffix.lower() == ".json" else exports.cloudevent_lines

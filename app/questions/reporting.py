@@ -3,7 +3,9 @@
 import json
 from typing import Literal
 
-from batonlog.app import auditing, proofs, reading
+from batonlog.app import reading
+from batonlog.app.questions import auditing
+from batonlog.app.trust import proofs
 from batonlog.app.workspace import Workspace
 from batonlog.domain.state import Run
 from batonlog.projections.report import building

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, cast
 
-from batonlog.app import keys
-from batonlog.app.plan_reading import SavedPlan, Scope, saved_plans
-from batonlog.app.recording import expire, perform
-from batonlog.app.targets import Target
+from batonlog.app.questions.plan_reading import SavedPlan, Scope, saved_plans
 from batonlog.app.workspace import Workspace
+from batonlog.app.writes import keys
+from batonlog.app.writes.recording import expire, perform
+from batonlog.app.writes.targets import Target
 from batonlog.domain import addressing, plans, secrets
 from batonlog.domain import commands as c
 from batonlog.domain.decide import decide

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from itertools import takewhile
 
 from batonlog.app import reading
-from batonlog.app.git_lookups import GitLookups
+from batonlog.app.repository.git_lookups import GitLookups
 from batonlog.app.workspace import Workspace
 from batonlog.domain.history import History
 from batonlog.projections.audit import SEVERITIES, AuditFinding, citations, staleness, table

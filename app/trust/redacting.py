@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from batonlog.app import scrubbing
+from batonlog.app.trust import scrubbing
 from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput, Refused, listed
 from batonlog.domain.redaction import LONGEST, MASK, Secret

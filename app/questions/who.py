@@ -3,8 +3,9 @@
 import posixpath
 from typing import Any
 
-from batonlog.app import git, reading
+from batonlog.app import reading
 from batonlog.app.project import Project
+from batonlog.app.repository import git
 from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import FilesChanged

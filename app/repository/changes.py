@@ -12,9 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from batonlog.app import git
 from batonlog.app.project import Project
-from batonlog.app.working_files import GONE, Listing, WorkingTree, committed, edited, fingerprint
+from batonlog.app.repository import git
+from batonlog.app.repository.working_files import GONE, Listing, WorkingTree, committed, edited, fingerprint
 from batonlog.domain.events import Commit
 from batonlog.domain.results import CodeState
 from batonlog.domain.values import Change

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from batonlog.app.plan_reading import Scope, saved_plans
-from batonlog.app.recording import expire
+from batonlog.app.questions.plan_reading import Scope, saved_plans
 from batonlog.app.workspace import Workspace
+from batonlog.app.writes.recording import expire
 from batonlog.domain import plans, times
 from batonlog.domain.state import Run, Task
 from batonlog.projections.checkpoints import files, places

@@ -5,7 +5,7 @@ import math
 import duckdb
 
 from batonlog.app import reading
-from batonlog.app.analytics import Progress, with_views
+from batonlog.app.questions.analytics import Progress, with_views
 from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput
 from batonlog.projections.analytics import catalog, sandbox

@@ -1,0 +1,1 @@
+"""Proving the log, erasing secrets from it, and pooling it with others."""

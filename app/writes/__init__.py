@@ -1,0 +1,1 @@
+"""Recording: the load-decide-append loop, and the use cases that feed it."""
