@@ -151,7 +151,7 @@ def shared_rate(store: Path | str, processes: int, waits: list[float], events: i
     """Events a second when processes write to one run at once. Any failure or lost event is an error."""
     context = multiprocessing.get_context("spawn")
     with context.Manager() as manager, context.Pool(processes) as pool, batonlog.Log(store) as log:
-        run, barrier = log.run().id, manager.Barrier(processes)
+        run, barrier = log.run().id, manager.Barrier(processes, timeout=120)
         jobs = [(store, run, f"task-{number}", events // processes, barrier) for number in range(processes)]
         starts, ends, longest = zip(*pool.starmap(_write, jobs, chunksize=1), strict=True)
         (row,) = log.sql(f"select count(*) as n from events where run = '{run}' and type = 'batch.completed'")

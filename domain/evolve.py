@@ -14,6 +14,11 @@ from batonlog.domain.values import Change
 CHECKPOINT_FORMATS = ("compliance", "stage", "agent")
 IMPORTED_PROGRESS = ("gates_completed", "static_checks_complete")
 """Settings in which an imported checkpoint says how far one attempt got."""
+TASK_ONLY = {
+    kind.type
+    for kind in (e.BatchCompleted, e.GateEvaluated, e.GateWaived, e.HandoffRecorded, e.MetricsRecorded, e.NoteRecorded)
+}
+"""The types that, for a task that exists, change nothing else but the run's position."""
 _DECLARED = ("title", "agent", "folder", "wave")
 _CHANGES: tuple[Change, ...] = ("touched", "created", "modified", "deleted")
 

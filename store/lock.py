@@ -7,13 +7,16 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+_GRACE = 0.008
+_LONGEST_IN_LINE = 1.0
+
 
 @contextmanager
 def file_lock(path: str, timeout: float) -> Iterator[None]:
     """Raises TimeoutError. The file is opened each time, so that a forked child never shares its parent's lock."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
     try:
-        if not _try(descriptor) and not (timeout > 0 and _wait(descriptor, timeout)):
+        if not _try(descriptor) and not (timeout > 0 and _wait_in_line(path, descriptor, timeout)):
             raise TimeoutError
         try:
             yield
@@ -21,6 +24,25 @@ def file_lock(path: str, timeout: float) -> Iterator[None]:
             _release(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _wait_in_line(path: str, descriptor: int, timeout: float) -> bool:
+    """Waiters queue on a second lock, and the first in line lets the holder go on for a moment.
+
+    Changing hands costs more than a write, so busy writers do better in short turns. The line only sets the order:
+    whoever waits too long in it, behind a process that is stopped, goes past.
+    """
+    deadline = time.monotonic() + timeout
+    line = os.open(f"{path}.line", os.O_RDWR | os.O_CREAT, 0o666)
+    is_first = False
+    try:
+        is_first = _try(line) or _wait(line, min(_LONGEST_IN_LINE, timeout / 2))
+        time.sleep(_GRACE)
+        return _try(descriptor) or _wait(descriptor, max(0, deadline - time.monotonic()))
+    finally:
+        if is_first:
+            _release(line)
+        os.close(line)
 
 
 def holder(path: str) -> int | None:

@@ -125,6 +125,14 @@ class Reader:
         except (ValueError, KeyError, TypeError) as error:
             raise self.damaged(row.position) from error
 
+    def task_of(self, row: Row) -> str | None:
+        """Without the cost of decoding its body."""
+        try:
+            task = form.parse(form.Parts.of(row.state).header)["task"]
+        except (ValueError, KeyError) as error:
+            raise self.damaged(row.position) from error
+        return task if isinstance(task, str) else None
+
     def damaged(self, position: int) -> StoreError:
         hint = "`batonlog verify` says how; restore the store from a backup or a bundle"
         return StoreError(

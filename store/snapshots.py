@@ -5,7 +5,7 @@ They only save time. One that is missing, damaged or of another shape is folded 
 
 import zlib
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from eventsourcing.persistence import StoredEvent
 from pydantic import TypeAdapter
@@ -18,14 +18,22 @@ T = TypeVar("T")
 _ADAPTERS: dict[type, TypeAdapter[Any]] = {}
 
 
+class Save(NamedTuple):
+    position: int = 0
+    """The last event that the snapshots include; 0 if there are none to use."""
+    size: int = 0
+    """Of the states that it replaced, in bytes."""
+
+
 class Snapshots:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
 
-    def position(self) -> int:
-        """The last event that they include; 0 if there are none to use."""
-        shape, _, position = (self._backend.meta("snapshots") or "").partition(" ")
-        return int(position) if shape == SHAPE and position.isdecimal() else 0
+    def last_save(self) -> Save:
+        match (self._backend.meta("snapshots") or "").split():
+            case [shape, position, size] if shape == SHAPE and position.isdecimal() and size.isdecimal():
+                return Save(int(position), int(size))
+        return Save()
 
     def load(self, kind: type[T], name: str) -> T | None:
         try:
@@ -34,15 +42,16 @@ class Snapshots:
         except (ValueError, TypeError, zlib.error):
             return None
 
-    def save(self, position: int, states: Iterable[tuple[type[Any], str, object]]) -> int:
-        """Replace these (kind, name, state), which brings all up to `position`. Returns their size in bytes."""
+    def save(self, position: int, states: Iterable[tuple[type[Any], str, object]]) -> Save:
+        """Replace these (kind, name, state), which brings all up to `position`."""
         dumped = [(kind, name, _adapter(kind).dump_json(state, exclude_defaults=True)) for kind, name, state in states]
         self._backend.execute_many("DELETE FROM stored_snapshots WHERE originator_id = ?", [(n,) for _, n, _ in dumped])
         self._backend.snapshots.insert_events(
             [StoredEvent(name, position, kind.__name__, zlib.compress(data, 1)) for kind, name, data in dumped]
         )
-        self._backend.set_meta("snapshots", f"{SHAPE} {position}")
-        return sum(len(data) for _, _, data in dumped)
+        size = sum(len(data) for _, _, data in dumped)
+        self._backend.set_meta("snapshots", f"{SHAPE} {position} {size}")
+        return Save(position, size)
 
     def clear(self) -> None:
         self._backend.execute("DELETE FROM stored_snapshots")

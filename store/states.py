@@ -1,15 +1,15 @@
 """The current state of every run: snapshots, loaded as they are asked for, plus the events since."""
 
-from collections.abc import Callable, Iterator, MutableMapping
 from dataclasses import fields
 from typing import Any
 
 from batonlog.domain.catalog import Catalog
 from batonlog.domain.entries import Entry
 from batonlog.domain.events import Event, FileImported, RunFinished, RunStarted, TaskDeclared
-from batonlog.domain.evolve import evolve
+from batonlog.domain.evolve import TASK_ONLY, evolve
 from batonlog.domain.state import Run, RunRecord, Task
-from batonlog.store.reader import Reader
+from batonlog.store.lazy_tasks import LazyTasks
+from batonlog.store.reader import Reader, Row
 from batonlog.store.snapshots import Snapshots
 
 _CATALOG = "catalog"
@@ -25,12 +25,12 @@ class States:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._snapshots = Snapshots(reader.backend)
-        self._save_after = 0  # The first write saves, since most processes make only one.
+        self._has_saved = False
         self.forget()
 
     def forget(self) -> None:
         self.position = -1
-        self._saved = 0
+        self._saved = self._saved_size = 0
         self._runs: dict[str, Run] = {}
         self._catalog: Catalog | None = None
         self._catalog_changed = False
@@ -61,7 +61,7 @@ class States:
     def catch_up(self, head: int) -> None:
         if head == self.position:
             return
-        saved = self._snapshots.position()
+        saved, size = self._snapshots.last_save()
         # Every correction saves the snapshots, so if they have not passed us, what we hold is still true.
         if not 0 < saved <= self.position <= head:
             self.forget()
@@ -69,10 +69,10 @@ class States:
                 self._refold_all(head)
                 return
             self.position = saved
-        self._saved = saved
-        for entry in self._reader.entries(self.position, head):
-            if entry.position == self.position + 1:
-                self.apply(entry)
+        self._saved, self._saved_size = saved, size
+        for row in self._reader.rows(self.position, head):
+            if row.position == self.position + 1 and not self._defer(row):
+                self.apply(self._reader.decode(row))
         if self.position != head:
             raise self._reader.damaged(self.position + 1)
 
@@ -89,12 +89,14 @@ class States:
 
     def refold(self, run_id: str) -> None:
         """Fold a run again from its first event, after a correction or a merge."""
-        run = self._runs[run_id] = self._reader.history(run_id, self.position).run
+        run = self._runs[run_id] = self._lazy(self._reader.history(run_id, self.position).run)
         self._changed[run_id] = set(run.tasks)
         self._list(run)
 
     def is_due(self) -> bool:
-        return self.position - self._saved > self._save_after
+        """The first write saves, since most processes make only one. After that, large states are saved less often."""
+        interval = max(_SAVE_EVERY, self._saved_size // _BYTES_PER_EVENT) if self._has_saved else 0
+        return self.position - self._saved > interval
 
     def is_saved(self) -> bool:
         return not self._changed
@@ -109,10 +111,8 @@ class States:
             run = self._runs[run_id]
             states.append((RunRecord, _name(run_id), run))
             states.extend((Task, _name(run_id, task), run.tasks[task]) for task in tasks)
-        size = self._snapshots.save(self.position, states)
-        # Large states are saved less often, which keeps the cost for each event level.
-        self._save_after = max(_SAVE_EVERY, size // _BYTES_PER_EVENT)
-        self._saved, self._changed, self._catalog_changed = self.position, {}, False
+        self._saved, self._saved_size = self._snapshots.save(self.position, states)
+        self._changed, self._catalog_changed, self._has_saved = {}, False, True
 
     def rebuild(self) -> None:
         """Trust no snapshot: fold every run again, and save."""
@@ -131,46 +131,34 @@ class States:
         self.catalog.note(run)
         self._catalog_changed |= before != self.catalog.runs[run.id]
 
+    def _defer(self, row: Row) -> bool:
+        """Leave an event unread until its task is asked for, or every writer would fold the work of all the others."""
+        if row.type not in TASK_ONLY:
+            return False
+        run, task = self.run(row.run), self._reader.task_of(row)
+        if task is None or task not in run.tasks or not isinstance(run.tasks, LazyTasks):
+            return False
+        run.tasks.defer(task, row)
+        self.position = run.position = row.position
+        self._changed.setdefault(run.id, set()).add(task)
+        return True
+
     def _load(self, run_id: str) -> Run:
         record = self._snapshots.load(RunRecord, _name(run_id)) if self._saved else None
-        if record is None:
-            return self._as_saved(run_id)
+        return self._lazy(record or self._as_saved(run_id))
 
-        def load_task(task: str) -> Task:
+    def _lazy(self, record: RunRecord) -> Run:
+        run_id, loaded = record.id, record.tasks if isinstance(record, Run) else {}
+
+        def load(task: str) -> Task:
             return self._snapshots.load(Task, _name(run_id, task)) or self._as_saved(run_id).tasks[task]
 
-        names = [task for phase in record.phases.values() for task in phase.tasks]
-        return Run(**{f.name: getattr(record, f.name) for f in fields(record)}, tasks=_LazyTasks(names, load_task))
+        tasks = {name: loaded.get(name) for phase in record.phases.values() for name in phase.tasks}
+        kept = {field.name: getattr(record, field.name) for field in fields(RunRecord)}
+        return Run(**kept, tasks=LazyTasks(tasks, load, self._reader.decode))
 
     def _as_saved(self, run_id: str) -> Run:
         return self._reader.history(run_id, self._saved).run
-
-
-class _LazyTasks(MutableMapping[str, Task]):
-    def __init__(self, names: list[str], load: Callable[[str], Task]) -> None:
-        self._tasks: dict[str, Task | None] = dict.fromkeys(names)
-        self._load = load
-
-    def __getitem__(self, name: str) -> Task:
-        task = self._tasks[name]
-        if task is None:
-            task = self._tasks[name] = self._load(name)
-        return task
-
-    def __setitem__(self, name: str, task: Task) -> None:
-        self._tasks[name] = task
-
-    def __delitem__(self, name: str) -> None:
-        del self._tasks[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._tasks
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._tasks)
-
-    def __len__(self) -> int:
-        return len(self._tasks)
 
 
 def _name(run: str, task: str = "") -> str:

@@ -154,7 +154,9 @@ class _Pass:
         size = self._found.size
         ((first_leaf, last_leaf),) = self._backend.execute("SELECT MIN(position), MAX(position) FROM leaves")
         ((last_snapshot,),) = self._backend.execute("SELECT MAX(originator_version) FROM stored_snapshots")
-        reach = max(Snapshots(self._backend).position(), last_snapshot if isinstance(last_snapshot, int) else 0)
+        reach = max(
+            Snapshots(self._backend).last_save().position, last_snapshot if isinstance(last_snapshot, int) else 0
+        )
         if (last_leaf or 0) > size:
             self._check_missing(before=last_leaf + 1)
         elif reach > size:
@@ -180,7 +182,7 @@ class _Pass:
 
     def _check_snapshots(self) -> None:
         """No hash covers them, yet `status` and every write believe them. One run is in memory at a time."""
-        if not (position := Snapshots(self._backend).position()):
+        if not (position := Snapshots(self._backend).last_save().position):
             return
         advice = "`batonlog rebuild` makes them again"
         catalog = Catalog()

@@ -86,7 +86,7 @@ def test_two_writers_and_a_newcomer_all_see_the_fold(steps):
         "DELETE FROM stored_snapshots",
         "UPDATE stored_snapshots SET state = 'garbage' WHERE topic = 'Task'",
         "UPDATE stored_snapshots SET state = 'garbage' WHERE topic = 'Catalog'",
-        "UPDATE meta SET value = 'older-shape 3' WHERE name = 'snapshots'",
+        "UPDATE meta SET value = 'older-shape 3 100' WHERE name = 'snapshots'",
     ],
 )
 @pytest.mark.usefixtures("backend")
