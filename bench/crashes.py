@@ -130,7 +130,7 @@ def _check_after_next_command() -> tuple[int, int]:
     recorded: Counter[str] = Counter()
     with Workspace(project, say=print) as workspace:
         if workspace.exists:
-            if found := proofs.verify(workspace).problems or workspace.derived_files().stale():
+            if found := proofs.verify(workspace).problems or workspace.derived_files().check().differences:
                 raise Broken(f"after the next command: {found}")
             batches = (entry.event for entry in workspace.store.entries() if isinstance(entry.event, BatchCompleted))
             recorded.update(item.name for batch in batches for item in batch.items)

@@ -1,15 +1,19 @@
 """Taking turns, and saying how a ratio stands against its target."""
 
-import os
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 BATONLOG = str(Path(sys.executable).with_name("batonlog"))
+_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Figure(NamedTuple):
@@ -28,11 +32,6 @@ class Figure(NamedTuple):
         return ""
 
 
-class Usage(NamedTuple):
-    seconds: float
-    megabytes: float
-
-
 def timed(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
@@ -48,22 +47,22 @@ def in_turn(contenders: Mapping[str, Callable[[], float]], rounds: int) -> dict[
     return {name: statistics.median(values) for name, values in results.items()}
 
 
-def process(*command: object, cwd: Path, stdin: bytes = b"") -> Usage:
-    """The wall time and the peak memory of a command, which must succeed."""
-    started = time.perf_counter()
-    words = [str(word) for word in command]
-    with subprocess.Popen(
-        words, cwd=cwd, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    ) as child:
-        assert child.stdin is not None
-        assert child.stderr is not None
-        child.stdin.write(stdin)
-        child.stdin.close()
-        messages = child.stderr.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"{' '.join(words)} failed:\n{messages.decode()}")
-    return Usage(time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+def process(*command: object, cwd: Path, stdin: bytes = b"") -> float:
+    """The seconds that a command takes. It must succeed."""
+    return timed(lambda: _run(command, cwd, stdin))
+
+
+def peak_megabytes(*command: object, cwd: Path) -> float:
+    """Through a small parent, since a child's peak starts from its parent's size."""
+    peak = int(_run((sys.executable, "-c", _PEAK, *command), cwd, b""))
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def _run(command: Sequence[object], cwd: Path, stdin: bytes) -> bytes:
+    done = subprocess.run([str(word) for word in command], cwd=cwd, input=stdin, capture_output=True)
+    if done.returncode:
+        raise RuntimeError(f"{done.args} failed:\n{done.stderr.decode()}")
+    return done.stdout
 
 
 def size_on_disk(folder: Path) -> int:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from bench.measuring import BATONLOG, Figure, Usage, in_turn, process
+from bench.measuring import BATONLOG, Figure, in_turn, peak_megabytes, process
 from bench.workloads import Bench
 
 QUESTION = "select gate, count(*), quantile_cont(duration_ms, 0.95) from gates group by all"
@@ -31,30 +31,27 @@ duckdb.sql(sys.argv[2].replace("gates", "(" + gates.sql_query() + ")")).fetchall
 def analytics(bench: Bench) -> Iterator[Figure]:
     events = bench.size(1_000_000)
     project, scratch = bench.log_of(events), bench.folder()
-    peaks: list[float] = []
 
-    def from_nothing() -> float:
+    def from_nothing(measure: Callable[..., float] = process) -> float:
         shutil.rmtree(project / ".git/batonlog/cache", ignore_errors=True)
-        usage = process(BATONLOG, "sql", QUESTION, cwd=project)
-        peaks.append(usage.megabytes)
-        return usage.seconds
+        return measure(BATONLOG, "sql", QUESTION, cwd=project)
 
     def after_an_event() -> float:
         process(BATONLOG, "gate", "record", "late", "--status", "PASS", "--task", "late", cwd=project)
         return ask()
 
     def ask() -> float:
-        return process(BATONLOG, "sql", QUESTION, cwd=project).seconds
+        return process(BATONLOG, "sql", QUESTION, cwd=project)
 
     def bare(script: str) -> Callable[[], float]:
-        return lambda: process(sys.executable, "-c", script, scratch, QUESTION, cwd=project).seconds
+        return lambda: process(sys.executable, "-c", script, scratch, QUESTION, cwd=project)
 
     took = in_turn({"ours": from_nothing, "bare": bare(BARE_COPY)}, rounds=3)
     detail = f"{took['ours']:.1f} against {took['bare']:.1f} s"
     yield Figure(
         f"Analytics from nothing on {events:,} events, over a bare copy", took["ours"] / took["bare"], detail, at_most=3
     )
-    yield Figure("Its peak memory, in MB", max(peaks), "", at_most=500)
+    yield Figure("Its peak memory, in MB", from_nothing(peak_megabytes), "", at_most=500)
 
     process(BATONLOG, "task", "start", "late", "--run", "late", "--resume", cwd=project)
     took = in_turn({"after an event": after_an_event, "warm": ask, "bare": bare(BARE_QUERY)}, rounds=11)
@@ -72,7 +69,7 @@ def scaling(bench: Bench) -> Iterator[Figure]:
     }
     out = bench.folder()
 
-    def on(*arguments: object) -> Callable[[Path], Usage]:
+    def on(*arguments: object) -> Callable[[Path], float]:
         return lambda project: process(BATONLOG, *arguments, cwd=project)
 
     commands = {
@@ -84,15 +81,14 @@ def scaling(bench: Bench) -> Iterator[Figure]:
         "`report`": on("report", "--run", "run-0", "--out", out / "report.html"),
     }
     for name, command in commands.items():
-        took = in_turn({str(p): lambda p=p, command=command: command(p).seconds for p in (small, large)}, rounds=3)
+        took = in_turn({str(p): lambda p=p, command=command: command(p) for p in (small, large)}, rounds=3)
         little, much = took.values()
         yield Figure(
             f"{name}: time for ten times the input", much / little, f"{much:.1f} against {little:.1f} s", at_most=12
         )
-    for name in ("`verify`", "`export`"):
-        little, much, most = (commands[name](p).megabytes for p in (small, large, bench.log_of(bench.size(1_000_000))))
+    for words in (["verify"], ["export", "--out", out / "log.bundle"]):
+        projects = (large, bench.log_of(bench.size(1_000_000)))
+        much, most = (peak_megabytes(BATONLOG, *words, cwd=project) for project in projects)
         yield Figure(
-            f"{name}: memory for a hundred times the input",
-            most / little,
-            f"{little:.0f}, {much:.0f} and {most:.0f} MB",
+            f"`{words[0]}`: memory for ten such runs, over one", most / much, f"{most:.0f} against {much:.0f} MB"
         )

@@ -74,7 +74,7 @@ def record(bench: Bench) -> Iterator[Figure]:
                 database.execute("COMMIT")
 
     took = in_turn(
-        {"ours": lambda: process(BATONLOG, "record", file, cwd=bench.project()).seconds, "raw": lambda: timed(raw)},
+        {"ours": lambda: process(BATONLOG, "record", file, cwd=bench.project()), "raw": lambda: timed(raw)},
         rounds=3,
     )
     detail = f"{events / took['ours']:,.0f} against {events / took['raw']:,.0f} a second"
@@ -108,7 +108,7 @@ def hook(bench: Bench) -> Iterator[Figure]:
     edit = {"tool_name": "Edit", "tool_input": {"file_path": str(project / "a.py")}, "tool_response": {}}
     event = json.dumps({"hook_event_name": "PostToolUse", "session_id": "bench", "cwd": str(project), **edit}).encode()
     contenders = {
-        "hook": lambda: process(BATONLOG, "hook", cwd=project, stdin=event).seconds,
+        "hook": lambda: process(BATONLOG, "hook", cwd=project, stdin=event),
         "python": _bare_python(project),
     }
     took = in_turn(contenders, rounds=51)
@@ -174,10 +174,8 @@ def _write(store: Path | str, run: str, name: str, steps: int, barrier: Barrier)
 
 def _one_write(project: Path, run: str) -> Callable[[], float]:
     process(BATONLOG, "task", "start", "timed", "--run", run, "--resume", cwd=project)
-    return lambda: (
-        process(BATONLOG, "gate", "record", "tests", "--status", "PASS", "--task", "timed", cwd=project).seconds
-    )
+    return lambda: process(BATONLOG, "gate", "record", "tests", "--status", "PASS", "--task", "timed", cwd=project)
 
 
 def _bare_python(project: Path) -> Callable[[], float]:
-    return lambda: process(sys.executable, "-c", "pass", cwd=project).seconds
+    return lambda: process(sys.executable, "-c", "pass", cwd=project)

@@ -11,7 +11,7 @@ from typing import Literal, TypeVar, cast
 
 from batonlog.domain.entries import Entry
 from batonlog.domain.events import Event, EventRetracted, FileImported
-from batonlog.domain.evolve import fold
+from batonlog.domain.evolve import evolve, fold
 from batonlog.domain.state import Run
 
 E = TypeVar("E", bound=Event)
@@ -52,6 +52,16 @@ class History:
     def events(self, kind: type[E]) -> Iterator[Entry[E]]:
         """The entries of one type that count."""
         return entries_of(self.entries, kind)
+
+
+def fold_plain(run_id: str, entries: Iterable[Entry[Event]]) -> Run | None:
+    """What `History.run` gives, without holding the entries. None if a merge or a correction calls for a History."""
+    run, last = Run(run_id), None
+    for entry in entries:
+        if is_correction(entry.event) or (last and (entry.origin != last.origin or entry.clock <= last.clock)):
+            return None
+        evolve(run, last := entry)
+    return run
 
 
 def is_correction(event: Event) -> bool:

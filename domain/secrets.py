@@ -83,7 +83,7 @@ def might_hold_secret(text: str) -> bool:
     if _might_hold_login(text):
         return True
     text = text.replace("task-", " ")  # the commonest word here ends like the start of a key
-    return any(marker in text for marker in _MARKERS)
+    return any(map(text.__contains__, _MARKERS))
 
 
 def mask(text: str) -> tuple[str, list[str]]:

@@ -50,6 +50,8 @@ def read_item(value: object, *, place: str) -> ItemResult:
     """A name, or an object with a `name`. It holds what was stated; scoring comes later."""
     if not isinstance(value, dict):
         return ItemResult.parse({"name": _name(value, place)}, place=place)
+    if value.keys() == {"name"}:
+        return ItemResult.parse({"name": _name(value["name"], place)}, place=place)
     rest = dict(value)
     item = {
         "name": _name(rest.pop("name", None), place),

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from pydantic import ValidationError
 from pydantic_core import from_json
 
 from batonlog.domain import commands as c
@@ -11,7 +10,7 @@ from batonlog.domain import events as e
 from batonlog.domain import limits
 from batonlog.domain.errors import BadInput
 from batonlog.domain.results import GateReport
-from batonlog.domain.values import Id, Model, Moment, PhaseId, Settings, TaskStatus, Text, explain
+from batonlog.domain.values import Id, Model, Moment, PhaseId, Settings, TaskStatus, Text
 from batonlog.formats import lenient_json
 from batonlog.formats.items import read_item
 
@@ -72,7 +71,7 @@ def read_requests(text: str, *, place: str) -> Iterator[Request]:
 
 def _request(text: str, place: str) -> Request:
     try:
-        line = Line.model_validate(_json(text))
+        line = Line.parse(_json(text))
         if line.type not in LINE_TYPES:
             known = "cannot be recorded this way" if line.type in e.EVENT_TYPES else "is not an event type"
             raise BadInput(f"{line.type!r:.60} {known}", hint=f"the types are {', '.join(LINE_TYPES)}")
@@ -80,8 +79,6 @@ def _request(text: str, place: str) -> Request:
             raise BadInput("evidence cannot be set", hint="`gate run` and `gate record --from` collect it")
         model, to_command = LINE_TYPES[line.type]
         command = to_command(model.parse(line.data or {}))
-    except ValidationError as error:
-        raise BadInput(explain(error), place=place) from None
     except BadInput as error:
         raise BadInput(error.cause, place=place, hint=error.hint) from None
     return Request(place, command, line.run, line.task, line.key, line.occurred_at)

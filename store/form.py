@@ -23,6 +23,7 @@ _OPENING = b'{"header":'
 # A quote inside a JSON string is escaped, so these cannot occur within a header's values.
 _SALT = b',"salt":"'
 _BODY = b'","body":'
+_COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _OUTCOME = ("gate", "status", "verdict", "score", "evidence")
 
 
@@ -66,7 +67,7 @@ def outcome(event: Event) -> dict[str, Any]:
 def _results_hash(batch: BatchCompleted) -> str:
     """Of each item's status and scores. Names are free text, so they stay out."""
     results = [[item.status, item.score, item.computed_score, *(item.scores or {}).values()] for item in batch.items]
-    return sha256(json.dumps(results, separators=(",", ":")).encode()).hexdigest()[:32]
+    return sha256(_COMPACT.encode(results).encode()).hexdigest()[:32]
 
 
 def event_data(event: Event) -> bytes:
@@ -134,5 +135,5 @@ def decode(position: int, header: dict[str, Any], body: dict[str, Any]) -> Entry
         header["key"],
         body.get("request"),
         body.get("source"),
-        kind.model_validate(data),
+        kind.__pydantic_validator__.validate_python(data),
     )

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from batonlog.domain.entries import Entry
 from batonlog.domain.errors import StoreError
 from batonlog.domain.events import ContentRedacted, Event
-from batonlog.domain.history import History
+from batonlog.domain.history import History, fold_plain
+from batonlog.domain.state import Run
 from batonlog.store import form
 from batonlog.store.backend import Backend
 
@@ -108,6 +109,10 @@ class Reader:
     def history(self, run: str, at: int | None = None) -> History:
         """The run as it stood when `at` was the last position."""
         return History.of(run, map(self.decode, self.run_rows(run, at)))
+
+    def folded(self, run: str, at: int | None = None) -> Run:
+        """The `run` of that history, in less memory."""
+        return fold_plain(run, map(self.decode, self.run_rows(run, at))) or self.history(run, at).run
 
     def run_ids(self) -> list[str]:
         """From the events themselves, which is slower than `States.catalog`."""

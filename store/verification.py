@@ -181,17 +181,18 @@ class _Pass:
             after = page[-1][0]
 
     def _check_snapshots(self) -> None:
-        """No hash covers them, yet `status` and every write believe them. One run is in memory at a time."""
+        """No hash covers them, yet `status` and every write believe them. One run's state is in memory at a time."""
         if not (position := Snapshots(self._backend).last_save().position):
             return
         advice = "`batonlog rebuild` makes them again"
         catalog = Catalog()
         for run_id in self._reader.run_ids():
-            folded = self._reader.history(run_id, position).run
+            folded = self._reader.folded(run_id, position)
             if folded.position:
                 catalog.note(folded)
             if not _are_alike(self._states_at(position).run(run_id), folded):
                 self._report(None, f"the snapshots of run {run_id} disagree with its events; {advice}")
+            del folded
         if self._states_at(position).catalog != catalog:
             self._report(None, f"the snapshots list other runs than the events do; {advice}")
 

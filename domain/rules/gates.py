@@ -103,7 +103,7 @@ def _judged(command: RecordGate, policy: Policy, *, compliance: bool) -> tuple[R
 
 def _evaluated(command: RecordGate, judgement: Judgement) -> GateEvaluated:
     return GateEvaluated(
-        **{**dict(command.report), **judgement._asdict()},
+        **{**vars(command.report), **judgement._asdict()},
         stated=command.report.status,
         evidence=command.evidence,
         reports=command.reports,

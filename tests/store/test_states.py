@@ -59,7 +59,7 @@ def assert_state_is_the_fold(workspace):
         assert sorted(states.catalog.runs) == store.run_ids()
         for run_id in store.run_ids():
             run = states.run(run_id)
-            assert replace(run, tasks=dict(run.tasks)) == store.history(run_id).run
+            assert replace(run, tasks=dict(run.tasks)) == store.history(run_id).run == store.folded(run_id)
 
 
 @given(st.lists(STEPS, min_size=10, max_size=40))
