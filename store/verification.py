@@ -185,21 +185,17 @@ class _Pass:
         if not (position := Snapshots(self._backend).last_save().position):
             return
         advice = "`batonlog rebuild` makes them again"
-        catalog = Catalog()
+        catalog, states = Catalog(), States(self._reader)
+        states.catch_up(position)
         for run_id in self._reader.run_ids():
             folded = self._reader.folded(run_id, position)
             if folded.position:
                 catalog.note(folded)
-            if not _are_alike(self._states_at(position).run(run_id), folded):
+            if not _are_alike(states.run(run_id), folded):
                 self._report(None, f"the snapshots of run {run_id} disagree with its events; {advice}")
-            del folded
-        if self._states_at(position).catalog != catalog:
+            states.release(run_id)
+        if states.catalog != catalog:
             self._report(None, f"the snapshots list other runs than the events do; {advice}")
-
-    def _states_at(self, position: int) -> States:
-        states = States(self._reader)
-        states.catch_up(position)
-        return states
 
 
 def _are_alike(saved: Run, folded: Run) -> bool:

@@ -81,7 +81,8 @@ class RunLedger:
     def _note_version(self, entry: Entry[FileImported], *, is_duplicate: bool) -> None:
         event = entry.event
         if event.identity not in self.files:
-            renamed = [name for name, file in self.files.items() if event.moved_from == file.latest.path]
+            candidates = self.files.items() if event.moved_from else ()
+            renamed = [name for name, file in candidates if event.moved_from == file.latest.path]
             self.files[event.identity] = self.files.pop(renamed[0]) if renamed else KnownFile()
         file = self._being_read[entry.origin] = self.files[event.identity]
         if is_duplicate and file.versions:

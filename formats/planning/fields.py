@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from batonlog.formats.planning import languages
 from batonlog.formats.planning.front_matter import Value
@@ -23,6 +24,7 @@ _EXCEPTION = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def plain_key(key: str) -> str:
     """`key-files`, `Key Files` and `keyFiles` are `key_files`."""
     return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z])", "_", key.strip()).lower()
