@@ -1,6 +1,5 @@
 """What earlier phases, needed tasks and handoffs leave for a task: as data, and as Markdown for its agent."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -12,11 +11,14 @@ from batonlog.domain.errors import listed
 from batonlog.domain.events import HandoffRecorded
 from batonlog.domain.history import History
 from batonlog.domain.rules import phases
-from batonlog.domain.state import Run, Task, gate_status
+from batonlog.domain.state import Run, Task
+from batonlog.projections.code_spans import code_span
 from batonlog.projections.phases import conflict_json
+from batonlog.projections.status import task_json
 
 Brief = dict[str, Any]
 
+_FROM_STATUS = ("task", "phase", "title", "agent", "status", "attempt", "reason", "verdict")
 _ROOM = {"Conflicts": 2000, "Handoffs": 8000, "Earlier tasks": 2500, "Files they changed": 2500, "Decisions": 4000}
 """The characters that each section may have. An agent's context is dear, and the JSON has the rest."""
 _CUT = "… (--json has the rest)\n"
@@ -48,17 +50,9 @@ def brief_json(history: History, task: Task) -> Brief:
 
 
 def _summary(task: Task) -> dict[str, Any]:
-    return {
-        "task": task.id,
-        "phase": task.phase,
-        "title": task.title,
-        "agent": task.agent,
-        "status": task.status,
-        "attempt": task.attempt,
-        "reason": task.last_change.reason if task.last_change else None,
-        "verdict": task.verdict,
-        "failed_gates": [gate for gate, subjects in task.gates.items() if gate_status(subjects) == "FAIL"],
-    }
+    status = task_json(task)
+    failed = [gate for gate, word in status["gates"].items() if word == "FAIL"]
+    return {**{name: status[name] for name in _FROM_STATUS}, "failed_gates": failed}
 
 
 def _handoffs(history: History, reader: Task, sources: list[Task]) -> list[dict[str, Any]]:
@@ -177,6 +171,4 @@ def _line(text: str) -> str:
 
 
 def _code(text: str) -> str:
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    padding = " " if "`" in text else ""
-    return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}"
+    return code_span(" ".join(text.splitlines()))

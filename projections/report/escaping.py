@@ -3,6 +3,7 @@
 import re
 
 from batonlog.domain.printing import printable
+from batonlog.projections.code_spans import code_span
 
 _MARKUP = re.compile(
     r"""
@@ -42,9 +43,7 @@ def plain(text: str) -> str:
 
 
 def code(text: str) -> str:
-    text = _one_line(text)
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {text} {fence}" if len(fence) > 1 else f"`{text}`"
+    return code_span(_one_line(text))
 
 
 def cell(markdown: str) -> str:
