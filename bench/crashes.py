@@ -18,12 +18,13 @@ from pathlib import Path
 from typing import NoReturn
 
 from batonlog import Log
-from batonlog.app.opening import open_store
-from batonlog.app.project import Project
+from batonlog.api.wiring import open_journal
+from batonlog.app.checkpoint_files.refreshing import CheckpointFiles
 from batonlog.app.trust import proofs
-from batonlog.app.workspace import Workspace
 from batonlog.cli.main import batonlog
 from batonlog.domain.events import BatchCompleted
+from batonlog.journal.opening import open_store
+from batonlog.project.project import Project
 
 WRITERS = 4
 KILLS_A_STORE = 48
@@ -128,11 +129,11 @@ def _check_after_next_command() -> tuple[int, int]:
         raise Broken("the next command left the files marked stale")
     acknowledged = [line for line in Path(_ACKNOWLEDGED).read_text().split("\n")[:-1] if line]
     recorded: Counter[str] = Counter()
-    with Workspace(project, say=print) as workspace:
-        if workspace.exists:
-            if found := proofs.verify(workspace).problems or workspace.derived_files().check().differences:
+    with open_journal(project, say=print) as journal:
+        if journal.exists:
+            if found := proofs.verify(journal).problems or CheckpointFiles(journal).check().differences:
                 raise Broken(f"after the next command: {found}")
-            batches = (entry.event for entry in workspace.store.entries() if isinstance(entry.event, BatchCompleted))
+            batches = (entry.event for entry in journal.store.entries() if isinstance(entry.event, BatchCompleted))
             recorded.update(item.name for batch in batches for item in batch.items)
     if wrong := [item for item in (*acknowledged, *recorded) if recorded[item] != 1]:
         raise Broken(f"lost or doubled: {wrong}")

@@ -1,1 +1,1 @@
-"""The command line: parse arguments, call `app`, print."""
+"""The command line: parse arguments, call the API, print."""

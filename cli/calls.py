@@ -1,22 +1,24 @@
-"""What all commands share: their common options, their workspace, and the choice of JSON or text."""
+"""What all commands share: their common options, their log, and the choice of JSON or text."""
 
 import functools
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from batonlog.app.project import Project
 from batonlog.cli import output
+from batonlog.domain import limits
 from batonlog.domain.errors import BadInput
+from batonlog.project.project import Project
 
 if TYPE_CHECKING:
-    from batonlog.app.workspace import Workspace
-    from batonlog.app.writes.recording import Receipt
-    from batonlog.app.writes.targets import Target
-    from batonlog.domain.commands import Command
+    from batonlog.api.full_log import FullLog
+    from batonlog.api.writer import Writer
+    from batonlog.formats.text import Input
+    from batonlog.journal.writing import Recorded
 
 Function = Callable[..., None]
 _OPTIONS = {
@@ -43,23 +45,38 @@ class Call:
     actor: str | None = None
     ambient: frozenset[str] = frozenset()
     """The options that were not typed, but come from the environment."""
+    _bar: Callable[[int, int], None] | None = field(default=None, init=False)
 
     @functools.cached_property
     def project(self) -> Project:
         return Project.find(self.store)
 
     @functools.cached_property
-    def workspace(self) -> "Workspace":
-        from batonlog.app.workspace import Workspace
+    def log(self) -> "FullLog":
+        from batonlog.api.full_log import FullLog
 
-        workspace = Workspace(self.project, actor=self.actor, say=output.say)
-        return click.get_current_context().with_resource(workspace)
+        log = FullLog(
+            self.project, actor=self.actor, say=output.say, progress=lambda *done: self._bar and self._bar(*done)
+        )
+        return click.get_current_context().with_resource(log)
 
     @property
-    def target(self) -> "Target":
-        from batonlog.app.writes.targets import Target
+    def writer(self) -> "Writer":
+        from batonlog.domain.targets import Target
 
-        return Target(self.run, self.task, self.key, run_is_ambient="run" in self.ambient)
+        return self.log.writer(Target(self.run, self.task, self.key, run_is_ambient="run" in self.ambient))
+
+    @contextmanager
+    def progress(self, label: str) -> Iterator[None]:
+        with output.progress(label) as bar:
+            self._bar = bar
+            yield
+
+    def read(self, name: str, *, limit: int = limits.DOCUMENT_BYTES) -> "Input":
+        """A file that a flag names."""
+        from batonlog.formats.text import read_input
+
+        return read_input(name, output.say, limit=limit)
 
     def take(self, option: Literal["run", "task"], argument: str | None) -> None:
         """Lets an argument stand for a common option. It overrides the environment, but may not contradict a flag."""
@@ -88,13 +105,18 @@ class Call:
         else:
             output.say(empty)
 
-    def record(self, *commands: "Command") -> "Receipt":
-        from batonlog.app.writes.recording import execute
-        from batonlog.cli.receipts import show_receipt
+    def show_recorded(self, recorded: "Recorded", **more: object) -> None:
+        from batonlog.projections.describing import describe, entry_json
 
-        receipt = execute(self.workspace, self.target, *commands)
-        show_receipt(receipt, as_json=self.as_json)
-        return receipt
+        if self.as_json:
+            data = {"run": recorded.run, "task": recorded.task, "recorded": len(recorded.entries)}
+            data |= {"repeated": recorded.repeated, "position": recorded.position}
+            output.as_json({**data, "events": list(map(entry_json, recorded.entries)), **more})
+        elif not recorded.entries:
+            output.say("Already recorded under this key." if recorded.repeated else "Nothing new to record.")
+        else:
+            for entry in recorded.entries:
+                output.say(f"#{entry.position} {entry.task or entry.run}: {describe(entry.event)}")
 
 
 def takes(*names: str, json_flags: Sequence[str] = ("--json",), run_help: str = "") -> Callable[[Function], Function]:
@@ -121,6 +143,14 @@ def takes(*names: str, json_flags: Sequence[str] = ("--json",), run_help: str = 
         return decorated
 
     return decorate
+
+
+def options(*decorators: Callable[[Function], Function]) -> Callable[[Function], Function]:
+    """Several options as one, for commands that share them."""
+    return lambda function: functools.reduce(lambda decorated, add: add(decorated), reversed(decorators), function)
+
+
+AT = click.option("--at", "point", metavar="POINT", help="As it stood at a position, an ISO time or an age such as 2h.")
 
 
 def example(*lines: str) -> str:

@@ -7,11 +7,10 @@ from typing import Any
 
 import click
 
-from batonlog import __version__
 from batonlog.cli import output
 from batonlog.domain.errors import BadInput, BatonlogError, StoreError
+from batonlog.version import VERSION
 
-# A command `x` is `command` in batonlog.cli.commands.x, imported only when it is needed.
 SECTIONS = {
     "Record work": ("run", "task", "batch", "gate", "handoff", "note", "record", "import"),
     "Coordinate agents": ("resume", "ready", "brief", "conflict", "phase", "checkpoint"),
@@ -19,6 +18,21 @@ SECTIONS = {
     "Prove and correct": ("verify", "seal", "prove", "retract", "redact"),
     "Keep in order": ("rebuild", "validate", "export", "cleanup", "doctor", "schema"),
     "Connect": ("install", "hook", "mcp", "serve"),
+}
+# By module of batonlog.cli.commands, which is imported only when one of its commands is needed.
+_MODULES = {
+    "runs_and_tasks": "run task",
+    "record": "batch handoff note record retract",
+    "gate": "gate",
+    "coordinate": "resume ready brief conflict phase",
+    "checkpoint": "checkpoint",
+    "watch": "status log replay diff",
+    "ask": "who search sql stats",
+    "audit": "audit report",
+    "prove": "verify seal prove redact",
+    "transfer": "import export",
+    "maintain": "rebuild validate cleanup doctor schema",
+    "connect": "install hook mcp serve",
 }
 _INTERRUPTED = 130
 
@@ -30,8 +44,8 @@ class _Batonlog(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        module = "import_" if cmd_name == "import" else cmd_name
-        command: click.Command = import_module(f"batonlog.cli.commands.{module}").command
+        module = next(module for module, names in _MODULES.items() if cmd_name in names.split())
+        command: click.Command = getattr(import_module(f"batonlog.cli.commands.{module}"), f"{cmd_name}_command")
         return command
 
     def resolve_command(
@@ -85,7 +99,7 @@ def _explained(error: Exception) -> BatonlogError:
 
 
 @click.group(cls=_Batonlog, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.version_option(__version__, prog_name="batonlog")
+@click.version_option(VERSION, prog_name="batonlog")
 @click.option("--store", metavar="FOLDER|URL", help="The store. Every command takes this too.")
 @click.option("--run", hidden=True)
 @click.option("--task", hidden=True)

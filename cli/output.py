@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
 from batonlog.domain.errors import BadInput
-from batonlog.domain.wording import printable
+from batonlog.domain.wording import json_fields, printable
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -45,7 +45,7 @@ def text(lines: str) -> bool:
 
 def as_json(data: object, *, indent: int | None = 2) -> bool:
     """Like `text`. The value is unchanged, since `printable` writes control characters as JSON's own escapes."""
-    return text(json.dumps(data, indent=indent, ensure_ascii=False, allow_nan=False))
+    return text(json.dumps(data, indent=indent, ensure_ascii=False, allow_nan=False, default=json_fields))
 
 
 def stop_writing(error: OSError) -> None:

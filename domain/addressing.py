@@ -3,12 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from batonlog.domain import commands as c
-from batonlog.domain.catalog import Catalog, is_foreign
 from batonlog.domain.conflicts import conflicts_in
 from batonlog.domain.errors import BadInput, Refused
-from batonlog.domain.naming import plain_phase
-from batonlog.domain.state import Run
-from batonlog.domain.wording import listed
+from batonlog.domain.state import Catalog, Run, is_foreign
+from batonlog.domain.wording import listed, plain_phase
 
 MAIN_TASK = "main"
 RELATIVE_NAMES = ("latest", "previous")
@@ -49,7 +47,11 @@ def named_task(run: Run, name: str) -> str:
 
 def require_open(run: Run) -> None:
     if run.finish:
-        raise Refused(f"run {run.id} is {run.status}", hint="`batonlog run start` begins another")
+        raise Refused(
+            f"run {run.id} is {run.status}",
+            hint="`batonlog run start` begins another",
+            in_python="`log.run` begins another",
+        )
 
 
 def task_for(run: Run, command: c.Command, name: str | None) -> str:

@@ -10,8 +10,8 @@ from math import inf
 from typing import NamedTuple
 
 from batonlog.domain.events import ConflictRecorded
-from batonlog.domain.naming import natural_order
 from batonlog.domain.state import WHOLE, Run, Task
+from batonlog.domain.wording import natural_order
 
 _Candidates = dict[tuple[str, str], list[dict[str, Task]]]
 """By path and task, the crowds in which its rivals must be."""

@@ -1,11 +1,15 @@
 """From a command to the events that it gives. No events means that there was nothing to do."""
 
+from collections.abc import Iterator
+
 from batonlog.domain import commands as c
+from batonlog.domain import scoring
 from batonlog.domain.addressing import require_open
-from batonlog.domain.entries import Fact
 from batonlog.domain.errors import BadInput
-from batonlog.domain.events import Event, FilesChanged
-from batonlog.domain.rules import conflicts, gates, phases, runs, tasks
+from batonlog.domain.events import BatchCompleted, Event, Fact, FilesChanged, TaskDeclared
+from batonlog.domain.policy import Policy
+from batonlog.domain.results import PARTS, ItemResult
+from batonlog.domain.rules import gates, phases, resolving, runs, tasks
 from batonlog.domain.state import Run, Task
 from batonlog.domain.wording import listed
 
@@ -37,14 +41,14 @@ def _decide_for_run(command: c.Command, run: Run) -> list[Fact]:
         case c.WaiveGate():
             return [Fact(gates.waive_for_phase(run, command.waiver))]
         case c.RecordConflict():
-            return [Fact(conflicts.resolve(run, command.conflict))]
+            return [Fact(resolving.resolve(run, command.conflict))]
     raise TypeError(f"{type(command).__name__} is not a command for a run")
 
 
 def _decide_for_task(command: c.Command, run: Run, task: Task) -> list[Event]:
     match command:
         case c.Record(event=FilesChanged() as changed):
-            return [changed, *conflicts.reopened_by(run, task, changed)]
+            return [changed, *resolving.reopened_by(run, task, changed)]
         case c.Record():
             return [command.event]
         case c.CompleteBatch():
@@ -62,5 +66,24 @@ def _decide_for_task(command: c.Command, run: Run, task: Task) -> list[Event]:
         case c.StopTask():
             return [tasks.stop(task, command)]
         case c.RecordConflict():
-            return [conflicts.declare(run, task, command.conflict)]
+            return [resolving.declare(run, task, command.conflict)]
     raise TypeError(f"{type(command).__name__} is not a command for a task")
+
+
+def cautions(event: Event, run: Run, task_id: str) -> Iterator[str]:
+    """`run` includes the event."""
+    if isinstance(event, TaskDeclared) and (event.phase or event.profile):
+        task = run.tasks[task_id]
+        if task.profile == "agent" and task.phase not in ("2", "3", "4"):
+            yield f"the original agent schema has only phases 2 to 4, so a strict reader may refuse phase {task.phase}"
+    elif isinstance(event, BatchCompleted) and any(item.status or item.details for item in event.items):
+        policy = run.policy(run.tasks[task_id])
+        if flattered := [item.name for item in event.items if _is_flattered(item, policy)]:
+            yield f"the status given for {listed(flattered)} is better than the scores; it stands, and `audit` shows it"
+        if unknown := {key: None for item in event.items for key in item.details or () if key.endswith("_score")}:
+            yield f"{listed(unknown)} has no weight; the parts are {', '.join(f'{part}_score' for part in PARTS)}"
+
+
+def _is_flattered(item: ItemResult, policy: Policy) -> bool:
+    implied = scoring.judge_item(item.model_copy(update={"status": None}), policy).status
+    return item.status == "PASS" and implied in ("WARN", "FAIL")

@@ -6,11 +6,15 @@ class BatonlogError(Exception):
 
     exit_status = 2
 
-    def __init__(self, cause: str, *, place: str | None = None, hint: str | None = None) -> None:
+    def __init__(
+        self, cause: str, *, place: str | None = None, hint: str | None = None, in_python: str | None = None
+    ) -> None:
+        """`in_python` takes the place of a `hint` that names a command or a flag, when a program made the call."""
         super().__init__(cause)
         self.cause = cause
         self.place = place
         self.hint = hint
+        self._in_python = in_python
 
     def __str__(self) -> str:
         message = f"{self.place}: {self.cause}" if self.place else self.cause

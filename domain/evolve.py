@@ -6,7 +6,7 @@ It changes the run in place, which keeps a fold linear, and touches no task but 
 from collections.abc import Iterable
 
 from batonlog.domain import events as e
-from batonlog.domain.entries import Entry
+from batonlog.domain.events import Entry
 from batonlog.domain.paths import relative_path
 from batonlog.domain.state import WHOLE, Attempt, Document, FileChange, Gates, Phase, Run, Standing, Task
 from batonlog.domain.values import ENDED, Change

@@ -16,7 +16,7 @@ _PROGRAMS = {
 _FORMATTERS = ("ruff format", "black", "isort", "prettier", "cargo fmt", "deno fmt")
 _SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun", "make", "just", "task", "rake", "mvn", "mvnw", "gradle", "gradlew")
 _SCRIPTS = {"test": "tests", "tests": "tests", "lint": "lint", "typecheck": "types", "type-check": "types"}
-_RUNNER_OPTIONS = ("-C", "-f", "-F", "-p", "-x", "--cwd", "--dir", "--filter", "--prefix", "--workspace")
+_RUNNER_OPTIONS = ("-C", "-f", "-F", "-p", "-x", "--cwd", "--dir", "--filter", "--prefix", "--journal")
 """Each takes a value, which is not the name of a script."""
 _WRAPPERS = (
     "uv run,poetry run,pipenv run,pdm run,hatch run,pipx run,coverage run,bundle exec,npm exec,pnpm exec,yarn exec,"

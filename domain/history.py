@@ -9,8 +9,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Literal, TypeVar, cast
 
-from batonlog.domain.entries import Entry
-from batonlog.domain.events import Event, EventRetracted, FileImported
+from batonlog.domain.events import Entry, Event, EventRetracted, FileImported
 from batonlog.domain.evolve import evolve, fold
 from batonlog.domain.state import Run
 

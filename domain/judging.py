@@ -21,7 +21,11 @@ def judge_gate_report(report: GateReport, policy: Policy, *, compliance: bool) -
     rule = _COMPLIANCE_GATES.get(report.gate, _general) if compliance else _general
     if report.matches or report.aborted:
         if rule in (_accessibility, _responsive):
-            raise BadInput(f"{report.gate} has no iterations", hint="--match and --aborted are for the gate visual")
+            raise BadInput(
+                f"{report.gate} has no iterations",
+                hint="--match and --aborted are for the gate visual",
+                in_python="`matches` and `aborted` are for the gate visual",
+            )
         rule = _visual
     judged = rule(report, policy)
     return judged._replace(halts=policy.fail_fast_enabled and (judged.halts or judged.status == "FAIL"))
@@ -39,7 +43,9 @@ def _general(report: GateReport, policy: Policy) -> Judgement:
     if checks.passed or checks.skipped:
         return Judgement("PASS" if checks.passed else "SKIPPED", None)
     raise BadInput(
-        f"nothing says how {report.gate} came out", hint="give --status, --score, --passed, --failed or --from"
+        f"nothing says how {report.gate} came out",
+        hint="give --status, --score, --passed, --failed or --from",
+        in_python="give `status`, `score`, `passed`, `failed` or `reports`",
     )
 
 

@@ -9,9 +9,8 @@ from typing import Any
 
 from batonlog.domain import scoring
 from batonlog.domain.commands import FinishRun
-from batonlog.domain.entries import Entry
 from batonlog.domain.errors import BadInput, BatonlogError
-from batonlog.domain.events import BatchCompleted, Event, GateEvaluated
+from batonlog.domain.events import BatchCompleted, Entry, Event, GateEvaluated
 from batonlog.domain.evolve import evolve
 from batonlog.domain.history import History
 from batonlog.domain.judging import Judgement, judge_gate_report

@@ -5,7 +5,7 @@ These classes are also the snapshots, so a change to their fields needs a new `s
 
 from collections.abc import Iterator, MutableMapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from batonlog.domain import scoring, times
 from batonlog.domain.events import (
@@ -19,10 +19,10 @@ from batonlog.domain.events import (
     RunStarted,
     TaskStatusChanged,
 )
-from batonlog.domain.naming import natural_order
 from batonlog.domain.policy import Policy
 from batonlog.domain.results import CodeState, ItemResult
 from batonlog.domain.values import ENDED, Change, GateStatus, TaskStatus, Verdict
+from batonlog.domain.wording import natural_order
 
 WHOLE = ""
 """The subject of a gate that is not about one item or folder; also the phase of a task that has none."""
@@ -342,3 +342,40 @@ class Run(RunRecord):
     def tasks_in_order(self) -> Iterator[Task]:
         for phase in self.phase_order():
             yield from self.tasks_of(phase)
+
+
+def is_foreign(run: str, kind: str) -> bool:
+    """Whether it holds another project's checkpoints, as `shop.qa` does. Only a command that names it writes to it."""
+    return kind == "imported" and "." in run
+
+
+class Listing(NamedTuple):
+    started_clock: int
+    kind: str
+    is_open: bool
+    profiles: tuple[str, ...]
+    """The kinds of checkpoint that it has."""
+    is_session: bool = False
+
+
+@dataclass(slots=True)
+class Catalog:
+    runs: dict[str, Listing] = field(default_factory=dict)
+
+    def note(self, run: Run) -> None:
+        profiles = {profile for profile, tasks in run.profiles.items() if tasks}
+        if run.documents:
+            profiles.add("agent")
+        is_open = run.finish is None
+        self.runs[run.id] = Listing(run.started_clock, run.kind, is_open, tuple(sorted(profiles)), run.is_session)
+
+    def in_order(self) -> list[str]:
+        """By start, oldest first."""
+        return sorted(self.runs, key=lambda run: (self.runs[run].started_clock, run))
+
+    def open_runs(self) -> list[str]:
+        return [run for run in self.in_order() if self.runs[run].is_open]
+
+    def last_started_with(self, *profiles: str) -> str | None:
+        using = [run for run in self.in_order() if not set(profiles).isdisjoint(self.runs[run].profiles)]
+        return using[-1] if using else None

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from batonlog.domain import times
-from batonlog.domain.entries import Entry
-from batonlog.domain.events import FileImported, HandoffRecorded, RunFinished, TaskStatusChanged
+from batonlog.domain.events import Entry, FileImported, HandoffRecorded, RunFinished, TaskStatusChanged
 from batonlog.domain.history import History
 from batonlog.domain.state import Run, Task
 

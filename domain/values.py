@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from batonlog.domain import limits, naming, times
+from batonlog.domain import limits, times, wording
 from batonlog.domain.errors import BadInput
 from batonlog.domain.wording import listed
 
@@ -50,6 +50,11 @@ def explain(error: ValidationError) -> str:
     return listed(complaints, most=3)
 
 
+def require_one_of(name: str, given: object, choices: Collection[str]) -> None:
+    if given not in choices:
+        raise BadInput(f"there is no {name} {given!r}", hint=f"choose from {listed(choices)}")
+
+
 def identifier(text: str) -> str:
     """Ids go into headers, which can never be erased, so they are short and on one line."""
     if not text or text != text.strip():
@@ -69,7 +74,7 @@ def _not_blank(text: str) -> str:
 
 def _phase(value: object) -> object:
     is_spelling = isinstance(value, str | int | float) and not isinstance(value, bool)
-    return identifier(naming.plain_phase(str(value))) if is_spelling else value
+    return identifier(wording.plain_phase(str(value))) if is_spelling else value
 
 
 def _number(value: object) -> int | float:

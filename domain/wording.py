@@ -1,4 +1,4 @@
-"""Names, numbers and recorded text, as people read them."""
+"""Names, numbers and recorded text, as people spell, order and read them."""
 
 import re
 from collections.abc import Iterable
@@ -30,3 +30,31 @@ def one_line(text: str) -> str:
 def printable(text: str) -> str:
     """Spells as JSON escapes what could drive a terminal, turn text round or fail to be encoded."""
     return _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
+
+
+SortKey = tuple[tuple[int, int, str], ...]
+
+
+def plain_phase(phase: str) -> str:
+    """`06` is phase `6`, and `03.2.1` is `3.2.1`."""
+    return re.sub(r"(?<!\d)0+(?=\d)", "", phase.strip())
+
+
+def natural_order(name: str | None) -> SortKey:
+    """Sorts as people mean: 2 < 5 < 5a < 12 < 12.1 < 12.2 < 12.10 < 12A, then words, then no name."""
+    if not name:
+        return ((2, 0, ""),)
+    parts = re.findall(r"(\d{1,18})|([^\W\d_]+)", name)
+    key = [(0, int(digits), "") if digits else (1, 0, word.casefold()) for digits, word in parts]
+    return (*key, (-1, 0, name))
+
+
+def code_span(line: str) -> str:
+    """The fence is longer than any run of backticks inside, so the text cannot end its own span."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    return f"{fence} {line} {fence}" if len(fence) > 1 else f"`{line}`"
+
+
+def json_fields(result: object) -> dict[str, object]:
+    """A result's keys in JSON: the fields of its dataclass, but for the private ones. For `json.dumps(default=)`."""
+    return {name: value for name, value in vars(result).items() if not name.startswith("_")}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from batonlog.domain.entries import Fact
+from batonlog.domain.events import Fact
 
 
 @dataclass(frozen=True)

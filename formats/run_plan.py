@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from batonlog.domain import limits, naming
+from batonlog.domain import limits, wording
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import Criterion, Plan, PlannedPhase, TaskDeclared
 from batonlog.domain.policy import POLICY_SETTINGS, check_settings
@@ -58,7 +58,7 @@ def _plan(document: Table) -> Plan:
     settings = _settings(document, "the plan", inherited={})
     phases: dict[str, Table] = {}
     for spelling, table in _members(document, "phase"):
-        if (phase := naming.plain_phase(spelling)) in phases:
+        if (phase := wording.plain_phase(spelling)) in phases:
             raise BadInput(f"phase {phase} is declared twice")
         _check_keys(table, _PHASE_KEYS, f"phase {phase}")
         phases[phase] = table
@@ -101,7 +101,7 @@ def _roster(document: Table, phases: Mapping[str, Table]) -> dict[str, Table]:
             if table or phase is None:
                 described.add(task)
             home = roster.get(task, {}).get("phase", phase)
-            own = naming.plain_phase(_word(table["phase"], f"the phase of task {task}")) if "phase" in table else home
+            own = wording.plain_phase(_word(table["phase"], f"the phase of task {task}")) if "phase" in table else home
             if home not in (None, own):
                 raise BadInput(f"task {task} is in both phase {home} and phase {own}")
             roster[task] = {**table, "phase": own}
@@ -140,8 +140,8 @@ def _phase_order(declared: list[str], tasks: Mapping[str, TaskDeclared]) -> list
     if not implied:
         return declared
     numbered = all(phase[:1].isdigit() for phase in (*declared, *implied))
-    if numbered and declared == sorted(declared, key=naming.natural_order):
-        return sorted([*declared, *implied], key=naming.natural_order)
+    if numbered and declared == sorted(declared, key=wording.natural_order):
+        return sorted([*declared, *implied], key=wording.natural_order)
     if declared:
         raise BadInput(f"a task is in phase {implied[0]}, which is not declared", hint=f"use one of {listed(declared)}")
     return implied

@@ -3,6 +3,8 @@
 import codecs
 import io
 import os
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -96,3 +98,21 @@ def decode(data: bytes, *, place: str) -> Decoded:
         line = content.count("\n", 0, content.index("\0")) + 1
         raise BadInput("holds NUL bytes, so it is damaged or not text", place=f"{place}:{line}")
     return Decoded(content, encoding)
+
+
+class Input(NamedTuple):
+    text: str
+    place: str
+
+
+def read_input(
+    name: str | os.PathLike[str], say: Callable[[str], None], *, limit: int = limits.DOCUMENT_BYTES
+) -> Input:
+    """A file that the user named. `-` is standard input."""
+    if name != "-":
+        place, data = os.fspath(name), read_bytes(Path(name), limit=limit)
+    elif sys.stdin is None or sys.stdin.isatty():
+        raise BadInput("nothing is piped in", hint="name a file, or pipe its content to this command")
+    else:
+        place, data = "stdin", read_stream(sys.stdin.buffer, place="stdin", limit=limit)
+    return Input(decode(data, place=place).text, place)

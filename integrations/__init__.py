@@ -1,1 +1,1 @@
-"""Claude Code hooks, the MCP server and the live view: thin shells over `app`."""
+"""The other front doors: installed hooks, the MCP server and the live view. They call the API, and hold no rule."""

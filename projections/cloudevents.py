@@ -11,7 +11,7 @@ _NONCHARACTERS = "".join(chr(plane << 16 | last) for plane in range(17) for last
 _DISALLOWED = re.compile(f"[\x00-\x1f\x7f-\x9f\ufdd0-\ufdef{_NONCHARACTERS}]")
 
 
-class Logged(NamedTuple):
+class EventRow(NamedTuple):
     """A row of the `events` view, with its times as text."""
 
     position: int
@@ -32,7 +32,7 @@ class Logged(NamedTuple):
     """As JSON."""
 
 
-def cloudevent(event: Logged) -> bytes:
+def cloudevent(event: EventRow) -> bytes:
     """Its `source` and `id` are the same from every store, so a consumer can drop what it has seen."""
     attributes = {
         "specversion": "1.0",
@@ -56,11 +56,11 @@ def cloudevent(event: Logged) -> bytes:
     return b'%b,"data":%b}' % (envelope[:-1], event.data.encode())
 
 
-def lines(events: Iterable[Logged]) -> Iterator[bytes]:
+def lines(events: Iterable[EventRow]) -> Iterator[bytes]:
     return (cloudevent(event) + b"\n" for event in events)
 
 
-def batch(events: Iterable[Logged]) -> Iterator[bytes]:
+def batch(events: Iterable[EventRow]) -> Iterator[bytes]:
     """One JSON array."""
     yield b"["
     for number, event in enumerate(events):

@@ -1,7 +1,7 @@
 """What got better or worse between two runs."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple, get_args
 
 from batonlog.domain.policy import Policy
@@ -10,7 +10,7 @@ from batonlog.domain.values import GateStatus
 from batonlog.projections.subjects import Subject, phase_standings, task_standings
 
 Kind = Literal["regressed", "improved", "added", "removed", "changed"]
-KINDS: tuple[Kind, ...] = ("regressed", "improved", "added", "removed", "changed")
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _RANKS = {"PASS": 0, "completed": 0, "SKIPPED": 1, "WARN": 1, "unfinished": 2, "blocked": 2, "FAIL": 3, "failed": 3}
 """Higher is worse. Work that is pending or in progress has no rank yet."""
@@ -33,24 +33,57 @@ class Difference(NamedTuple):
     now: Outcome | None
 
 
-class SettingChange(NamedTuple):
+@dataclass(frozen=True)
+class OutcomeChange:
+    """A `Difference`, as programs get it."""
+
+    task: str | None
+    item: str | None
+    gate: str | None
+    phase: str | None
+    was: str | None
+    now: str | None
+    was_score: float | None
+    now_score: float | None
+
+
+@dataclass(frozen=True)
+class SettingChange:
     setting: str
     task: str | None
     was: Any
     now: Any
 
 
-class Diff(NamedTuple):
-    before: str
-    after: str
-    differences: list[Difference]
+@dataclass(frozen=True)
+class Diff:
+    runs: tuple[str, str]
+    regressed: list[OutcomeChange]
+    improved: list[OutcomeChange]
+    added: list[OutcomeChange]
+    removed: list[OutcomeChange]
+    changed: list[OutcomeChange]
     policy: list[SettingChange]
+    _found: list[Difference] = field(repr=False)
 
-    def in_brief(self) -> list[Difference]:
-        """For people to read: by kind, and a task that came or went stands for its items and gates."""
-        whole = {d.subject.task for d in self.differences if d.subject.is_task and d.kind in ("added", "removed")}
-        shown = (d for d in self.differences if d.subject.is_task or d.subject.task not in whole)
-        return sorted(shown, key=lambda difference: KINDS.index(difference.kind))
+
+def diff_of(before: Run, after: Run) -> Diff:
+    found = differences(outcomes(before), outcomes(after))
+    by_kind = {kind: [outcome_change(each) for each in found if each.kind == kind] for kind in KINDS}
+    return Diff((before.id, after.id), **by_kind, policy=_setting_changes(before, after), _found=found)
+
+
+def in_brief(diff: Diff) -> list[Difference]:
+    """For people to read: by kind, and a task that came or went stands for its items and gates."""
+    whole = {d.subject.task for d in diff._found if d.subject.is_task and d.kind in ("added", "removed")}
+    shown = (d for d in diff._found if d.subject.is_task or d.subject.task not in whole)
+    return sorted(shown, key=lambda difference: KINDS.index(difference.kind))
+
+
+def outcome_change(difference: Difference) -> OutcomeChange:
+    _, subject, was, now = difference
+    (old, old_score), (new, new_score) = was or (None, None), now or (None, None)
+    return OutcomeChange(subject.task, subject.item, subject.gate, subject.phase, old, new, old_score, new_score)
 
 
 def outcomes(run: Run) -> dict[Subject, Outcome]:
@@ -71,7 +104,7 @@ def differences(before: dict[Subject, Outcome], after: dict[Subject, Outcome]) -
     return found
 
 
-def setting_changes(before: Run, after: Run) -> list[SettingChange]:
+def _setting_changes(before: Run, after: Run) -> list[SettingChange]:
     """Those of the runs, then those of the tasks that both have, where a task does not just follow its run."""
     of_runs = _changes(before.policy(), after.policy(), None)
     of_tasks = (
@@ -80,29 +113,7 @@ def setting_changes(before: Run, after: Run) -> list[SettingChange]:
         if task.id in before.tasks and (task.settings or before.tasks[task.id].settings)
         for change in _changes(before.policy(before.tasks[task.id]), after.policy(task), task.id)
     )
-    return [*of_runs, *(change for change in of_tasks if change._replace(task=None) not in of_runs)]
-
-
-def diff_json(diff: Diff) -> dict[str, Any]:
-    return {
-        "runs": [diff.before, diff.after],
-        **{kind: [difference_json(d) for d in diff.differences if d.kind == kind] for kind in KINDS},
-        "policy": [change._asdict() for change in diff.policy],
-    }
-
-
-def difference_json(difference: Difference) -> dict[str, Any]:
-    _, subject, was, now = difference
-    return {
-        "task": subject.task,
-        "item": subject.item,
-        "gate": subject.gate,
-        "phase": subject.phase,
-        "was": was and was.status,
-        "now": now and now.status,
-        "was_score": was and was.score,
-        "now_score": now and now.score,
-    }
+    return [*of_runs, *(change for change in of_tasks if replace(change, task=None) not in of_runs)]
 
 
 def _outcomes_of(task: Task, *, ended: bool) -> Iterator[tuple[Subject, Outcome]]:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, cast
 
-from batonlog.domain import plans, times
-from batonlog.domain.entries import Entry
-from batonlog.domain.events import HandoffRecorded
+from batonlog.domain import plan_progress, times
+from batonlog.domain.events import Entry, HandoffRecorded
 from batonlog.domain.evolve import evolve
 from batonlog.domain.history import History
 from batonlog.domain.state import Run, Task
@@ -87,7 +86,7 @@ def checkpoint(task: Task, handoff: Entry[HandoffRecorded]) -> Checkpoint:
         handoff=handoff,
         title=task.title or task.id,
         phase=task.phase,
-        plan_id=plans.plan_id(task),
+        plan_id=plan_progress.plan_id(task),
         plan=plan,
         completed=completed,
         current=current,

@@ -1,17 +1,21 @@
 """How a run unfolded, and what another policy would have changed."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 from batonlog.domain.history import History
+from batonlog.domain.rejudging import judge_again
 from batonlog.domain.state import Run
-from batonlog.projections.diff import Difference, Outcome, difference_json, differences, outcomes
-from batonlog.projections.entries import describe
-from batonlog.projections.status import task_json
+from batonlog.domain.values import Verdict
+from batonlog.projections.describing import describe
+from batonlog.projections.diff import Difference, Outcome, OutcomeChange, differences, outcome_change, outcomes
+from batonlog.projections.status import TaskStanding, status_of
 from batonlog.projections.subjects import Subject
 
 
-class Step(NamedTuple):
+@dataclass(frozen=True)
+class Step:
     position: int
     occurred_at: str | None
     """None where a file did not say, since the time of its import is not the time of the work."""
@@ -24,40 +28,38 @@ class Step(NamedTuple):
     """Why it does not count, if it does not."""
 
 
-class Replay(NamedTuple):
-    history: History
-    settings: Mapping[str, Any]
-    judged: Run
-    """The run under `settings`; with none, as it was recorded."""
+@dataclass(frozen=True)
+class Replay:
+    run: str
+    position: int
+    verdict: Verdict | None
+    recorded_verdict: Verdict | None
+    steps: list[Step]
+    """As recorded, whatever the settings."""
+    tasks: list[TaskStanding]
+    changed: list[OutcomeChange]
+    _found: list[Difference] = field(repr=False)
+    _headline: str = field(repr=False)
 
-    @property
-    def steps(self) -> list[Step]:
-        """As recorded, whatever the settings."""
-        hidden = self.history.hidden
-        return [
-            Step(
-                e.position, e.occurred_at, e.event.type, e.task, e.actor, e.source, describe(e.event), hidden.get(e.id)
-            )
-            for e in self.history.recorded
-            if hidden.get(e.id) != "duplicate"
-        ]
-
-    @property
-    def changed(self) -> list[Difference]:
-        return differences(_with_verdicts(self.history.run), _with_verdicts(self.judged)) if self.settings else []
+    def __str__(self) -> str:
+        return self._headline
 
 
-def replay_json(replay: Replay) -> dict[str, Any]:
-    run = replay.judged
-    return {
-        "run": run.id,
-        "position": run.position,
-        "verdict": run.verdict,
-        "recorded_verdict": replay.history.run.verdict,
-        "steps": [step._asdict() for step in replay.steps],
-        "tasks": [task_json(task) for task in run.tasks_in_order()],
-        "changed": [difference_json(difference) for difference in replay.changed],
-    }
+def replay_of(history: History, settings: Mapping[str, Any]) -> Replay:
+    recorded, hidden = history.run, history.hidden
+    run = judge_again(history, settings) if settings else recorded
+    steps = [
+        Step(e.position, e.occurred_at, e.event.type, e.task, e.actor, e.source, describe(e.event), hidden.get(e.id))
+        for e in history.recorded
+        if hidden.get(e.id) != "duplicate"
+    ]
+    found = differences(_with_verdicts(recorded), _with_verdicts(run)) if settings else []
+    status, changed = status_of(run, run.position), list(map(outcome_change, found))
+    return Replay(run.id, run.position, run.verdict, recorded.verdict, steps, status.tasks, changed, found, str(status))
+
+
+def changes_in_words(replay: Replay) -> list[tuple[Subject, Outcome | None, Outcome | None]]:
+    return [(subject, was, now) for _, subject, was, now in replay._found]
 
 
 def _with_verdicts(run: Run) -> dict[Subject, Outcome]:

@@ -1,14 +1,18 @@
-"""Where a run stands, task by task."""
+"""Where a run stands: its tasks, its phases, what can start, and the conflicts between tasks."""
 
 from collections import Counter
-from typing import TypedDict
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
-from batonlog.domain.state import Gates, Run, Task, gate_status
+from batonlog.domain.conflicts import Conflict, conflicts_of_phase
+from batonlog.domain.rules import phases
+from batonlog.domain.state import Gates, Phase, Run, Task, gate_status
 from batonlog.domain.values import GateStatus, TaskStatus, Verdict
 from batonlog.domain.wording import counted
 
 
-class HeadingJson(TypedDict):
+@dataclass(frozen=True)
+class TaskHeading:
     """How every answer begins a task."""
 
     task: str
@@ -16,84 +20,171 @@ class HeadingJson(TypedDict):
     title: str | None
     agent: str | None
     status: TaskStatus
-
-
-class TaskJson(HeadingJson):
-    interrupted: bool
     reason: str | None
     attempt: int
+    verdict: Verdict | None
+
+
+@dataclass(frozen=True)
+class TaskStanding(TaskHeading):
+    interrupted: bool
     done: int
     total: int | None
-    verdict: Verdict | None
     score: float | None
     gates: dict[str, GateStatus | None]
     gates_pending: list[str]
 
 
-class PhaseGatesJson(TypedDict):
+@dataclass(frozen=True)
+class PhaseGates:
     phase: str
     closed: bool
     gates: dict[str, GateStatus | None]
 
 
-class StatusJson(TypedDict):
+@dataclass(frozen=True)
+class Status:
     run: str
     position: int
     status: str
     verdict: Verdict | None
     score: float | None
-    tasks: list[TaskJson]
-    phases: list[PhaseGatesJson]
+    tasks: list[TaskStanding]
+    phases: list[PhaseGates]
+
+    def __str__(self) -> str:
+        """`Run r1 is open: WARN so far. 3 tasks: 2 completed, 1 in progress.`"""
+        verdict = self.verdict and f": {self.verdict}{' so far' if self.status == 'open' else ''}"
+        counts = Counter(shown_status(task).replace("_", " ") for task in self.tasks)
+        tasks = ", ".join(f"{number:,} {word}" for word, number in sorted(counts.items()))
+        summary = f"{counted(counts.total(), 'task')}: {tasks}" if counts else "No tasks yet"
+        return f"Run {self.run} is {self.status}{verdict or ''}. {summary}."
 
 
-def status_json(run: Run, position: int) -> StatusJson:
-    phases = {name: run.phases[name] for name in run.phase_order() if name}
-    return {
-        "run": run.id,
-        "position": position,
-        "status": run.status,
-        "verdict": run.worst_verdict,
-        "score": run.score,
-        "tasks": [task_json(task) for task in run.tasks_in_order()],
-        "phases": [
-            {"phase": name, "closed": phase.closure is not None, "gates": gates_json(phase.gates)}
-            for name, phase in phases.items()
-        ],
-    }
+@dataclass(frozen=True)
+class ConflictStanding:
+    file: str
+    tasks: list[str]
+    status: Literal["open", "resolved"]
+    resolution: str | None
+    declared: bool
 
 
-def heading_json(task: Task) -> HeadingJson:
-    return {"task": task.id, "phase": task.phase, "title": task.title, "agent": task.agent, "status": task.status}
+@dataclass(frozen=True)
+class CriterionStanding:
+    name: str
+    outcome: Literal["met", "unmet", "waived"]
+    detail: str | None
 
 
-def task_json(task: Task) -> TaskJson:
-    change = task.last_change
-    return {
-        **heading_json(task),
-        "interrupted": bool(change and change.interrupted),
-        "reason": change.reason if change else None,
-        "attempt": task.attempt,
-        "done": len(task.done),
-        "total": task.total,
-        "verdict": task.verdict,
-        "score": task.score,
-        "gates": gates_json(task.gates),
-        "gates_pending": task.gates_pending,
-    }
+@dataclass(frozen=True)
+class MeasuredTask(TaskStanding):
+    metrics: dict[str, float]
 
 
-def shown_status(task: TaskJson) -> str:
-    return "interrupted" if task["interrupted"] else task["status"]
+@dataclass(frozen=True)
+class PhaseStanding(PhaseGates):
+    run: str
+    title: str | None
+    closed_at: str | None
+    reason: str | None
+    can_close: bool
+    criteria: list[CriterionStanding]
+    tasks: list[MeasuredTask]
+    conflicts: list[ConflictStanding]
 
 
-def headline(status: StatusJson) -> str:
-    """`Run r1 is open: WARN so far. 3 tasks: 2 completed, 1 in progress.`"""
-    verdict = status["verdict"] and f": {status['verdict']}{' so far' if status['status'] == 'open' else ''}"
-    counts = Counter(shown_status(task).replace("_", " ") for task in status["tasks"])
-    tasks = ", ".join(f"{number:,} {word}" for word, number in sorted(counts.items()))
-    summary = f"{counted(counts.total(), 'task')}: {tasks}" if counts else "No tasks yet"
-    return f"Run {status['run']} is {status['status']}{verdict or ''}. {summary}."
+class RunSummary(NamedTuple):
+    run: str
+    status: str
+    kind: str
+    verdict: str | None
+    score: float | None
+    tasks: int
+    started_at: str | None
+    finished_at: str | None
+    git_commit: str | None
 
 
-def gates_json(gates: Gates) -> dict[str, GateStatus | None]:
+class Readiness(NamedTuple):
+    ready: list[str]
+    waiting: dict[str, list[str]]
+    """For each other task that has work left and is not in progress, why it is not ready."""
+
+
+def status_of(run: Run, position: int) -> Status:
+    tasks = [task_standing(task) for task in run.tasks_in_order()]
+    gates = [_phase_gates(name, run.phases[name]) for name in run.phase_order() if name]
+    return Status(run.id, position, run.status, run.worst_verdict, run.score, tasks, gates)
+
+
+def heading(task: Task) -> dict[str, Any]:
+    """The fields of a `TaskHeading`."""
+    reason = task.last_change.reason if task.last_change else None
+    return vars(
+        TaskHeading(task.id, task.phase, task.title, task.agent, task.status, reason, task.attempt, task.verdict)
+    )
+
+
+def task_standing(task: Task) -> TaskStanding:
+    return TaskStanding(
+        **heading(task),
+        interrupted=bool(task.last_change and task.last_change.interrupted),
+        done=len(task.done),
+        total=task.total,
+        score=task.score,
+        gates=gate_statuses(task.gates),
+        gates_pending=task.gates_pending,
+    )
+
+
+def shown_status(task: TaskStanding) -> str:
+    return "interrupted" if task.interrupted else task.status
+
+
+def gate_statuses(gates: Gates) -> dict[str, GateStatus | None]:
     return {gate: gate_status(subjects) for gate, subjects in gates.items()}
+
+
+def readiness(run: Run, *, retry: bool = False) -> Readiness:
+    """A failed or blocked task is ready only on request, or a loop over the ready tasks would never end."""
+    reasons = {
+        task.id: phases.obstacles(run, task) or ([] if retry or task.status == "pending" else [f"it is {task.status}"])
+        for task in run.tasks_in_order()
+        if task.status not in ("in_progress", "completed")
+    }
+    waiting = {task: why for task, why in reasons.items() if why}
+    return Readiness([task for task in reasons if task not in waiting], waiting)
+
+
+def conflict_standing(conflict: Conflict) -> ConflictStanding:
+    file, tasks, resolution, declared = conflict
+    return ConflictStanding(file, list(tasks), "resolved" if resolution else "open", resolution, declared)
+
+
+def phase_standing(run: Run, name: str) -> PhaseStanding:
+    phase, planned = phases.require_known(run, name), run.planned_phases.get(name)
+    criteria = _criteria(run, name, phase)
+    return PhaseStanding(
+        **vars(_phase_gates(name, phase)),
+        run=run.id,
+        title=planned.title if planned else None,
+        closed_at=phase.closed_at,
+        reason=phase.closure.reason if phase.closure else None,
+        can_close=not (phase.closure or run.finish) and all(each.outcome == "met" for each in criteria),
+        criteria=criteria,
+        tasks=[MeasuredTask(**vars(task_standing(task)), metrics=dict(task.metrics)) for task in run.tasks_of(name)],
+        conflicts=[conflict_standing(conflict) for conflict in conflicts_of_phase(run, name)],
+    )
+
+
+def _phase_gates(name: str, phase: Phase) -> PhaseGates:
+    return PhaseGates(name, phase.closure is not None, gate_statuses(phase.gates))
+
+
+def _criteria(run: Run, name: str, phase: Phase) -> list[CriterionStanding]:
+    """Those of a closed phase are as they came out then; those of an open one, as they stand."""
+    if phase.closure:
+        return [CriterionStanding(each.name, each.outcome, each.detail) for each in phase.closure.criteria]
+    demands = phases.demands(run, name)
+    return [CriterionStanding(each.name, "unmet" if each.shortfall else "met", each.shortfall) for each in demands]

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from batonlog.domain.entries import Entry
-from batonlog.domain.events import GateEvaluated
-from batonlog.domain.naming import natural_order
+from batonlog.domain.events import Entry, GateEvaluated
 from batonlog.domain.state import Run, Standing, Task
+from batonlog.domain.wording import natural_order
 
 _LONGEST_FOLDER = 40
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, cast, get_args
 
-from batonlog.domain.entries import Entry
-from batonlog.domain.events import Commit, FilesChanged, TaskStatusChanged
+from batonlog.domain.events import Commit, Entry, FilesChanged, TaskStatusChanged
 from batonlog.domain.history import History
 from batonlog.domain.paths import is_absolute, relative_path
 from batonlog.domain.state import Task

@@ -16,8 +16,8 @@ from batonlog.domain import limits
 from batonlog.domain.errors import BadInput
 from batonlog.domain.wording import counted
 from batonlog.store import checks, form, merkle
+from batonlog.store.checks import Seen
 from batonlog.store.reader import Reader
-from batonlog.store.seen import Seen
 
 FORMAT = 1
 _FIRST_LINE = b'{"batonlog_bundle":%d}' % FORMAT
@@ -38,7 +38,7 @@ def looks_like_one(start: bytes) -> bool:
 
 def write(reader: Reader, run: str | None, out: BinaryIO) -> int:
     """Returns the count. A damaged event is a StoreError, since a fresh root would make it look sound."""
-    tree, erasures = merkle.Tree(), checks.Erasures()
+    tree, erasures = merkle.MerkleTree(), checks.Erasures()
     out.write(_FIRST_LINE + b"\n")
     with reader.guard, reader.backend.transaction(write=False):
         leaves = reader.leaves()
@@ -65,7 +65,7 @@ def read(stream: BinaryIO, place: str) -> Iterator[tuple[int, checks.Checked]]:
     lines = _lines(stream, place)
     number, line = next(lines, (1, b""))
     _check_first(line, f"{place}:{number}")
-    tree, erasures = merkle.Tree(), checks.Erasures()
+    tree, erasures = merkle.MerkleTree(), checks.Erasures()
     with closing(Seen()) as seen:
         for number, line in lines:
             if last := _LAST.fullmatch(line):
@@ -109,7 +109,7 @@ def _check_first(line: bytes, place: str) -> None:
         raise BadInput("this is not the first line of a bundle", place=place, hint=_AGAIN)
 
 
-def _check_last(count: int, root: str, tree: merkle.Tree, place: str) -> None:
+def _check_last(count: int, root: str, tree: merkle.MerkleTree, place: str) -> None:
     if count != tree.size:
         cause = f"the bundle should hold {counted(count, 'event')}, and holds {tree.size:,}"
         raise BadInput(cause, place=place, hint=_AGAIN)

@@ -1,5 +1,6 @@
 """What a stored event must be, wherever it lies: in a store, a bundle or a receipt."""
 
+import sqlite3
 from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple
 
@@ -129,3 +130,23 @@ class Erasures:
         for event_id, (number, _) in self._erased.items():
             if event_id not in self._explained:
                 yield number, "was erased, and no redaction accounts for it"
+
+
+class Seen:
+    """They spill into a nameless temporary file, so a log of any length needs the same memory."""
+
+    def __init__(self) -> None:
+        self._scratch = sqlite3.connect("")
+        self._scratch.execute("CREATE TABLE seen (id BLOB PRIMARY KEY, value) WITHOUT ROWID")
+
+    def add(self, event_id: str, value: int | bytes) -> bool:
+        """False, and the first value stays, if the id was seen before."""
+        insert = "INSERT OR IGNORE INTO seen VALUES (?, ?)"
+        return bool(self._scratch.execute(insert, (bytes.fromhex(event_id), value)).rowcount)
+
+    def get(self, event_id: str) -> int | bytes | None:
+        row = self._scratch.execute("SELECT value FROM seen WHERE id = ?", (bytes.fromhex(event_id),)).fetchone()
+        return row[0] if row else None
+
+    def close(self) -> None:
+        self._scratch.close()

@@ -10,9 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from batonlog.domain.entries import Fact
 from batonlog.domain.errors import Refused
-from batonlog.domain.events import ContentRedacted, FileImported
+from batonlog.domain.events import ContentRedacted, Fact, FileImported
 from batonlog.domain.redaction import Overlay, Secret
 from batonlog.store import checks, form
 from batonlog.store.reader import Row, damaged
@@ -31,7 +30,7 @@ class _Copy(NamedTuple):
 
 
 @dataclass
-class _Subject:
+class _Copies:
     """An event, and the copies of its body: the stored one or, once that is erased, its redactions, oldest first."""
 
     position: int
@@ -90,7 +89,7 @@ class Eraser:
 
         The copies are its redactions, and the events that other stores drew from the same file under the same key.
         """
-        families: dict[object, list[_Subject]] = defaultdict(list)
+        families: dict[object, list[_Copies]] = defaultdict(list)
         for subject in self._subjects(run, with_duplicates=True):
             header, is_imported = subject.header, _is_imported(subject)
             families[(header.key, header.type) if header.key and is_imported else header.id].append(subject)
@@ -104,18 +103,16 @@ class Eraser:
                 if _can_replace(subject, masked):
                     self._replace(subject, masked, reasons[-1])
 
-    def _subjects(
-        self, run: str, positions: set[int] | None = None, *, with_duplicates: bool = False
-    ) -> list[_Subject]:
+    def _subjects(self, run: str, positions: set[int] | None = None, *, with_duplicates: bool = False) -> list[_Copies]:
         """The run's erased events, those at `positions`, and on request those that share a key with an erased one."""
-        subjects: dict[str, _Subject] = {}
+        subjects: dict[str, _Copies] = {}
         erased = {
             row.position: checks.check_row(row).header for row in self._transaction.rows(run) if not row.parts.body
         }
         keys = {header.key for header in erased.values() if header.key} if with_duplicates else set()
         for row in self._transaction.rows(run):
             if header := erased.get(row.position):
-                subjects[header.id] = _Subject(row.position, header)
+                subjects[header.id] = _Copies(row.position, header)
             elif row.type == ContentRedacted.type or row.position in (positions or ()) or _has_key(row, keys):
                 parts, header, event = checks.check_row(row)
                 if isinstance(event, ContentRedacted):
@@ -124,14 +121,14 @@ class Eraser:
                     subjects[event.event].copies.append(_Copy(row.position, header, event.masked, event))
                 else:
                     body = {name: value for name, value in form.parse(parts.body).items() if name != "request"}
-                    subjects[header.id] = _Subject(row.position, header, [_Copy(row.position, header, body)])
+                    subjects[header.id] = _Copies(row.position, header, [_Copy(row.position, header, body)])
         for subject in subjects.values():
             if not subject.copies:
                 raise damaged(subject.position)
             subject.copies.sort(key=lambda copy: copy.header.order)
         return list(subjects.values())
 
-    def _replace(self, subject: _Subject, masked: Body, reason: str, secret: Secret | None = None) -> None:
+    def _replace(self, subject: _Copies, masked: Body, reason: str, secret: Secret | None = None) -> None:
         """Make `masked` the only body that the log states for an event."""
 
         def is_outdated(copy: _Copy) -> bool:
@@ -161,7 +158,7 @@ def _check_replacement(header: checks.Header, body: Body, masked: Body) -> None:
         raise ValueError("the file would no longer be JSON")
 
 
-def _can_replace(subject: _Subject, masked: Body) -> bool:
+def _can_replace(subject: _Copies, masked: Body) -> bool:
     try:
         _check_replacement(subject.header, subject.copies[-1].body, masked)
     except ValueError:
@@ -177,7 +174,7 @@ def _is_json(imported: Body) -> bool:
     return True
 
 
-def _is_imported(subject: _Subject) -> bool:
+def _is_imported(subject: _Copies) -> bool:
     return subject.header.type == FileImported.type or "source" in subject.copies[-1].body
 
 

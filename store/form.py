@@ -14,9 +14,8 @@ from typing import Any, NamedTuple
 from pydantic_core import ValidationError, from_json, to_json
 
 from batonlog.domain import limits, scoring
-from batonlog.domain.entries import Entry
 from batonlog.domain.errors import BadInput
-from batonlog.domain.events import EVENT_TYPES, BatchCompleted, Event
+from batonlog.domain.events import EVENT_TYPES, BatchCompleted, Entry, Event
 from batonlog.domain.values import explain
 
 FORMAT = 1

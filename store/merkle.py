@@ -21,7 +21,7 @@ def node_hash(left: bytes, right: bytes) -> bytes:
     return hashlib.sha256(b"\x01" + left + right).digest()
 
 
-class Tree:
+class MerkleTree:
     """A growing tree. It keeps the root of one full subtree for each bit set in `size`, largest first."""
 
     def __init__(self, leaves: Iterable[bytes] = ()) -> None:
@@ -51,7 +51,7 @@ class Tree:
 
 
 def root(leaves: Iterable[bytes]) -> bytes:
-    return Tree(leaves).root()
+    return MerkleTree(leaves).root()
 
 
 def inclusion_proof(leaves: Leaves, index: int, size: int) -> list[bytes]:
@@ -129,7 +129,7 @@ def _descend(subtree: range, index: int) -> tuple[range, range]:
 
 
 def _subtree_root(leaves: Leaves, subtree: range) -> bytes:
-    tree = Tree(leaves(subtree.start, subtree.stop))
+    tree = MerkleTree(leaves(subtree.start, subtree.stop))
     if tree.size != len(subtree):
         raise ValueError(f"asked for {len(subtree)} leaves from index {subtree.start}, and read {tree.size}")
     return tree.root()

@@ -15,7 +15,7 @@ from batonlog.domain.errors import StoreError
 from batonlog.domain.wording import listed
 from batonlog.store.backend import Backend, Busy
 from batonlog.store.form import FORMAT
-from batonlog.store.postgres_session import Session
+from batonlog.store.postgres_session import ServerSession
 
 _NAMES = ["stored_events", "stored_snapshots", "leaves", "keys", "meta"]
 _WITH_BODIES = _NAMES[:2]
@@ -50,7 +50,7 @@ _SEES_OLD_ROWS = """
 class PostgresBackend(Backend):
     def __init__(self, url: str) -> None:
         """Connects, and creates nothing."""
-        self._session = Session(url)
+        self._session = ServerSession(url)
         self.location = self._session.location
         self.events: _EventRecorder = _EventRecorder(self._session)
         self.snapshots: _SnapshotRecorder = _SnapshotRecorder(self._session, events_table_name="stored_snapshots")

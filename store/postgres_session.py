@@ -39,7 +39,7 @@ _HINTS = {
 """By SQLSTATE, or by its class."""
 
 
-class Session(PostgresDatastore):
+class ServerSession(PostgresDatastore):
     """Stands in for the library's pool, so that what the recorders do joins our transaction.
 
     Its errors are StoreErrors, which the recorders do not retry. A lost connection is replaced only between pieces of
@@ -139,7 +139,7 @@ class Session(PostgresDatastore):
             raise StoreError(
                 f"the connection was lost during the commit ({_reason(error)}), so it may or may not be recorded",
                 place=self.location,
-                hint="look in `batonlog log` before you repeat it; with the same --key, a repeat is always safe",
+                hint="look in `batonlog log` before you repeat it; with the same key, a repeat is always safe",
             ) from error
 
     def _explained(self, error: psycopg.Error) -> StoreError:

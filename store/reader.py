@@ -5,9 +5,8 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from batonlog.domain.entries import Entry
 from batonlog.domain.errors import StoreError
-from batonlog.domain.events import ContentRedacted, Event
+from batonlog.domain.events import ContentRedacted, Entry, Event
 from batonlog.domain.history import History, fold_plain
 from batonlog.domain.state import Run
 from batonlog.store import form

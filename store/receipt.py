@@ -8,7 +8,7 @@ from pydantic import Field
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.values import Model
 from batonlog.store import checks, form, merkle
-from batonlog.store.signed_note import Checkpoint
+from batonlog.store.signed_note import TreeHead
 
 
 class Receipt(Model):
@@ -35,7 +35,7 @@ class Receipt(Model):
         except BadInput as error:
             raise BadInput(f"is not a receipt ({error.cause})", place=place, hint=hint) from None
 
-    def check(self, checkpoint: Checkpoint, *, place: str) -> checks.Checked:
+    def check(self, checkpoint: TreeHead, *, place: str) -> checks.Checked:
         """The event, if it is at its position in the tree. Raises Refused."""
         try:
             checked = checks.check(self.event.encode())

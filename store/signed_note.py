@@ -148,7 +148,7 @@ class SigningKey:
 
 
 @dataclass(frozen=True)
-class Checkpoint:
+class TreeHead:
     """A tree head. As text it is what a seal signs."""
 
     origin: str

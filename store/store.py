@@ -79,12 +79,18 @@ class Store(Reader):
                     self._states.forget()
                 raise
 
+    @contextmanager
+    def trial(self, timeout: float | None = None) -> Iterator[Transaction]:
+        """`writing`, taken back at its end."""
+        with self.locked(timeout), suppress(_Undo), self.writing() as transaction:
+            yield transaction
+            raise _Undo
+
     def try_writing(self, timeout: float) -> None:
         """Raises what would stop a write, and changes nothing."""
-        with self.locked(timeout), suppress(_Undo), self.backend.transaction(write=True):
+        with self.trial(timeout):
             self.backend.set_meta("trial", "")
             self.backend.execute("INSERT INTO stored_events SELECT * FROM stored_events LIMIT 0")
-            raise _Undo
 
     def settle(self) -> None:
         """Rule out a commit that a killed writer left in SQLite's WAL but not in its index.

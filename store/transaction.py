@@ -8,12 +8,10 @@ from functools import lru_cache
 from eventsourcing.persistence import StoredEvent
 
 from batonlog.domain import secrets, times
-from batonlog.domain.catalog import Catalog
-from batonlog.domain.entries import Entry, Fact
 from batonlog.domain.errors import BadInput
-from batonlog.domain.events import Event
+from batonlog.domain.events import Entry, Event, Fact
 from batonlog.domain.history import History, is_correction
-from batonlog.domain.state import Run
+from batonlog.domain.state import Catalog, Run
 from batonlog.domain.values import identifier
 from batonlog.store import form
 from batonlog.store.merkle import leaf_hash
@@ -38,6 +36,8 @@ class Transaction:
         """Runs whose earlier events now read differently."""
         self.masked: set[str] = set()
         """The kinds of secret that were masked."""
+        self.cautions: list[str] = []
+        """What to warn of, if it is committed."""
         self._stale: set[str] = set()
         self._events: list[StoredEvent] = []
         self._leaves: list[tuple[int, bytes, int]] = []

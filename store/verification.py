@@ -8,13 +8,12 @@ from typing import NamedTuple
 from eventsourcing.persistence import Notification
 from pydantic_core import to_jsonable_python
 
-from batonlog.domain.catalog import Catalog
 from batonlog.domain.errors import StoreError
-from batonlog.domain.state import Run, RunRecord
+from batonlog.domain.state import Catalog, Run, RunRecord
 from batonlog.domain.wording import counted
 from batonlog.store import checks, form, merkle
+from batonlog.store.checks import Seen
 from batonlog.store.reader import Reader, as_bytes
-from batonlog.store.seen import Seen
 from batonlog.store.snapshots import Snapshots
 from batonlog.store.states import States
 
@@ -22,7 +21,8 @@ _MOST_PROBLEMS = 100
 _PAGE = 64
 
 
-class Problem(NamedTuple):
+@dataclass(frozen=True)
+class Problem:
     position: int | None
     message: str
 
@@ -55,7 +55,7 @@ class _Pass:
     def __init__(self, reader: Reader, seen: Seen) -> None:
         self._reader, self._backend, self._seen = reader, reader.backend, seen
         self._found = Verification()
-        self._tree = merkle.Tree()
+        self._tree = merkle.MerkleTree()
         self._erasures = checks.Erasures()
         self._clock: int | None = 0
         """The highest so far; None just after an event that cannot be read."""

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from batonlog.app.project import Project
-from batonlog.app.workspace import Workspace
+from batonlog.api.wiring import open_journal
+from batonlog.project.project import Project
 from tests import postgres
 from tests.shell import Baton, git
 
@@ -41,12 +41,12 @@ def baton():
 
 
 @pytest.fixture
-def workspace(request):
-    """The working folder's workspace. What it says is kept in `workspace.said`."""
+def journal(request):
+    """The working folder's journal. What it says is kept in `journal.said`."""
     if "backend" in request.fixturenames:
         request.getfixturevalue("backend")
     said = []
-    with Workspace(Project.find(), actor="tester", say=said.append) as opened:
+    with open_journal(Project.find(), actor="tester", say=said.append) as opened:
         opened.said = said
         yield opened
 

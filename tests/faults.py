@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app.opening import open_store
-from batonlog.app.project import Project
+from batonlog.journal.opening import open_store
+from batonlog.project.project import Project
 from tests.shell import PROGRAM
 
 

@@ -4,9 +4,9 @@ import zlib
 from contextlib import contextmanager
 from pathlib import Path
 
-from batonlog.app.project import Project
+from batonlog.api.wiring import open_journal
 from batonlog.app.trust import bundles
-from batonlog.app.workspace import Workspace
+from batonlog.project.project import Project
 from batonlog.store import form
 
 WORK = """
@@ -20,18 +20,18 @@ note done
 """Seven events: the batch is at position 4, the secret at 5 and the gate at 6."""
 
 
-def sql(workspace, statement, *parameters):
-    with workspace.store.locked(), workspace.store.backend.transaction(write=True):
-        return workspace.store.backend.execute(statement, *parameters)
+def sql(journal, statement, *parameters):
+    with journal.store.locked(), journal.store.backend.transaction(write=True):
+        return journal.store.backend.execute(statement, *parameters)
 
 
-def parts_at(workspace, position):
-    (row,) = workspace.store.rows(position - 1, position)
+def parts_at(journal, position):
+    (row,) = journal.store.rows(position - 1, position)
     return form.Parts.of(row.state)
 
 
-def put(workspace, position, state):
-    sql(workspace, "UPDATE stored_events SET state = ? WHERE originator_version = ?", bytes(state), position)
+def put(journal, position, state):
+    sql(journal, "UPDATE stored_events SET state = ? WHERE originator_version = ?", bytes(state), position)
 
 
 def with_body(parts, body):
@@ -40,21 +40,21 @@ def with_body(parts, body):
     return form.Parts(parts.header.replace(old, new), parts.salt, body)
 
 
-def holders(workspace, secret):
+def holders(journal, secret):
     """The rows, snapshots and files of a store that hold a text."""
     wanted = secret.encode()
-    found = [row.position for row in workspace.store.rows() if wanted in row.state]
-    snapshots = workspace.store.backend.execute("SELECT originator_id, state FROM stored_snapshots")
+    found = [row.position for row in journal.store.rows() if wanted in row.state]
+    snapshots = journal.store.backend.execute("SELECT originator_id, state FROM stored_snapshots")
     found += [name for name, state in snapshots if wanted in zlib.decompress(state)]
     # Closing the shared-memory file here would drop SQLite's locks on it, and it holds no content.
-    files = (path for path in workspace.project.folder.rglob("*") if path.is_file() and not path.name.endswith("-shm"))
+    files = (path for path in journal.project.folder.rglob("*") if path.is_file() and not path.name.endswith("-shm"))
     return found + [path.name for path in files if wanted in path.read_bytes()]
 
 
 @contextmanager
 def other_store(folder):
     said = []
-    with Workspace(Project.find(folder), actor="tester", say=said.append) as opened:
+    with open_journal(Project.find(folder), actor="tester", say=said.append) as opened:
         opened.said = said
         yield opened
 

@@ -40,7 +40,8 @@ def install(requirement, folder):
 
 
 @pytest.mark.parametrize("way", ["wheel from the sdist", "git URL"])
-def test_an_installed_copy_runs_the_example(way, source, tmp_path):
+def test_an_installed_copy_runs_the_example(way, source, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     if way == "git URL":
         requirement = f"git+{source.as_uri()}"
     else:

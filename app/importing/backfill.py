@@ -13,7 +13,7 @@ from batonlog.app.importing.versions import FileVersion, TreeVersion
 
 
 @dataclass
-class _Match:
+class _Alignment:
     """How far one file's two lists have been matched. Versions are given by their hashes."""
 
     offered: set[str] = field(default_factory=set)
@@ -28,7 +28,7 @@ class _Match:
 
 class Backfill:
     def __init__(self, versions: Iterable[TreeVersion]) -> None:
-        self._matches: dict[str, _Match] = defaultdict(_Match)
+        self._matches: dict[str, _Alignment] = defaultdict(_Alignment)
         for version in versions:
             for file in version.files:
                 self._matches[file.identity].offered.add(file.sha256)

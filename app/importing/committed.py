@@ -3,15 +3,16 @@
 import os
 import posixpath
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
-from batonlog.app.importing.outcome import FileOutcome
 from batonlog.app.importing.trees import Tree
 from batonlog.app.importing.versions import TreeReader, TreeVersion
-from batonlog.app.repository.git import LOG, git, git_text, head_commit
 from batonlog.domain import limits
 from batonlog.domain.errors import BadInput
 from batonlog.formats import planning
+from batonlog.project.git import LOG, git, git_text, head_commit
+from batonlog.projections.import_outcome import FileOutcome
 
 # Every option that a user's configuration could turn the other way is spelled out.
 _LOG = (
@@ -21,16 +22,16 @@ _LOG = (
 )
 
 
-class Change(NamedTuple):
+class _BlobChange(NamedTuple):
     path: str
     blob: str | None
     """None when the file is gone, or is no longer a regular file."""
     renamed_from: str | None = None
 
 
-class Commit(NamedTuple):
+class _Revision(NamedTuple):
     sha: str
-    changes: list[Change]
+    changes: list[_BlobChange]
 
 
 def read_commits(tree: Tree, say: Callable[[str], None]) -> list[TreeVersion]:
@@ -54,10 +55,15 @@ def read_commits(tree: Tree, say: Callable[[str], None]) -> list[TreeVersion]:
     return versions
 
 
-def _commits(tree: Tree, say: Callable[[str], None]) -> list[Commit]:
+def _commits(tree: Tree, say: Callable[[str], None]) -> list[_Revision]:
     is_shallow = git_text(tree.top, "rev-parse", "--is-shallow-repository")
     if is_shallow is None:
-        raise BadInput("git knows no repository here", place=str(tree.top), hint="import it without --history")
+        raise BadInput(
+            "git knows no repository here",
+            place=str(tree.top),
+            hint="import it without --history",
+            in_python="import it without `history`",
+        )
     if is_shallow == "true":
         say("Warning: this clone is shallow, so older versions are missing; `git fetch --unshallow` gets them")
     if head_commit(tree.top) is None:
@@ -65,29 +71,29 @@ def _commits(tree: Tree, say: Callable[[str], None]) -> list[Commit]:
     log = git(tree.top, *_LOG, "HEAD", "--", *tree.surroundings(), *tree.places)
     if log is None:
         raise BadInput("git cannot read this history", place=str(tree.top), hint="`git fsck` says why")
-    return [Commit(commit.sha, _candidates(tree, commit.changes)) for commit in _parse(log)]
+    return [_Revision(commit.sha, _candidates(tree, commit.changes)) for commit in _parse(log)]
 
 
-def _parse(log: bytes) -> list[Commit]:
+def _parse(log: bytes) -> list[_Revision]:
     """A commit's id, then for each change `:mode mode blob blob status` and one path, or two for a rename."""
-    commits: list[Commit] = []
+    commits: list[_Revision] = []
     words = map(os.fsdecode, log.split(b"\0"))
     for word in filter(None, map(str.strip, words)):
         if not word.startswith(":"):
-            commits.append(Commit(word, []))
+            commits.append(_Revision(word, []))
             continue
         _, mode, _, blob, status = word.split()
         before = next(words) if status.startswith("R") else None
-        commits[-1].changes.append(Change(next(words), blob if mode.startswith("100") else None, before))
+        commits[-1].changes.append(_BlobChange(next(words), blob if mode.startswith("100") else None, before))
     return commits
 
 
-def _candidates(tree: Tree, changes: Iterable[Change]) -> list[Change]:
+def _candidates(tree: Tree, changes: Iterable[_BlobChange]) -> list[_BlobChange]:
     """A rename becomes a removal and an addition, unless it gives a planning file another identity."""
     kept = []
     for change in changes:
         if change.renamed_from and not _changes_identity(change.renamed_from, change.path):
-            kept += [Change(change.renamed_from, None), change._replace(renamed_from=None)]
+            kept += [_BlobChange(change.renamed_from, None), change._replace(renamed_from=None)]
         else:
             kept.append(change)
     return [change for change in kept if tree.is_candidate(change.path) and change.path.isprintable()]
@@ -99,16 +105,16 @@ def _changes_identity(before: str, after: str) -> bool:
     return is_same_kind and before.split("/")[-2:] != after.split("/")[-2:]
 
 
-def _under_last_names(commits: list[Commit]) -> list[Commit]:
+def _under_last_names(commits: list[_Revision]) -> list[_Revision]:
     """A renumbered plan is one task, so its early versions go by the name that it ended up with."""
     last_name: dict[str, str] = {}
     renamed = []
     for commit in reversed(commits):
-        changes = [Change(last_name.get(change.path, change.path), change.blob) for change in commit.changes]
+        changes = [_BlobChange(last_name.get(change.path, change.path), change.blob) for change in commit.changes]
         for change, named in zip(commit.changes, changes, strict=True):
             if change.renamed_from:
                 last_name[change.renamed_from] = named.path
-        renamed.append(Commit(commit.sha, changes))
+        renamed.append(_Revision(commit.sha, changes))
     return renamed[::-1]
 
 
@@ -139,4 +145,4 @@ def _too_large(name: str) -> FileOutcome:
 
 def _in_the_past(file: FileOutcome, commit: str) -> FileOutcome:
     """Nobody can mend an old version, so it does not fail every import to come."""
-    return file._replace(result="skipped", reason=f"in commit {commit[:7]}, {file.reason}", git_commit=commit)
+    return replace(file, result="skipped", reason=f"in commit {commit[:7]}, {file.reason}", git_commit=commit)

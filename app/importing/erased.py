@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 from batonlog.app.importing.versions import FileVersion
 from batonlog.domain import limits
-from batonlog.domain.entries import Fact
-from batonlog.domain.events import FileImported
+from batonlog.domain.events import Fact, FileImported
 from batonlog.domain.redaction import MASK, SHORTEST, Overlay, Secret
 
 _MOST_VERSIONS = 8

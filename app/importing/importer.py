@@ -6,66 +6,64 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from batonlog.app.importing.backfill import Backfill
-from batonlog.app.importing.checkpoints import CheckpointImporter
+from batonlog.app.importing.checkpoint_runs import CheckpointImporter
 from batonlog.app.importing.committed import read_commits
-from batonlog.app.importing.deleted import drop_deleted_plans
 from batonlog.app.importing.ledger import Ledger
-from batonlog.app.importing.on_disk import read_disk
-from batonlog.app.importing.outcome import FileOutcome, ImportOutcome
-from batonlog.app.importing.planning import finished_runs, import_planning
+from batonlog.app.importing.planning_runs import drop_deleted_plans, finished_runs, import_planning
 from batonlog.app.importing.trees import trees_for
-from batonlog.app.importing.versions import TreeVersion
-from batonlog.app.workspace import Workspace
-from batonlog.domain.catalog import Catalog
+from batonlog.app.importing.versions import TreeVersion, read_disk
 from batonlog.domain.errors import BadInput
 from batonlog.domain.history import History
+from batonlog.domain.state import Catalog
+from batonlog.journal.journal import Journal
+from batonlog.projections.import_outcome import FileOutcome, Imported, account, remarks
 from batonlog.store.transaction import Transaction
 
 Paths = Sequence[str | os.PathLike[str]]
 
 
-def import_paths(
-    workspace: Workspace, paths: Paths = (), *, history: bool = False, dry_run: bool = False
-) -> ImportOutcome:
+def import_paths(journal: Journal, paths: Paths = (), *, history: bool = False, dry_run: bool = False) -> Imported:
     """Import files and folders, or else the project's usual places. A bad file is reported and stops no other."""
     bundles = [path for path in paths if _is_bundle(Path(path))]
     others = [path for path in paths if path not in bundles]
-    files = [_import_bundle(workspace, Path(path), dry_run=dry_run) for path in bundles]
+    files = [_import_bundle(journal, Path(path), dry_run=dry_run) for path in bundles]
     if others or not paths:
-        files += _import_trees(workspace, others, history=history, dry_run=dry_run)
-    return ImportOutcome(dry_run, files)
+        files += _import_trees(journal, others, history=history, dry_run=dry_run)
+    for remark in remarks(files):
+        journal.say(remark)
+    return account(files, dry_run=dry_run)
 
 
 def import_bytes(
-    workspace: Workspace, transaction: Transaction, path: str | os.PathLike[str], data: bytes, actor: str | None = None
+    journal: Journal, transaction: Transaction, path: str | os.PathLike[str], data: bytes, actor: str | None = None
 ) -> list[FileOutcome]:
     """Record `data` as a version of a file, whatever the file holds by now. A relative path is from the project root.
 
     The file's own outcome comes first. Others follow if it is a plan that changes what its neighbours state.
     """
-    tree = trees_for(workspace.project, [workspace.project.worktree / Path(path)])[0]
+    tree = trees_for(journal.project, [journal.project.worktree / Path(path)])[0]
     name = tree.places[0]
     version = read_disk(tree, instead={name: data})
-    ledger = Ledger(transaction.catalog, transaction.history, transaction, actor or workspace.actor)
+    ledger = Ledger(transaction.catalog, transaction.history, transaction, actor or journal.actor)
     return sorted([*version.unread, *_record(ledger, [version])], key=lambda file: file.path != name)
 
 
-def _import_trees(workspace: Workspace, paths: Paths, *, history: bool, dry_run: bool) -> list[FileOutcome]:
+def _import_trees(journal: Journal, paths: Paths, *, history: bool, dry_run: bool) -> list[FileOutcome]:
     by_tree = [
-        [*(read_commits(tree, workspace.say) if history else ()), read_disk(tree)]
-        for tree in trees_for(workspace.project, paths)
+        [*(read_commits(tree, journal.say) if history else ()), read_disk(tree)]
+        for tree in trees_for(journal.project, paths)
     ]
     read = [version for versions in by_tree for version in versions]
-    files = [*_missing(workspace, paths, read), *(file for version in read for file in version.unread)]
-    if workspace.exists or any(version.files for version in read):
-        with _ledger(workspace, dry_run=dry_run) as ledger:
+    files = [*_missing(journal, paths, read), *(file for version in read for file in version.unread)]
+    if journal.exists or any(version.files for version in read):
+        with _ledger(journal, dry_run=dry_run) as ledger:
             for versions in by_tree:
                 recorded = _record(ledger, versions)
                 deleted = drop_deleted_plans(ledger, versions[-1].tree, {file.run for file in recorded})
                 files += _without_repeats([*recorded, *deleted])
             for finish in finished_runs(ledger, files):
                 reopen = f"batonlog retract {finish.position} --reason reopened"
-                workspace.say(f"Warning: run {finish.run} is {finish.event.status}; `{reopen}` opens it again")
+                journal.say(f"Warning: run {finish.run} is {finish.event.status}; `{reopen}` opens it again")
     return files
 
 
@@ -82,28 +80,28 @@ def _record(ledger: Ledger, versions: list[TreeVersion]) -> list[FileOutcome]:
 
 def _without_repeats(files: list[FileOutcome]) -> list[FileOutcome]:
     """A file is called unchanged once, and not at all if another of its versions was recorded."""
-    recorded = {file.path for file in files if file.events}
+    recorded = {file.path for file in files if file.recorded}
     as_before = {file.path: file for file in files if file.result == "unchanged" and file.path not in recorded}
     return [file for file in files if file.result != "unchanged" or as_before.get(file.path) is file]
 
 
-def _missing(workspace: Workspace, paths: Paths, read: list[TreeVersion]) -> Iterator[FileOutcome]:
+def _missing(journal: Journal, paths: Paths, read: list[TreeVersion]) -> Iterator[FileOutcome]:
     """The named paths that neither exist nor were found in git."""
     for path in paths:
         if not os.path.lexists(path):
-            (tree,) = trees_for(workspace.project, [path])
+            (tree,) = trees_for(journal.project, [path])
             if not any(tree.is_chosen(file.path) for version in read for file in version.files):
                 yield FileOutcome.error(os.fspath(path), "no such file or folder")
 
 
 @contextmanager
-def _ledger(workspace: Workspace, *, dry_run: bool) -> Iterator[Ledger]:
+def _ledger(journal: Journal, *, dry_run: bool) -> Iterator[Ledger]:
     if not dry_run:
-        with workspace.writing() as transaction:
-            yield Ledger(transaction.catalog, transaction.history, transaction, workspace.actor)
-    elif workspace.exists:
-        with workspace.store.reading() as states:
-            yield Ledger(states.catalog, workspace.store.history)
+        with journal.writing() as transaction:
+            yield Ledger(transaction.catalog, transaction.history, transaction, journal.actor)
+    elif journal.exists:
+        with journal.store.reading() as states:
+            yield Ledger(states.catalog, journal.store.history)
     else:
         yield Ledger(Catalog(), lambda run: History.of(run, ()))
 
@@ -116,11 +114,11 @@ def _is_bundle(path: Path) -> bool:
     return bundles.is_bundle(path)
 
 
-def _import_bundle(workspace: Workspace, path: Path, *, dry_run: bool) -> FileOutcome:
+def _import_bundle(journal: Journal, path: Path, *, dry_run: bool) -> FileOutcome:
     from batonlog.app.trust import bundles
 
     try:
-        merged = bundles.import_bundle(workspace, path, dry_run=dry_run)
+        merged = bundles.import_bundle(journal, path, dry_run=dry_run)
     except BadInput as error:
         return FileOutcome.of_error(str(path), error)
-    return FileOutcome(str(path), "new" if merged.new else "unchanged", format="bundle", events=merged.new)
+    return FileOutcome(str(path), "new" if merged.new else "unchanged", format="bundle", recorded=merged.new)

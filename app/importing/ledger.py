@@ -3,22 +3,24 @@
 Superseding an event makes the store fold its whole run again. A ledger folds one task at a time instead.
 """
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
-from batonlog.app.writes.keys import digest
-from batonlog.domain.catalog import Catalog, Listing
+from pydantic_core import to_json
+
+from batonlog.domain import secrets
 from batonlog.domain.commands import FinishRun
-from batonlog.domain.entries import Entry, Fact
-from batonlog.domain.events import CheckpointExpired, Event, FileImported, RunFinished, RunStarted
+from batonlog.domain.events import CheckpointExpired, Entry, Event, Fact, FileImported, RunFinished, RunStarted
 from batonlog.domain.evolve import fold
 from batonlog.domain.history import History
 from batonlog.domain.policy import Policy
 from batonlog.domain.rules import runs as run_rules
-from batonlog.domain.state import Task
+from batonlog.domain.state import Catalog, Listing, Task
+from batonlog.journal.keys import digest
 from batonlog.store.transaction import Transaction
 
 _AFTER_EVERY_CLOCK = 2**63
@@ -208,3 +210,28 @@ def unrecorded(fact: Fact, source: str) -> Entry[Event]:
 
 def folded(task: str, entries: Iterable[Entry[Event]]) -> Task:
     return fold("", entries).tasks.get(task) or Task(task)
+
+
+def version_key(run: str, imported: FileImported) -> str:
+    """It and `fingerprint` go into headers, which can never change.
+
+    They depend only on the run and the file, so stores that import the same files can be merged without doubling.
+    """
+    return digest(run, imported.identity, imported.version, _without_secrets(to_json(imported.content).decode()))
+
+
+def fingerprint(fact: Fact) -> str:
+    """The same for a fact in every version of its file. It is recorded as the event's `request`."""
+    data = fact.event.model_dump_json(exclude_defaults=True)
+    return digest(fact.task, fact.occurred_at, fact.event.type, _without_secrets(data))
+
+
+def fingerprint_of(entry: Entry[Event]) -> str:
+    """A redaction drops `request`, which would confirm a guess at the secret."""
+    return entry.request or fingerprint(Fact(entry.event, entry.task, entry.occurred_at))
+
+
+def _without_secrets(data: str) -> str:
+    if secrets.might_hold_secret(data) and (masked := secrets.mask_value(json.loads(data)))[1]:
+        return json.dumps(masked[0])
+    return data

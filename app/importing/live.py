@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from batonlog.domain import events as e
 from batonlog.domain import times
-from batonlog.domain.entries import Entry, Fact
+from batonlog.domain.events import Entry, Fact
 from batonlog.domain.history import entries_of
 from batonlog.domain.values import ENDED
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from batonlog.app.project import Project
 from batonlog.formats import planning
+from batonlog.project.project import Project
 from batonlog.projections.checkpoints.places import PROGRESS, QA
 
 PLANNING = ".planning"
@@ -46,7 +46,7 @@ class Tree:
         return os.path.lexists(self.top / name)
 
 
-class _Location(NamedTuple):
+class _Whereabouts(NamedTuple):
     top: Path
     name: str
     is_in_usual_place: bool
@@ -96,7 +96,7 @@ def _places(path: Path) -> list[Path]:
     return usual if is_project else [path]
 
 
-def _locate(project: Project, place: Path) -> _Location:
+def _locate(project: Project, place: Path) -> _Whereabouts:
     """A place is named from this project's root, else from the root of the project it is in, else from its folder."""
     usual = _usual_place_around(place)
     holder = (usual or place).parent
@@ -104,10 +104,10 @@ def _locate(project: Project, place: Path) -> _Location:
     holder = Path(os.path.realpath(holder))
     for top in (project.worktree, project.root):
         if holder.is_relative_to(top) and (holder == top or not usual or _is_part_of(project, holder)):
-            return _Location(top, (holder / name).relative_to(top).as_posix(), usual is not None)
+            return _Whereabouts(top, (holder / name).relative_to(top).as_posix(), usual is not None)
     if not usual and (holder / name).is_relative_to(project.worktree):
-        return _Location(project.worktree, ".", False)
-    return _Location(holder, name.as_posix(), usual is not None)
+        return _Whereabouts(project.worktree, ".", False)
+    return _Whereabouts(holder, name.as_posix(), usual is not None)
 
 
 def _usual_place_around(place: Path) -> Path | None:

@@ -1,22 +1,25 @@
-"""From the bytes of a tree's files to the facts that they state. Nothing here touches the store."""
+"""From a tree's files to the facts that they state. Nothing here touches the store."""
 
+import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
+from pathlib import Path
 
-from batonlog.app.importing.outcome import FileOutcome
 from batonlog.app.importing.trees import PLANNING, Tree, planning_folder
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import FileImported
-from batonlog.domain.naming import SortKey, natural_order
-from batonlog.formats import planning
+from batonlog.domain.wording import SortKey, natural_order
+from batonlog.formats import planning, text
 from batonlog.formats.checkpoints import read_checkpoint
 from batonlog.formats.checkpoints.recognition import is_backup
 from batonlog.formats.reading import Reading
 from batonlog.formats.text import Decoded, decode
+from batonlog.project.locating import STORE_FOLDER
+from batonlog.projections.import_outcome import FileOutcome
 
 
 @dataclass(frozen=True)
@@ -125,7 +128,12 @@ def _read_checkpoint(name: str, text: str, *, is_named: bool) -> Reading | FileO
         return FileOutcome(name, "skipped", f"{error.place or name}: is no checkpoint, and {error.cause}")
     if reading is None and is_named:
         hint = "a test report goes to `batonlog gate record --from`"
-        raise BadInput("is no checkpoint, planning file or bundle", place=name, hint=hint)
+        raise BadInput(
+            "is no checkpoint, planning file or bundle",
+            place=name,
+            hint=hint,
+            in_python="a test report goes to `task.gate(name, reports=…)`",
+        )
     return reading or FileOutcome.skipped(name, "is JSON, but no checkpoint")
 
 
@@ -144,3 +152,64 @@ def _checkpoint_order(file: FileVersion) -> tuple[bool, SortKey, str, SortKey]:
     stated_time = (reading.facts[-1].occurred_at or "") if reading.facts else ""
     phase_and_agent = file.identity.partition(":")[2]
     return reading.task is None, natural_order(phase_and_agent), stated_time, natural_order(file.path)
+
+
+_NEVER_ENTERED = (".git", STORE_FOLDER, "node_modules")
+
+
+def read_disk(tree: Tree, instead: Mapping[str, bytes] | None = None) -> TreeVersion:
+    """`instead` gives the bytes of some files, whatever the disk has."""
+    found: dict[str, bytes | FileOutcome] = {}
+    for place in dict.fromkeys([*tree.surroundings(), *tree.places]):
+        found.update(_walk(tree, place))
+    found.update(instead or {})
+    files = {name: each for name, each in found.items() if isinstance(each, bytes)}
+    version = TreeReader(tree).read(files, set(filter(tree.is_chosen, files)), tree.has)
+    version.unread += [each for name, each in found.items() if isinstance(each, FileOutcome) and tree.is_chosen(name)]
+    return version
+
+
+def _walk(tree: Tree, name: str) -> Iterator[tuple[str, bytes | FileOutcome]]:
+    """Each candidate at or under a name, with its bytes or with why they cannot be had."""
+    if not tree.has(name):
+        return
+    path = tree.top / name
+    is_folder = os.path.isdir(path)
+    if not (is_folder or tree.is_candidate(name)):
+        if planning_folder(name) and (ending := planning.near_miss(name)):
+            yield name, FileOutcome.skipped(_printable(name), f"its name does not end in {ending}")
+    elif reason := _reason_to_skip(tree, name, is_folder=is_folder):
+        yield name, (FileOutcome.error if name in tree.places else FileOutcome.skipped)(_printable(name), reason)
+    elif is_folder:
+        yield from _walk_folder(tree, name)
+    else:
+        try:
+            yield name, text.read_bytes(path, place=name)
+        except BadInput as error:
+            yield name, FileOutcome.of_error(name, error)
+
+
+def _walk_folder(tree: Tree, name: str) -> Iterator[tuple[str, bytes | FileOutcome]]:
+    try:
+        members = set(os.listdir(tree.top / name))
+    except OSError as error:
+        yield name, FileOutcome.error(name, f"cannot be read ({error.strerror})")
+        return
+    for member in sorted(members.difference(_NEVER_ENTERED)):
+        yield from _walk(tree, member if name == "." else f"{name}/{member}")
+
+
+def _reason_to_skip(tree: Tree, name: str, *, is_folder: bool) -> str | None:
+    path = tree.top / name
+    if name != _printable(name):
+        return "its name is not valid UTF-8; rename it"
+    if path.is_symlink():
+        if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(tree.top)):
+            return "is a link that leads outside the project; name its target to import that"
+        if is_folder and name not in tree.surroundings():
+            return "is a link to a folder, which is not followed"
+    return None if is_folder or os.path.isfile(path) else "is not a regular file"
+
+
+def _printable(name: str) -> str:
+    return name.encode(errors="backslashreplace").decode()

@@ -2,65 +2,70 @@
 
 from collections.abc import Callable, Sequence
 
-from batonlog.app import reading
-from batonlog.app.workspace import Workspace
 from batonlog.domain import addressing
-from batonlog.domain.conflicts import Conflict, conflicts_in
-from batonlog.domain.naming import plain_phase
+from batonlog.domain.conflicts import conflicts_in
 from batonlog.domain.state import Run
-from batonlog.projections import phases
-from batonlog.projections.brief import Brief, brief_json
+from batonlog.domain.wording import plain_phase
+from batonlog.journal import histories
+from batonlog.journal.journal import Journal
+from batonlog.projections import status
+from batonlog.projections.brief import Brief, brief_for
 
 
-def ready(workspace: Workspace, run: str | None = None, *, retry: bool = False) -> phases.Readiness:
-    if run is None and not reading.run_ids(workspace):
-        return phases.Readiness([], {})
-    run_id = reading.run_to_read(workspace, run)
-    with workspace.store.reading() as states:
-        return phases.readiness(states.run(run_id), retry=retry)
+def standing(journal: Journal, run: str, task: str) -> status.TaskStanding:
+    with journal.store.reading() as states:
+        return status.task_standing(states.run(run).tasks[task])
 
 
-def brief(workspace: Workspace, task: str, run: str | None = None, point: str | None = None) -> Brief:
+def ready(journal: Journal, run: str | None = None, *, retry: bool = False) -> status.Readiness:
+    if run is None and not histories.run_ids(journal):
+        return status.Readiness([], {})
+    run_id = histories.run_to_read(journal, run)
+    with journal.store.reading() as states:
+        return status.readiness(states.run(run_id), retry=retry)
+
+
+def brief(journal: Journal, task: str, run: str | None = None, point: str | None = None) -> Brief:
     if point is None:
-        run = _run_with(workspace, run, lambda each: addressing.matching_tasks(each, task))
-    history = reading.history(workspace, run, point)
-    return brief_json(history, history.run.tasks[addressing.named_task(history.run, task)])
+        run = _run_with(journal, run, lambda each: addressing.matching_tasks(each, task))
+    history = histories.history(journal, run, point)
+    return brief_for(history, history.run.tasks[addressing.named_task(history.run, task)])
 
 
-def conflicts(workspace: Workspace, run: str | None = None) -> list[Conflict]:
-    if run is None and not reading.run_ids(workspace):
+def conflicts(journal: Journal, run: str | None = None) -> list[status.ConflictStanding]:
+    if run is None and not histories.run_ids(journal):
         return []
-    run_id = reading.run_to_read(workspace, run)
-    with workspace.store.reading() as states:
-        return conflicts_in(states.run(run_id))
+    run_id = histories.run_to_read(journal, run)
+    with journal.store.reading() as states:
+        return list(map(status.conflict_standing, conflicts_in(states.run(run_id))))
 
 
-def phase(workspace: Workspace, name: str, run: str | None = None) -> phases.PhaseJson:
+def phase(journal: Journal, name: str, run: str | None = None) -> status.PhaseStanding:
     name = plain_phase(name)
-    run_id = _run_with(workspace, run, lambda each: name in each.phases)
-    with workspace.store.reading() as states:
-        return phases.phase_json(states.run(run_id), name)
+    run_id = _run_with(journal, run, lambda each: name in each.phases)
+    with journal.store.reading() as states:
+        return status.phase_standing(states.run(run_id), name)
 
 
-def open_tasks(workspace: Workspace, run: str | None = None) -> dict[str, bool]:
+def open_tasks(journal: Journal, run: str | None = None) -> dict[str, bool]:
     """The tasks of the named run, or else of all open runs, and whether each is in progress."""
-    if not workspace.exists:
+    if not journal.exists:
         return {}
-    with workspace.store.reading() as states:
+    with journal.store.reading() as states:
         runs = list(map(states.run, [addressing.named_run(states.catalog, run)] if run else states.catalog.open_runs()))
         return {task: any(task in other.active for other in runs) for each in runs for task in each.tasks}
 
 
-def declarer(workspace: Workspace, run: str | None, others: Sequence[str]) -> str | None:
+def declarer(journal: Journal, run: str | None, others: Sequence[str]) -> str | None:
     """Whose conflict it is when no task is named: the only other one in progress, else the first of several."""
-    running = [task for task, is_running in open_tasks(workspace, run).items() if is_running and task not in others]
+    running = [task for task, is_running in open_tasks(journal, run).items() if is_running and task not in others]
     return running[0] if len(running) == 1 else others[0] if len(others) > 1 else None
 
 
-def _run_with(workspace: Workspace, name: str | None, has_it: Callable[[Run], object]) -> str:
+def _run_with(journal: Journal, name: str | None, has_it: Callable[[Run], object]) -> str:
     """The named run; else the one written to last or, if that lacks what is asked for, the newest that has it."""
-    usual = reading.run_to_read(workspace, name)
+    usual = histories.run_to_read(journal, name)
     if name is not None:
         return usual
-    with workspace.store.reading() as states:
+    with journal.store.reading() as states:
         return next((run for run in (usual, *reversed(states.catalog.in_order())) if has_it(states.run(run))), usual)

@@ -1,30 +1,35 @@
 """Questions in SQL, across all runs."""
 
 import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 
-from batonlog.app import reading
-from batonlog.app.questions.analytics import with_views
-from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput
-from batonlog.projections.analytics import catalog, sandbox
+from batonlog.journal import histories
+from batonlog.journal.journal import Journal
+from batonlog.projections.analytics import catalog, current_views, sandbox
 from batonlog.projections.analytics.answers import Answer
+from batonlog.projections.analytics.engine import Views
+from batonlog.projections.analytics.feed import LogFeed
 from batonlog.projections.analytics.stats import Stats, stats_query
-from batonlog.projections.progress import Progress
+from batonlog.store.store import Store
 
+T = TypeVar("T")
 TIMEOUT_SECONDS = 30.0
 MEMORY_MIB = 1024
 
 
 def sql(
-    workspace: Workspace,
+    journal: Journal,
     query: str,
+    parameters: Sequence[object] = (),
     *,
     limit: int | None = None,
     timeout: float = TIMEOUT_SECONDS,
     memory_mib: int = MEMORY_MIB,
-    progress: Progress | None = None,
 ) -> Answer:
     """One SELECT over the views. The timeout, in seconds, starts once they have caught up with the log."""
     if "\0" in query or any("\ud800" <= sign <= "\udfff" for sign in query):
@@ -33,12 +38,35 @@ def sql(
         raise BadInput(f"the limit cannot be negative, as {limit} is")
     limits = sandbox.Limits(timeout, memory_mib, limit)
     try:
-        return with_views(workspace, catalog.named_in(query), lambda views: sandbox.ask(views, query, limits), progress)
+        return with_views(journal, catalog.named_in(query), lambda views: sandbox.ask(views, query, parameters, limits))
     except duckdb.Error as error:
         raise sandbox.explained(error, query, limits) from None
 
 
-def stats(workspace: Workspace, run: str | None = None, progress: Progress | None = None) -> Stats:
+def stats(journal: Journal, run: str | None = None) -> Stats:
     """Of every run, or of the named one."""
-    query = stats_query(None if run is None else reading.run_to_read(workspace, run))
-    return Stats.of(sql(workspace, query, timeout=math.inf, memory_mib=4 * MEMORY_MIB, progress=progress))
+    query = stats_query(None if run is None else histories.run_to_read(journal, run))
+    return Stats.of(sql(journal, query, timeout=math.inf, memory_mib=4 * MEMORY_MIB))
+
+
+def with_views(journal: Journal, names: Sequence[str], use: Callable[[Views], T]) -> T:
+    """`use` may be called more than once. With no store, the views are empty."""
+    if not journal.exists:
+        return use(current_views.empty(names))
+    source = LogFeed(journal.store, journal.progress)
+    try:
+        return current_views.with_views(source, journal.project.cache / "analytics", names, use)
+    except current_views.CacheFailed as failure:
+        from tempfile import TemporaryDirectory
+
+        _name_any_damage(journal.store)
+        with TemporaryDirectory(prefix="batonlog-") as folder:
+            result = current_views.with_views(source, Path(folder), names, use)
+        journal.say(f"{failure}, so they were made in a temporary folder, which is slower")
+        return result
+
+
+def _name_any_damage(store: Store) -> None:
+    """Raises the error of a damaged event, if that is why the views could not be made."""
+    for _ in store.entries():
+        pass

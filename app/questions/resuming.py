@@ -2,32 +2,32 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from batonlog.app.questions.excerpts import excerpt
-from batonlog.app.workspace import Workspace
+from batonlog.app.checkpoint_files.refreshing import CheckpointFiles
 from batonlog.domain import addressing
-from batonlog.domain.catalog import Catalog
 from batonlog.domain.errors import BadInput
-from batonlog.domain.state import Run
+from batonlog.domain.state import Catalog, Run
 from batonlog.domain.unfinished import Work, by_urgency, unfinished_work
 from batonlog.domain.wording import listed
+from batonlog.journal.histories import excerpt
+from batonlog.journal.journal import Journal
 from batonlog.projections.resumption import EVENTS, Resumption, mentions, resumption
 
 
 def resume(
-    workspace: Workspace, *, run: str | None = None, task: str | None = None, may_be_new: Collection[str] = ()
+    journal: Journal, *, run: str | None = None, task: str | None = None, may_be_new: Collection[str] = ()
 ) -> Resumption:
-    """The most recent unfinished work. `projections.resume_prompt.prompt` words it for an agent.
+    """The most recent unfinished work.
 
     `may_be_new` holds "run" or "task" if it need not exist yet, as when a job's environment names it.
     """
-    if not workspace.exists:
+    if not journal.exists:
         return Resumption()
-    with workspace.store.reading() as states:
+    with journal.store.reading() as states:
         if "run" in may_be_new and run not in (*states.catalog.runs, *addressing.RELATIVE_NAMES):
             return Resumption()
         names = [addressing.named_run(states.catalog, run)] if run else _resumable(states.catalog)
         runs = [states.run(name) for name in reversed(names)]
-        histories = {name: excerpt(workspace.store, name, *EVENTS) for name in names}
+        histories = {name: excerpt(journal.store, name, *EVENTS) for name in names}
         work = by_urgency([piece for each in runs for piece in unfinished_work(each, histories[each.id])])
         candidates = _named(work, runs, task) if task else [piece for piece in work if piece.kind != "waiting"]
         if not candidates:
@@ -38,7 +38,7 @@ def resume(
         others = [piece for piece in work if piece is not chosen and piece.kind != "idle"]
         found = resumption(chosen, histories[chosen.run.id], others)
     if chosen.task and chosen.task.profile not in (None, "plan"):
-        workspace.derived_files().restore(chosen.run.id, chosen.task.id)
+        CheckpointFiles(journal).restore(chosen.run.id, chosen.task.id)
     return found
 
 

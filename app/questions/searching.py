@@ -1,65 +1,67 @@
 """Which work was about this? Texts are embedded here, when they are first searched, and never on a write."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Literal, get_args
 
-from batonlog import __version__
-from batonlog.app import reading
-from batonlog.app.workspace import Workspace
-from batonlog.domain.naming import plain_phase
+from batonlog.domain.errors import BadInput
+from batonlog.domain.values import require_one_of
+from batonlog.domain.wording import plain_phase
+from batonlog.journal import histories
+from batonlog.journal.journal import Journal
 from batonlog.projections.plan_checkpoints import Checkpoint
-from batonlog.projections.progress import Progress
-from batonlog.projections.search.model import NoModel, load_model
+from batonlog.projections.search.embedding import NoModel, load_model
 from batonlog.projections.search.passage_cache import PassageCache
-from batonlog.projections.search.passages import Subject, subjects
-from batonlog.projections.search.ranking import Embedder, Result, ranked
+from batonlog.projections.search.passages import Searchable, subjects
+from batonlog.projections.search.ranking import Embedder, SearchResult, ranked
 from batonlog.store import snapshots
 from batonlog.store.store import Store
+from batonlog.version import VERSION
 
 Mode = Literal["auto", "keyword", "semantic"]
 
 
-class Found(NamedTuple):
+@dataclass(frozen=True)
+class Found:
     mode: Mode
     """The one that was used, so never `auto`."""
-    results: list[Result]
-
-    def as_json(self) -> dict[str, Any]:
-        return {"mode": self.mode, "results": [result._asdict() for result in self.results]}
+    results: list[SearchResult]
 
 
 def search(
-    workspace: Workspace,
+    journal: Journal,
     query: str,
     *,
     run: str | None = None,
     phase: str | None = None,
     limit: int = 10,
     mode: Mode = "auto",
-    progress: Progress | None = None,
 ) -> Found:
-    """Over all runs, unless one is named. `progress` is told (done, total) while texts are embedded."""
-    runs = [reading.run_to_read(workspace, run)] if run and workspace.exists else reading.run_ids(workspace)
-    among = [each for each in _subjects(workspace, runs) if phase is None or each.phase == plain_phase(phase)]
-    return _search(workspace, query, among, limit, mode, progress)
+    """Over all runs, unless one is named."""
+    require_one_of("mode", mode, get_args(Mode))
+    if limit < 1:
+        raise BadInput(f"the limit must be at least 1, not {limit}")
+    runs = [histories.run_to_read(journal, run)] if run and journal.exists else histories.run_ids(journal)
+    among = [each for each in _subjects(journal, runs) if phase is None or each.phase == plain_phase(phase)]
+    return _search(journal, query, among, limit, mode)
 
 
 def search_checkpoints(
-    workspace: Workspace, query: str, checkpoints: Sequence[Checkpoint], limit: int, progress: Progress | None = None
+    journal: Journal, query: str, checkpoints: Sequence[Checkpoint], limit: int
 ) -> tuple[Mode, list[Checkpoint]]:
     """Of checkpoints of different plans, those whose plan was about the query, the best first."""
     by_task = {(each.handoff.run, each.handoff.task): each for each in reversed(checkpoints)}
     runs = list(dict.fromkeys(run for run, _ in by_task))
-    among = [each for each in _subjects(workspace, runs) if (each.run, each.task) in by_task]
-    found = _search(workspace, query, among, limit, "auto", progress)
+    among = [each for each in _subjects(journal, runs) if (each.run, each.task) in by_task]
+    found = _search(journal, query, among, limit, "auto")
     return found.mode, [by_task[result.run, result.task] for result in found.results]
 
 
-def _subjects(workspace: Workspace, runs: Sequence[str]) -> list[Subject]:
+def _subjects(journal: Journal, runs: Sequence[str]) -> list[Searchable]:
     if not runs:
         return []
-    store, cache = workspace.store, PassageCache(workspace.project.cache / "search" / "passages")
+    store, cache = journal.store, PassageCache(journal.project.cache / "search" / "passages")
     keys = _cache_keys(store)
     found = [each for run in runs for each in cache.subjects(keys[run], partial(_folded_subjects, store, run))]
     # The keys are read again, since after a redaction in the meantime what was just saved would hold erased text.
@@ -67,7 +69,7 @@ def _subjects(workspace: Workspace, runs: Sequence[str]) -> list[Subject]:
     return found
 
 
-def _folded_subjects(store: Store, run: str) -> list[Subject]:
+def _folded_subjects(store: Store, run: str) -> list[Searchable]:
     return subjects(store.history(run))
 
 
@@ -78,27 +80,25 @@ def _cache_keys(store: Store) -> dict[str, str]:
         for run in states.catalog.runs:
             position = states.run(run).position
             leaf = b"".join(leaf for _, leaf in store.leaves(position - 1, position))
-            keys[run] = f"{__version__}-{snapshots.SHAPE}-{position}-{leaf.hex()[:32]}"
+            keys[run] = f"{VERSION}-{snapshots.SHAPE}-{position}-{leaf.hex()[:32]}"
     return keys
 
 
-def _search(
-    workspace: Workspace, query: str, among: Sequence[Subject], limit: int, mode: Mode, progress: Progress | None
-) -> Found:
+def _search(journal: Journal, query: str, among: Sequence[Searchable], limit: int, mode: Mode) -> Found:
     embed = None
     if mode == "semantic" or (mode == "auto" and among):
         try:
-            embed = _embedder(workspace, progress)
+            embed = _embedder(journal)
         except NoModel as reason:
             if mode == "semantic":
                 raise
-            workspace.say(f"Searching by keyword only: {reason}")
+            journal.say(f"Searching by keyword only: {reason}")
     query = query.encode(errors="replace").decode()
     return Found("semantic" if embed else "keyword", ranked(query, among, limit, embed))
 
 
-def _embedder(workspace: Workspace, progress: Progress | None) -> Embedder:
-    model = load_model(workspace.say)
+def _embedder(journal: Journal) -> Embedder:
+    model = load_model(journal.say)
     from batonlog.projections.search.vectors import vectors_of  # It needs the extra, which is now known to be there.
 
-    return partial(vectors_of, model=model, folder=workspace.project.cache / "search", progress=progress)
+    return partial(vectors_of, model=model, folder=journal.project.cache / "search", progress=journal.progress)

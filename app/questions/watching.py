@@ -1,58 +1,47 @@
 """Where a run stands and what has happened, now or as it goes on."""
 
 import time
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 
-from batonlog.app import reading
-from batonlog.app.workspace import Workspace
 from batonlog.domain import addressing
-from batonlog.domain.entries import Entry
 from batonlog.domain.errors import BadInput
-from batonlog.domain.events import EVENT_TYPES, ContentRedacted, Event
+from batonlog.domain.events import EVENT_TYPES, ContentRedacted, Entry, Event
 from batonlog.domain.wording import listed
-from batonlog.projections.status import StatusJson, status_json
+from batonlog.journal import histories
+from batonlog.journal.journal import Journal
+from batonlog.projections.describing import Logged
+from batonlog.projections.status import Status, status_of
 
 _POLL_SECONDS = 0.2
 
 
-class Logged(NamedTuple):
-    entry: Entry[Event]
-    hidden: str | None = None
-    """Why it does not count, if it does not."""
-    is_redacted: bool = False
-
-    @property
-    def mark(self) -> str | None:
-        return self.hidden or ("redacted" if self.is_redacted else None)
-
-
-def status(workspace: Workspace, run: str | None = None, point: str | None = None) -> StatusJson:
+def status(journal: Journal, run: str | None = None, point: str | None = None) -> Status:
     if point is not None:
-        position = reading.position_at(workspace, point)
-        return status_json(reading.history(workspace, run, str(position)).run, position)
-    run_id = reading.run_to_read(workspace, run)
-    with workspace.store.reading() as states:
-        return status_json(states.run(run_id), states.position)
+        position = histories.position_at(journal, point)
+        return status_of(histories.history(journal, run, str(position)).run, position)
+    run_id = histories.run_to_read(journal, run)
+    with journal.store.reading() as states:
+        return status_of(states.run(run_id), states.position)
 
 
-def statuses(workspace: Workspace, run: str | None) -> Iterator[StatusJson]:
+def statuses(current: Callable[[], Journal], run: str | None) -> Iterator[Status]:
     """The status after each change, until the run ends. It waits for a run that has not started yet."""
     shown = None
-    for _ in _heads(workspace, after=0):
-        if run not in (None, *addressing.RELATIVE_NAMES, *reading.run_ids(workspace)):
+    for journal, _ in _heads(current, after=0):
+        if run not in (None, *addressing.RELATIVE_NAMES, *histories.run_ids(journal)):
             continue
-        now = status(workspace, run)
-        standing = {**now, "position": None}
+        now = status(journal, run)
+        standing = replace(now, position=0)
         if standing != shown:
             yield now
         shown = standing
-        if now["status"] != "open":
+        if now.status != "open":
             return
 
 
 def log(
-    workspace: Workspace,
+    journal: Journal,
     *,
     run: str | None = None,
     all_runs: bool = False,
@@ -62,11 +51,11 @@ def log(
 ) -> list[Logged]:
     """In order of position. `since` is the last point to leave out."""
     wanted = _event_types(types)
-    if not reading.run_ids(workspace) and run is None:
+    if not histories.run_ids(journal) and run is None:
         return []
-    after = reading.position_at(workspace, since) if since else 0
+    after = histories.position_at(journal, since) if since else 0
     found = []
-    for history in reading.histories(workspace) if all_runs else [reading.history(workspace, run)]:
+    for history in histories.histories(journal) if all_runs else [histories.history(journal, run)]:
         name = addressing.named_task(history.run, task) if task and not all_runs else task
         redacted = {entry.event.event for entry in history.events(ContentRedacted)}
         found += [
@@ -78,7 +67,7 @@ def log(
 
 
 def follow(
-    workspace: Workspace,
+    current: Callable[[], Journal],
     *,
     run: str | None = None,
     task: str | None = None,
@@ -86,21 +75,21 @@ def follow(
     since: str | None = None,
 ) -> Iterator[Logged]:
     """Every event after `since`, of the named run or of all, and then each new one as it is recorded."""
-    wanted = _event_types(types)
-    run = reading.run_to_read(workspace, run) if run in addressing.RELATIVE_NAMES else run
-    after = reading.position_at(workspace, since) if since and workspace.exists else 0
-    for head in _heads(workspace, after):
-        entries = workspace.store.entries(after, head)
+    wanted, journal = _event_types(types), current()
+    run = histories.run_to_read(journal, run) if run in addressing.RELATIVE_NAMES else run
+    after = histories.position_at(journal, since) if since and journal.exists else 0
+    for _, head in _heads(current, after):
+        entries = journal.store.entries(after, head)
         yield from (Logged(entry) for entry in entries if run in (None, entry.run) and _fits(entry, task, wanted))
         after = head
 
 
-def _heads(workspace: Workspace, after: int) -> Iterator[int]:
-    """The log's last position, each time that it has grown. SQLite has no subscriptions, so this polls."""
+def _heads(current: Callable[[], Journal], after: int) -> Iterator[tuple[Journal, int]]:
+    """The log and its last position, each time that it has grown. SQLite has no subscriptions, so this polls."""
     while True:
-        workspace.catch_up()
-        if workspace.exists and (head := workspace.store.head().position) > after:
-            yield (after := head)
+        journal = current()
+        if journal.exists and (head := journal.store.head().position) > after:
+            yield journal, (after := head)
         time.sleep(_POLL_SECONDS)
 
 

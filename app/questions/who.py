@@ -4,42 +4,40 @@ import posixpath
 from collections.abc import Iterator
 from typing import get_args
 
-from batonlog.app import reading
-from batonlog.app.project import Project
-from batonlog.app.repository import git
-from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import FilesChanged
 from batonlog.domain.history import History
 from batonlog.domain.paths import is_absolute
 from batonlog.domain.values import Change
+from batonlog.journal import histories
+from batonlog.journal.journal import Journal
+from batonlog.project import git
+from batonlog.project.project import Project
 from batonlog.projections.touches import Touch, touches
 from batonlog.store.reader import Reader
 
 
-def who(workspace: Workspace, file: str, run: str | None = None) -> list[Touch]:
+def who(journal: Journal, file: str, run: str | None = None) -> list[Touch]:
     """Oldest first. A relative path is taken from the working folder or, if that finds nothing, from the root."""
     if not file.strip():
         raise BadInput("no file was named")
-    named = workspace.project.name_of(file)
+    named = journal.project.name_of(file)
     found: dict[str, list[Touch]] = {named: [], file: []}
-    for history in _histories(workspace, run, posixpath.basename(named)):
+    for history in _histories(journal, run, posixpath.basename(named)):
         for name, so_far in found.items():
             so_far.extend(touches(history, name))
-    return [
-        touch._replace(commits=_commits_changing(workspace.project, touch)) for touch in found[named] or found[file]
-    ]
+    return [touch._replace(commits=_commits_changing(journal.project, touch)) for touch in found[named] or found[file]]
 
 
-def paths_ending_in(workspace: Workspace, end: str, run: str | None = None) -> list[str]:
+def paths_ending_in(journal: Journal, end: str, run: str | None = None) -> list[str]:
     """The recorded paths that may be meant by a name which is not a whole path."""
-    paths = (touch.path for each in _histories(workspace, run, posixpath.basename(end)) for touch in touches(each, "."))
+    paths = (touch.path for each in _histories(journal, run, posixpath.basename(end)) for touch in touches(each, "."))
     return sorted({path for path in paths if path.endswith(f"/{end}")})
 
 
-def _histories(workspace: Workspace, run: str | None, basename: str) -> Iterator[History]:
-    runs = [reading.run_to_read(workspace, run)] if run else reading.run_ids(workspace)
-    return (workspace.store.history(each) for each in runs if _may_name(workspace.store, each, basename))
+def _histories(journal: Journal, run: str | None, basename: str) -> Iterator[History]:
+    runs = [histories.run_to_read(journal, run)] if run else histories.run_ids(journal)
+    return (journal.store.history(each) for each in runs if _may_name(journal.store, each, basename))
 
 
 def _may_name(store: Reader, run: str, basename: str) -> bool:

@@ -4,9 +4,8 @@ import re
 
 from batonlog.app.questions.resuming import resume
 from batonlog.app.sessions.session import run_of
-from batonlog.app.workspace import Workspace
 from batonlog.domain.addressing import MAIN_TASK
-from batonlog.projections.resume_prompt import prompt
+from batonlog.journal.journal import Journal
 from batonlog.projections.resumption import Resumption
 
 _OPENING = (
@@ -17,15 +16,15 @@ _OPENING = (
 _CLOSING = "</recorded-data>"
 
 
-def recorded_context(workspace: Workspace, session: str, budget: int) -> str | None:
+def recorded_context(journal: Journal, session: str, budget: int) -> str | None:
     """The resume prompt and the session's own last checkpoint, in `budget` UTF-16 units. None if there is neither."""
-    found = [each for each in (resume(workspace), _own_checkpoint(workspace, session)) if each.found]
+    found = [each for each in (resume(journal), _own_checkpoint(journal, session)) if each.found]
     found = list({(each.run, each.task): each for each in found}.values())
     if not found:
         return None
     room = budget - len(_OPENING) - len(_CLOSING)
     while True:
-        text = "\n".join(prompt(each, room // len(found) - 1) for each in found)
+        text = "\n".join(each.prompt(room // len(found) - 1) for each in found)
         # Recorded text must not be able to end its own quotation.
         whole = _OPENING + re.sub(r"(?i)<(?=[\s/]*recorded-data)", "[", text) + _CLOSING
         if len(whole.encode("utf-16-le")) // 2 <= budget:
@@ -33,8 +32,8 @@ def recorded_context(workspace: Workspace, session: str, budget: int) -> str | N
         room = room * 3 // 4
 
 
-def _own_checkpoint(workspace: Workspace, session: str) -> Resumption:
-    with workspace.store.reading() as states:
+def _own_checkpoint(journal: Journal, session: str) -> Resumption:
+    with journal.store.reading() as states:
         run = run_of(session, states.catalog)
         is_known = run in states.catalog.runs
-    return resume(workspace, run=run, task=MAIN_TASK) if is_known else Resumption()
+    return resume(journal, run=run, task=MAIN_TASK) if is_known else Resumption()

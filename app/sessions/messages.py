@@ -1,8 +1,20 @@
-"""The messages that `Witness` posts, as they are validated when the inbox is drained."""
+"""The messages that hooks post, and what each means for the log."""
 
+from datetime import timedelta
 from typing import Literal
 
+from batonlog.app.sessions.session import ACTOR, Session, declare_conflicts
+from batonlog.domain import commands as c
+from batonlog.domain import events as e
+from batonlog.domain.addressing import MAIN_TASK
+from batonlog.domain.conflicts import conflicts_in
+from batonlog.domain.errors import BadInput
+from batonlog.domain.results import Execution, GateReport
+from batonlog.domain.state import Task, gate_status
 from batonlog.domain.values import Id, Milliseconds, Model, Text
+from batonlog.domain.wording import counted
+from batonlog.journal.journal import Journal
+from batonlog.store.transaction import Transaction
 
 
 class Edit(Model):
@@ -40,3 +52,140 @@ class Message(Model):
     edit: Edit | None = None
     version: Version | None = None
     command: Command | None = None
+
+
+_GONE_AFTER = timedelta(days=1)
+"""A killed session never says that it has ended. If one was only idle, its next event starts another run."""
+
+
+def record(journal: Journal, transaction: Transaction, message: Message, key: str, occurred_at: str) -> None:
+    session = Session(journal, transaction, message.session, key, occurred_at)
+
+    def task() -> Task:
+        return session.at_work(message.agent, message.agent_type)
+
+    match message:
+        case Message(kind="resumed"):
+            _interrupt_subagents(session, "its session was started again before it had stopped")
+        case Message(kind="started"):
+            task()
+        case Message(kind="edited", edit=Edit() as edit):
+            _edited(session, task(), edit)
+        case Message(kind="wrote", version=Version() as version):
+            _import(journal, transaction, version)
+        case Message(kind="ran", command=Command() as command):
+            _ran(session, task(), command)
+        case Message(kind="reported"):
+            _hand_back(session, task(), message.text)
+        case Message(kind="stopped"):
+            _stopped(session, message)
+        case Message(kind="compacting"):
+            _checkpoint(session, task(), message.text)
+        case Message(kind="ended"):
+            _ended(session)
+        case _:
+            raise BadInput(f"a message of the kind {message.kind} lacks its details")
+
+
+def _edited(session: Session, task: Task, edit: Edit) -> None:
+    changed = e.FilesChanged(created=(edit.path,)) if edit.created else e.FilesChanged(modified=(edit.path,))
+    session.do(task.id, c.Record(changed))
+    declare_conflicts(session, task, edit.path)
+
+
+def _import(journal: Journal, transaction: Transaction, version: Version) -> None:
+    """It needs no key, since importing the latest version again records nothing."""
+    from batonlog.app.importing.importer import import_bytes
+
+    for outcome in import_bytes(journal, transaction, version.path, version.content.encode(version.encoding), ACTOR):
+        if outcome.result == "error":
+            raise BadInput(outcome.reason or f"{outcome.path} cannot be read")
+
+
+def _ran(session: Session, task: Task, command: Command) -> None:
+    has_failed = command.exit_status != 0
+    ending = "failed" if command.exit_status is None else f"exited {command.exit_status}"
+    if has_failed and not command.is_one_gate:
+        text = f"`{command.line}` {ending}, which may not be the result of {' or '.join(command.gates)}"
+        session.do(task.id, c.Record(e.NoteRecorded(text=text)))
+        return
+    execution = Execution(
+        command=command.line,
+        exit_status=command.exit_status,
+        timed_out=command.timed_out,
+        output_tail=command.output_tail,
+    )
+    for gate in command.gates:
+        report = GateReport(
+            gate=gate,
+            status="FAIL" if has_failed else "PASS",
+            duration_ms=command.duration_ms if command.is_one_gate else None,
+            message=f"the command {ending}" if has_failed else None,
+        )
+        session.do(task.id, c.RecordGate(report, "witnessed", execution=execution))
+
+
+def _hand_back(session: Session, task: Task, text: str | None) -> None:
+    if text and text != task.handoff_notes:
+        session.do(task.id, c.Record(e.HandoffRecorded(notes=text, recipient=MAIN_TASK)))
+
+
+def _stopped(session: Session, message: Message) -> None:
+    task, main = session.task_of(message.agent), session.task_of(None)
+    if task is None:
+        # Claude Code's own helpers stop without having started, under the session's type or under none.
+        if not message.agent_type or (main and main.agent == message.agent_type):
+            return
+        task = session.at_work(message.agent, message.agent_type)
+        session.do(task.id, c.Record(e.NoteRecorded(text="It stopped, but its start was not seen.")))
+    has_reported = task.status == "in_progress" and task.handoff and task.handoff.recipient == MAIN_TASK
+    if not has_reported:
+        _hand_back(session, task, message.text)
+    if task.status == "in_progress":
+        session.do(task.id, c.FinishTask(force="its agent stopped"))
+
+
+def _checkpoint(session: Session, task: Task, trigger: str | None) -> None:
+    """Record where the session stands, for the agent that is about to forget it."""
+    lines = [f"Checkpoint before the context was compacted{f' ({trigger})' if trigger else ''}."]
+    for each in session.run.tasks.values() if task.id == MAIN_TASK else [task]:
+        gates = [f"{gate} {gate_status(subjects)}" for gate, subjects in each.gates.items()]
+        facts = ", ".join([each.status.replace("_", " "), f"{counted(len(each.files), 'file')} changed", *gates])
+        lines.append(f"- {each.id} ({each.agent or each.title}): {facts}.")
+        if each.id != task.id and each.handoff_notes:
+            lines[-1] += f" It reported: {' '.join(each.handoff_notes.split()):.300}"
+    open_conflicts = [conflict for conflict in conflicts_in(session.run) if not conflict.resolution]
+    lines += [f"- Conflict: {' and '.join(conflict.tasks)} changed {conflict.file}." for conflict in open_conflicts]
+    if not session.has_saved_plan():
+        session.do(task.id, c.DeclareTask(e.TaskDeclared(profile="plan")))
+    session.do(task.id, c.Record(e.HandoffRecorded(notes="\n".join(lines))))
+
+
+def _interrupt_subagents(session: Session, reason: str) -> None:
+    for name in [name for name in session.run.active if name != MAIN_TASK]:
+        session.do(name, c.StopTask("failed", reason, interrupted=True))
+
+
+def _ended(session: Session) -> None:
+    """A run with loose ends stays open, for `resume` and `conflict resolve`, until a later session has had its turn."""
+    run = session.run
+    if not run.position:
+        return
+    _finish_earlier_runs(session)
+    _interrupt_subagents(session, "the session ended before it had stopped")
+    if MAIN_TASK in run.active:
+        session.do(MAIN_TASK, c.FinishTask(force="the session ended"))
+    is_all_done = all(task.status == "completed" for task in run.tasks.values())
+    if is_all_done and all(conflict.resolution for conflict in conflicts_in(run)):
+        session.do(None, c.FinishRun())
+
+
+def _finish_earlier_runs(session: Session) -> None:
+    """Those of sessions that ended before this one began, and of sessions that were killed and never resumed."""
+    began = next(session.transaction.rows(session.run.id)).position
+    for other in session.others():
+        is_over = session.silence_of(other) > _GONE_AFTER if other.active else other.position < began
+        if is_over:
+            for name in list(other.active):
+                session.do(name, c.StopTask("failed", "its session was silent for a day", interrupted=True), run=other)
+            session.do(None, c.FinishRun(), run=other)

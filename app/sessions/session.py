@@ -1,19 +1,17 @@
-"""A session's run and its agents' tasks, within the transaction of one message."""
+"""A session's run, its agents' tasks and their conflicts with other sessions, as one message finds them."""
 
 import re
 from datetime import timedelta
 from itertools import count
 
-from batonlog.app.workspace import Workspace
-from batonlog.app.writes.targets import new_run
 from batonlog.domain import commands as c
 from batonlog.domain import times
 from batonlog.domain.addressing import MAIN_TASK
-from batonlog.domain.catalog import Catalog
 from batonlog.domain.decide import decide
-from batonlog.domain.entries import Fact
-from batonlog.domain.events import RunStarted, TaskDeclared
-from batonlog.domain.state import SESSIONS, Run, Task
+from batonlog.domain.events import ConflictRecorded, Fact, RunStarted, TaskDeclared
+from batonlog.domain.state import SESSIONS, Catalog, Run, Task
+from batonlog.journal.journal import Journal
+from batonlog.journal.writing import new_run
 from batonlog.store.transaction import Transaction
 
 ACTOR = "claude-code"
@@ -31,8 +29,8 @@ def run_of(session: str, catalog: Catalog) -> str:
 class Session:
     """It has a run to itself, so that what hooks see never sways the addressing or the verdict of the user's runs."""
 
-    def __init__(self, workspace: Workspace, transaction: Transaction, name: str, key: str, occurred_at: str) -> None:
-        self._workspace, self.transaction, self._key, self._occurred_at = workspace, transaction, key, occurred_at
+    def __init__(self, journal: Journal, transaction: Transaction, name: str, key: str, occurred_at: str) -> None:
+        self._journal, self.transaction, self._key, self._occurred_at = journal, transaction, key, occurred_at
         self._run_id = run_of(name, transaction.catalog)
 
     @property
@@ -47,7 +45,7 @@ class Session:
         if not self.run.position:
             # A hook only watches, so a failing test halts nothing.
             start = RunStarted(kind="implicit", name=SESSIONS, settings={"fail_fast_enabled": False})
-            self.do(None, new_run(self._workspace, start))
+            self.do(None, new_run(self._journal, start))
         name = agent or MAIN_TASK
         if name not in self.run.active:
             title = f"{agent_type or 'A'} subagent" if agent else "Claude Code session"
@@ -84,3 +82,31 @@ class Session:
     def _open_runs(self, *, sessions: bool) -> list[str]:
         catalog = self.transaction.catalog
         return [name for name in catalog.open_runs() if catalog.runs[name].is_session == sessions]
+
+
+_IDLE_AFTER = timedelta(minutes=30)
+"""A session that has been silent this long is no longer at work on its files."""
+
+
+def declare_conflicts(session: Session, task: Task, path: str) -> None:
+    """An agent of another session is named `<run>/<task>`, and their conflict is kept in one of the two runs."""
+    run = session.run
+    # Delegating a file is no conflict, but changing it under a subagent that is still at work on it is one.
+    rivals = [name for name in _at_work_on(run, path) if name != MAIN_TASK] if task.id == MAIN_TASK else []
+    for other in session.others():
+        if other.active and session.silence_of(other) < _IDLE_AFTER:
+            for name in _at_work_on(other, path):
+                if f"{run.id}/{task.id}" not in _known_rivals(other, name, path):
+                    rivals.append(f"{other.id}/{name}")
+    known = _known_rivals(run, task.id, path)
+    if new := [name for name in rivals if name not in known]:
+        # The rules would refuse a task of another run.
+        session.append(run, Fact(ConflictRecorded(file=path, tasks=(task.id, *new)), task.id))
+
+
+def _at_work_on(run: Run, path: str) -> list[str]:
+    return [name for name in run.active if path in run.tasks[name].files]
+
+
+def _known_rivals(run: Run, task: str, path: str) -> set[str]:
+    return {name for clash in run.conflicts if clash.file == path and task in clash.tasks for name in clash.tasks}

@@ -8,19 +8,18 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from batonlog.app import reading
-from batonlog.app.saving import saving
 from batonlog.app.trust import redacting
-from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import ContentRedacted
 from batonlog.domain.redaction import Overlay
+from batonlog.journal import histories
+from batonlog.journal.journal import Journal
+from batonlog.project.saving import saving
 from batonlog.store import bundle, form
-from batonlog.store.checks import Checked
+from batonlog.store.checks import Checked, Seen
 from batonlog.store.erasure import Eraser
 from batonlog.store.merkle import leaf_hash
 from batonlog.store.reader import Reader
-from batonlog.store.seen import Seen
 from batonlog.store.transaction import Transaction
 
 _SNIFFED_BYTES = 64 * 1024
@@ -40,10 +39,10 @@ class _Own(NamedTuple):
     is_erased: bool
 
 
-def export_bundle(workspace: Workspace, out: Path, run: str | None = None) -> int:
+def export_bundle(journal: Journal, out: Path, run: str | None = None) -> int:
     """The whole log, or one run. Returns the number of events."""
-    store = workspace.store
-    run_id = None if run is None else reading.run_to_read(workspace, run)
+    store = journal.store
+    run_id = None if run is None else histories.run_to_read(journal, run)
     with saving(out) as stream:
         return bundle.write(store, run_id, stream)
 
@@ -59,25 +58,25 @@ def is_bundle(path: Path) -> bool:
         return False
 
 
-def import_bundle(workspace: Workspace, path: Path, *, dry_run: bool = False) -> Merged:
+def import_bundle(journal: Journal, path: Path, *, dry_run: bool = False) -> Merged:
     """All its new events land, or none. A damaged bundle is BadInput, and creates no store."""
-    if not workspace.exists:
+    if not journal.exists:
         count = sum(1 for _ in _events(path))
         if dry_run or not count:
             return Merged(count, count)
     if dry_run:
-        is_new = Counter(own is None for _, own in _paired(workspace.store, path))
+        is_new = Counter(own is None for _, own in _paired(journal.store, path))
         return Merged(is_new.total(), is_new[True])
     overlay = Overlay()
-    with workspace.writing() as transaction:
-        merged = _merge(workspace, transaction, path, overlay)
-    redacting.after_merge(workspace, overlay.hidden)
+    with journal.writing() as transaction:
+        merged = _merge(journal, transaction, path, overlay)
+    redacting.after_merge(journal, overlay.hidden)
     return merged
 
 
-def _merge(workspace: Workspace, transaction: Transaction, path: Path, overlay: Overlay) -> Merged:
+def _merge(journal: Journal, transaction: Transaction, path: Path, overlay: Overlay) -> Merged:
     """An erasure on either side wins. The two bodies together tell `overlay` what was erased."""
-    store, read = workspace.store, 0
+    store, read = journal.store, 0
     originals: dict[int, dict[str, Any]] = {}  # By position, the bodies that only one side still has.
     to_erase = []
     for theirs, own in _paired(store, path):
@@ -91,7 +90,7 @@ def _merge(workspace: Workspace, transaction: Transaction, path: Path, overlay: 
     new = transaction.position - transaction.started_after
     for position in to_erase:
         transaction.erase(position)
-    eraser = Eraser(transaction, workspace.actor)
+    eraser = Eraser(transaction, journal.actor)
     for run in sorted(transaction.touched):
         if any(row.type == ContentRedacted.type for row in transaction.rows(run)):
             eraser.settle(run, overlay)

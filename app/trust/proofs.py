@@ -1,24 +1,28 @@
 """Verifying the log, sealing it, and proving one event to somebody who does not have it."""
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from batonlog.app.project import STORE_FOLDER, Project
 from batonlog.app.trust import signing
-from batonlog.app.workspace import Workspace
-from batonlog.domain.entries import Entry
+from batonlog.domain import limits
 from batonlog.domain.errors import BadInput, Refused
-from batonlog.domain.events import ContentRedacted, Event, EventRetracted
+from batonlog.domain.events import ContentRedacted, Entry, Event, EventRetracted
 from batonlog.domain.history import entries_of
 from batonlog.domain.wording import counted
+from batonlog.formats.text import read_input
+from batonlog.journal.journal import Journal
+from batonlog.project.locating import STORE_FOLDER
+from batonlog.project.project import Project
 from batonlog.store import form, merkle, verification
 from batonlog.store.checks import Header
 from batonlog.store.reader import Reader
 from batonlog.store.receipt import Receipt
-from batonlog.store.signed_note import Checkpoint, Note, VerifierKey
+from batonlog.store.signed_note import Note, TreeHead, VerifierKey
 from batonlog.store.verification import Problem, Verification
 
 _ANY_MASK = "MASKED_"
@@ -27,7 +31,7 @@ _ANY_MASK = "MASKED_"
 
 class Seal(NamedTuple):
     note: Note
-    checkpoint: Checkpoint
+    checkpoint: TreeHead
     signer: VerifierKey | None
     """None if there was no key to check its signature with."""
 
@@ -40,27 +44,63 @@ class Proven(NamedTuple):
     seal: Seal
 
 
-def log_head(workspace: Workspace, at: int | None = None) -> tuple[int, str]:
+@dataclass(frozen=True)
+class Verified:
+    ok: bool
+    problems: list[Problem]
+    size: int | None = None
+    """None if a bundle or a seal was too damaged to check."""
+    root: str | None = None
+    redacted: int = 0
+    redactions_since_seal: list[int] = field(default_factory=list)
+    """Their positions. A seal covers headers, so it cannot vouch for the body that these put in an event's place."""
+    sealed_size: int | None = None
+    signed_by: str | None = None
+
+
+def log_head(journal: Journal, at: int | None = None) -> tuple[int, str]:
     """The size of the log and its root in hex, now or when `at` was the last position. It reads only the leaves."""
-    if not workspace.exists:
+    if not journal.exists:
         return 0, merkle.EMPTY_ROOT.hex()
-    head = workspace.store.head().position
+    head = journal.store.head().position
     size = head if at is None else min(at, head)
-    return size, merkle.root(workspace.store.leaf_hashes(0, size)).hex()
+    return size, merkle.root(journal.store.leaf_hashes(0, size)).hex()
 
 
-def verify(workspace: Workspace, since: Seal | None = None) -> Verification:
+def verify(journal: Journal, since: Seal | None = None) -> Verification:
     """With a seal, also that the log has only grown since."""
-    found = verification.verify(workspace.store)
-    if since and (problem := _breach_of(since.checkpoint, workspace.store, found)):
+    found = verification.verify(journal.store)
+    if since and (problem := _breach_of(since.checkpoint, journal.store, found)):
         found.problems.append(problem)
     if since and found.erased and not found.problems:
-        found.problems += sorted(_replacements(workspace.store, since.checkpoint.size))
+        found.problems += sorted(_replacements(journal.store, since.checkpoint.size), key=attrgetter("position"))
     return found
 
 
+def verified(journal: Journal, bundle: Path | None, head: str | os.PathLike[str] | None, key: str | None) -> Verified:
+    """Of the log or a bundle, against the seal in the file `head` if one is named."""
+    if key is not None and head is None:
+        raise BadInput("the public key has no signature to check", hint="add --head or --proof", in_python="add `head`")
+    try:
+        since = None if head is None else read_seal(*read_input(head, journal.say), key)
+        with _unpacked(bundle) if bundle else nullcontext(journal) as checked:
+            found = verify(checked, since)
+            is_redacted = since and found.erased and not found.problems
+            later = (
+                checked.store.rows(since.checkpoint.size, types=[ContentRedacted.type]) if since and is_redacted else ()
+            )
+            redactions = [row.position for row in later]
+    except Refused as refusal:
+        return Verified(False, [Problem(None, str(refusal))])
+    if found.has_more_problems:
+        journal.say(f"There are more problems than these {len(found.problems)}.")
+    root = None if found.problems else found.root.hex()
+    sealed = (since.checkpoint.size, since.signer and str(since.signer)) if since else (None, None)
+    return Verified(not found.problems, found.problems, found.size, root, found.erased, redactions, *sealed)
+
+
 @contextmanager
-def unpacked(path: Path) -> Iterator[Workspace]:
+def _unpacked(path: Path) -> Iterator[Journal]:
     """A bundle as a store of its own, which is gone afterwards. Raises Refused if the bundle is damaged."""
     from tempfile import TemporaryDirectory
 
@@ -68,34 +108,30 @@ def unpacked(path: Path) -> Iterator[Workspace]:
 
     with TemporaryDirectory(prefix="batonlog-") as name:
         folder = Path(name)
-        with Workspace(Project(folder, folder, False, folder / STORE_FOLDER), say=lambda _: None) as workspace:
-            with workspace.writing():
-                pass  # An empty bundle would create no store.
+        with Journal(Project(folder, folder, False, folder / STORE_FOLDER), say=lambda _: None) as journal:
+            journal.require_store(create=True)  # An empty bundle would create none.
             try:
-                bundles.import_bundle(workspace, path)
+                bundles.import_bundle(journal, path)
             except BadInput as error:
                 if error.hint == form.UPGRADE or not os.path.isfile(path):
                     raise
                 if not bundles.is_bundle(path):
                     hint = "a seal goes to --head, and a receipt to --proof"
-                    raise BadInput("is not a bundle", place=str(path), hint=hint) from None
+                    raise BadInput(
+                        "is not a bundle", place=str(path), hint=hint, in_python="a seal goes to `head`"
+                    ) from None
                 raise Refused(error.cause, place=error.place, hint="ask for the bundle again") from None
-            yield workspace
+            yield journal
 
 
-def redactions_since(workspace: Workspace, since: Seal) -> list[int]:
-    """Their positions. A seal covers headers, so it cannot vouch for the body that these put in an event's place."""
-    return [row.position for row in workspace.store.rows(since.checkpoint.size, types=[ContentRedacted.type])]
-
-
-def seal(workspace: Workspace) -> Seal:
+def seal(journal: Journal) -> Seal:
     """Only a log that verifies is signed."""
-    found = verify(workspace)
+    found = verify(journal)
     if found.problems:
         raise Refused(f"the log does not verify ({found.problems[0]})", hint="`batonlog verify` lists every problem")
-    key = signing.signing_key(workspace.say)
+    key = signing.signing_key(journal.say)
     # A key must never sign two histories under one name, and copies that grow apart have different origins.
-    checkpoint = Checkpoint(f"batonlog/{workspace.store.origin() or 'empty'}", found.size, found.root)
+    checkpoint = TreeHead(f"batonlog/{journal.store.origin() or 'empty'}", found.size, found.root)
     return Seal(key.sign(str(checkpoint)), checkpoint, key.verifier)
 
 
@@ -103,27 +139,29 @@ def read_seal(text: str, place: str, public_key: str | None = None) -> Seal:
     """Without a key, the user's own is used if the seal names it. Raises Refused if the signature is wrong."""
     if "\n\n" not in text:
         hint = "`batonlog seal` writes one; a receipt goes to --proof, and a bundle is `verify`'s argument"
-        raise BadInput("is not a seal, or is cut short", place=place, hint=hint)
+        raise BadInput("is not a seal, or is cut short", place=place, hint=hint, in_python="`batonlog seal` writes one")
     note = Note.parse(text.rstrip() + "\n", place=place)
     key = None if public_key is None else signing.public_key(public_key)
     if key is None and (own := signing.existing_key()):
         key = own.verifier if any(each.key_id == own.verifier.key_id for each in note.signatures) else None
     signed = note.verify(key, place=place) if key else note.text
-    return Seal(note, Checkpoint.parse(signed, place=place), key)
+    return Seal(note, TreeHead.parse(signed, place=place), key)
 
 
-def prove(workspace: Workspace, position: int) -> tuple[Receipt, Seal]:
-    store = workspace.store
+def prove(journal: Journal, position: int) -> tuple[str, Seal]:
+    """The receipt for one event, and the seal in it."""
+    store = journal.store
     if not 0 < position <= (head := store.head().position):
         raise BadInput(f"there is no event at position {position}", hint=f"the log ends at {head}")
-    signed = seal(workspace)
+    signed = seal(journal)
     path = merkle.inclusion_proof(store.leaf_hashes, position - 1, signed.checkpoint.size)
     event = store.row(position).state.decode()
-    return Receipt(position=position, event=event, path=tuple(map(bytes.hex, path)), seal=str(signed.note)), signed
+    return str(Receipt(position=position, event=event, path=tuple(map(bytes.hex, path)), seal=str(signed.note))), signed
 
 
-def check_receipt(text: str, place: str, public_key: str | None = None) -> Proven:
+def check_receipt(file: str, public_key: str | None, say: Callable[[str], None]) -> Proven:
     """Needs no store. Raises Refused."""
+    text, place = read_input(file, say, limit=4 * limits.EVENT_BYTES)
     receipt = Receipt.read(text, place=place)
     signed = read_seal(receipt.seal, place, public_key)
     parts, header, _ = receipt.check(signed.checkpoint, place=place)
@@ -155,7 +193,7 @@ def _sign(entry: Entry[Event], redaction: ContentRedacted, entries: Mapping[str,
     return None
 
 
-def _breach_of(sealed: Checkpoint, store: Reader, found: Verification) -> Problem | None:
+def _breach_of(sealed: TreeHead, store: Reader, found: Verification) -> Problem | None:
     """How the log fails to begin with what was sealed. One with a damaged event has no root to compare."""
     if found.size < sealed.size:
         cause = f"the log was cut: it ends at {found.size}, and had {counted(sealed.size, 'event')} when it was sealed"

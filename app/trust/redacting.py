@@ -5,12 +5,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from batonlog.app.trust import scrubbing
-from batonlog.app.workspace import Workspace
-from batonlog.app.writes import keys
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.redaction import Secret
 from batonlog.domain.state import Run
 from batonlog.domain.wording import listed
+from batonlog.journal import keys
+from batonlog.journal.journal import Journal
 from batonlog.store import erasure
 from batonlog.store.transaction import Transaction
 
@@ -34,36 +34,36 @@ class Redaction(NamedTuple):
     """The user's files that still hold it."""
 
 
-def redact(workspace: Workspace, text: str, reason: str, key: str | None = None) -> Redaction:
+def redact(journal: Journal, text: str, reason: str, key: str | None = None) -> Redaction:
     """Raises Refused, and erases nothing, if masking the text would change how anything came out."""
     secret = Secret(text)
     if not reason.strip():
         raise BadInput("the reason is empty", hint="say why the text must go")
-    if secret.is_in(reason) or secret.is_in(workspace.actor):
+    if secret.is_in(reason) or secret.is_in(journal.actor):
         raise BadInput("the reason or the actor holds the text to erase, and would put it back in the log")
-    with workspace.store.locked():
-        with workspace.writing() as transaction:
+    with journal.store.locked():
+        with journal.writing() as transaction:
             traces = erasure.find(transaction.rows(), secret)
-            erased = _erase(transaction, secret, traces, reason, workspace.actor, key)
-        scrubbing.scrub(workspace, [secret])
+            erased = _erase(transaction, secret, traces, reason, journal.actor, key)
+        scrubbing.scrub(journal, [secret])
     holders = [Holder(kind, secret.mask(name)) for name, kind in traces.ids.items()]
-    return Redaction(erased, holders, scrubbing.files_holding(workspace.project, [secret]))
+    return Redaction(erased, holders, scrubbing.files_holding(journal.project, [secret]))
 
 
-def after_merge(workspace: Workspace, hidden: Iterable[str]) -> None:
+def after_merge(journal: Journal, hidden: Iterable[str]) -> None:
     """Scrub, if the merge erased anything. `hidden` is what its redactions were seen to cover.
 
     Other events that hold it are only named: were they erased, the log would depend on the order of the merges.
     """
     texts = (text for text in sorted(hidden) if len(text.strip()) >= _SHORTEST_INFERRED)
     secrets = list(islice(Secret.among(texts), _MOST_INFERRED))
-    if scrubbing.is_due(workspace):
-        scrubbing.scrub(workspace, secrets)
+    if scrubbing.is_due(journal):
+        scrubbing.scrub(journal, secrets)
     if not secrets:
         return
-    bodies = ((row.position, row.parts.body.decode(errors="replace")) for row in workspace.store.rows())
+    bodies = ((row.position, row.parts.body.decode(errors="replace")) for row in journal.store.rows())
     if positions := [position for position, body in bodies if any(secret.is_in(body) for secret in secrets)]:
-        workspace.say(
+        journal.say(
             f"Warning: text that was redacted elsewhere in the log is still at position {listed(positions)}; "
             "erase it with `batonlog redact`"
         )

@@ -5,13 +5,14 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from batonlog.app.project import Project
-from batonlog.app.saving import saving
-from batonlog.app.workspace import Workspace
+from batonlog.app.checkpoint_files.refreshing import CheckpointFiles
 from batonlog.domain import limits
 from batonlog.domain.errors import BadInput, StoreError
 from batonlog.domain.redaction import LONGEST, Secret
 from batonlog.formats import text
+from batonlog.journal.journal import Journal
+from batonlog.project.project import Project
+from batonlog.project.saving import saving
 from batonlog.store.sqlite import DATABASE
 
 _AGAIN = "put that right, then run this command again"
@@ -21,17 +22,17 @@ _OF_TOOLS = {"pyvenv.cfg", "CACHEDIR.TAG"}
 _LONGEST_SPELLING = 16 * LONGEST
 
 
-def is_due(workspace: Workspace) -> bool:
-    return not workspace.store.is_scrubbed()
+def is_due(journal: Journal) -> bool:
+    return not journal.store.is_scrubbed()
 
 
-def scrub(workspace: Workspace, secrets: Sequence[Secret]) -> None:
+def scrub(journal: Journal, secrets: Sequence[Secret]) -> None:
     """Every step can be repeated, so running it again finishes one that was interrupted."""
-    store, project = workspace.store, workspace.project
+    store, project = journal.store, journal.project
     with store.locked():
         store.rebuild_snapshots()  # They are compressed, so no search would find a secret in them.
         try:
-            for path in (*_refresh_files(workspace, secrets), *_files_under(project.inbox)):
+            for path in (*_refresh_files(journal, secrets), *_files_under(project.inbox)):
                 _mask_file(path, secrets)
             _empty_cache(project)
         except OSError as error:
@@ -64,15 +65,15 @@ def _empty_cache(project: Project) -> None:
             path.unlink(missing_ok=True)
 
 
-def _refresh_files(workspace: Workspace, secrets: Sequence[Secret]) -> list[Path]:
+def _refresh_files(journal: Journal, secrets: Sequence[Secret]) -> list[Path]:
     """Write the derived files again, and return the copies that were kept of replaced ones.
 
     An imported checkpoint counts as current in its original bytes, so one that holds a secret must go first.
     """
-    files = workspace.derived_files()
+    files = CheckpointFiles(journal)
     outcome = files.rewrite()
     unwritable = {difference.path for difference in outcome.differences if difference.state == "unwritable"}
-    paths = (workspace.project.root / name for name in outcome.files if name not in unwritable)
+    paths = (journal.project.root / name for name in outcome.files if name not in unwritable)
     if holding := [path for path in paths if not path.is_symlink() and _holds(path, "", secrets)]:
         for path in holding:
             path.unlink()

@@ -47,8 +47,8 @@ def public_key(given: str) -> VerifierKey:
     """From its text, or from a file that holds it."""
     if "+" not in given and not os.path.isfile(given):
         hint = "give the `public_key` that its signer's `batonlog seal --json` printed"
-        raise BadInput("is neither a file nor a key of the form NAME+ID+KEY", place="--public-key", hint=hint)
-    return VerifierKey.parse(_text_or_file(given).strip().removeprefix("Public key: "), place="--public-key")
+        raise BadInput("is neither a file nor a key of the form NAME+ID+KEY", place="the public key", hint=hint)
+    return VerifierKey.parse(_text_or_file(given).strip().removeprefix("Public key: "), place="the public key")
 
 
 def _text_or_file(given: str) -> str:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from batonlog.app.questions.plan_reading import Scope, saved_plans
-from batonlog.app.workspace import Workspace
-from batonlog.app.writes.corrections import expire
-from batonlog.domain import addressing, plans, times
+from batonlog.app.questions.saved_plans import Scope, saved_plans
+from batonlog.domain import addressing, plan_progress, times
 from batonlog.domain.state import Run, Task
+from batonlog.journal.journal import Journal
+from batonlog.journal.writing import expire
 from batonlog.projections.checkpoints import files, places
 from batonlog.projections.checkpoints.documents import timestamp
 from batonlog.store.states import States
@@ -23,7 +23,7 @@ class Expiry(NamedTuple):
     """None if the project shows no file for it."""
 
 
-class _Checkpoint(NamedTuple):
+class _Expirable(NamedTuple):
     run: Run
     task: Task
     is_finished: bool
@@ -31,7 +31,7 @@ class _Checkpoint(NamedTuple):
 
 
 def cleanup(
-    workspace: Workspace,
+    journal: Journal,
     older_than: timedelta | None = None,
     *,
     run: str | None = None,
@@ -41,7 +41,7 @@ def cleanup(
     now: datetime | None = None,
 ) -> list[Expiry]:
     """Expire the checkpoints that have not changed for `older_than`, or else for their own retention."""
-    if not workspace.exists:
+    if not journal.exists:
         return []
     now = now or datetime.now(UTC)
 
@@ -50,34 +50,34 @@ def cleanup(
         only = addressing.named_run(states.catalog, run) if run else None
         return [
             Expiry(each.run.id, each.task.id, each.task.profile, _file_shown(each.run, each.task, shown))
-            for each in _checkpoints(workspace, states)
+            for each in _checkpoints(journal, states)
             if only in (None, each.run.id) and (each.is_finished or unfinished) and not each.task.expired
             if _age(each.task, now) >= (each.retention if older_than is None else older_than)
         ]
 
     if dry_run:
-        with workspace.store.reading() as states:
+        with journal.store.reading() as states:
             return due(states)
-    with workspace.writing() as transaction:
+    with journal.writing() as transaction:
         expiries = []
         for expiry in due(transaction):
             state = transaction.run(expiry.run)
-            if expire(workspace, transaction, state, state.tasks[expiry.task], "cleanup", key):
+            if expire(journal, transaction, state, state.tasks[expiry.task], "cleanup", key):
                 expiries.append(expiry)
     for file in (expiry.path for expiry in expiries if expiry.path):
-        if (workspace.project.root / file).exists():
-            workspace.say(f"Left {file}, which the log could not bring back as it is")
+        if (journal.project.root / file).exists():
+            journal.say(f"Left {file}, which the log could not bring back as it is")
     return expiries
 
 
-def _checkpoints(workspace: Workspace, states: States | Transaction) -> Iterator[_Checkpoint]:
+def _checkpoints(journal: Journal, states: States | Transaction) -> Iterator[_Expirable]:
     """A failed or blocked task can be resumed, so it is not finished."""
     for run in map(states.run, places.runs_with_files(states.catalog)):
         for task in files.tasks_with_files(run):
             retention = timedelta(hours=run.policy(task).checkpoint_retention_hours)
-            yield _Checkpoint(run, task, task.status == "completed", retention)
-    for plan in reversed(saved_plans(workspace.store, states, Scope())):
-        yield _Checkpoint(plan.run, plan.task, plan.is_over, plans.retention(plan.run, plan.task))
+            yield _Expirable(run, task, task.status == "completed", retention)
+    for plan in reversed(saved_plans(journal.store, states, Scope())):
+        yield _Expirable(plan.run, plan.task, plan.is_over, plan_progress.retention(plan.run, plan.task))
 
 
 def _age(task: Task, now: datetime) -> timedelta:

@@ -2,33 +2,44 @@
 
 import os
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
-from typing import Literal
+from typing import Literal, get_args
 
-from batonlog.app import reading
-from batonlog.app.saving import saving
 from batonlog.app.trust import bundles
-from batonlog.app.workspace import Workspace
 from batonlog.domain.errors import BadInput, StoreError
-from batonlog.projections.progress import Progress
+from batonlog.domain.values import require_one_of
+from batonlog.journal import histories
+from batonlog.journal.journal import Journal
+from batonlog.project.saving import saving
 
 Format = Literal["bundle", "cloudevents", "parquet", "duckdb"]
+_EXTENSIONS: dict[str, Format] = {".parquet": "parquet", ".duckdb": "duckdb"}
 
 
-def export(
-    workspace: Workspace, out: Path, format: Format = "bundle", run: str | None = None, progress: Progress | None = None
-) -> int:
-    """Returns the number of events. For Parquet, `out` is a folder. Each file appears whole or not at all."""
-    _ = workspace.store  # With no store, an empty export would only hide a wrong folder.
-    _check_target(workspace, out, format)
-    if format == "bundle":
-        return bundles.export_bundle(workspace, out, run)
-    return _export_views(workspace, out, format, None if run is None else reading.run_to_read(workspace, run), progress)
+@dataclass(frozen=True)
+class Exported:
+    format: Format
+    out: str
+    events: int
 
 
-def _check_target(workspace: Workspace, out: Path, format: Format) -> None:
-    if Path(os.path.realpath(out)).is_relative_to(workspace.project.folder.resolve()):
+def export(journal: Journal, out: Path, format: Format | None = None, run: str | None = None) -> Exported:
+    """For Parquet, `out` is a folder. Each file appears whole or not at all."""
+    format = format or _EXTENSIONS.get(out.suffix.lower(), "bundle")
+    require_one_of("format", format, get_args(Format))
+    journal.require_store()  # With no store, an empty export would only hide a wrong folder.
+    _check_target(journal, out, format)
+    run = None if run is None else histories.run_to_read(journal, run)
+    events = (
+        bundles.export_bundle(journal, out, run) if format == "bundle" else _export_views(journal, out, format, run)
+    )
+    return Exported(format, str(out), events)
+
+
+def _check_target(journal: Journal, out: Path, format: Format) -> None:
+    if Path(os.path.realpath(out)).is_relative_to(journal.project.folder.resolve()):
         raise BadInput("is in the store's own folder", place=str(out), hint="export to another place")
     if os.path.exists(out) and os.path.isdir(out) != (format == "parquet"):
         wanted = "a folder, for a Parquet file of each view" if format == "parquet" else "a file"
@@ -38,10 +49,10 @@ def _check_target(workspace: Workspace, out: Path, format: Format) -> None:
         raise BadInput("has changes that are still in its .wal file", place=str(out), hint="close it, or name another")
 
 
-def _export_views(workspace: Workspace, out: Path, format: Format, run: str | None, progress: Progress | None) -> int:
+def _export_views(journal: Journal, out: Path, format: Format, run: str | None) -> int:
     import duckdb
 
-    from batonlog.app.questions.analytics import with_views
+    from batonlog.app.questions.querying import with_views
     from batonlog.projections.analytics import catalog, exports
 
     cloudevents = exports.cloudevent_batch if out.suffix.lower() == ".json" else exports.cloudevent_lines
@@ -50,7 +61,7 @@ def _export_views(workspace: Workspace, out: Path, format: Format, run: str | No
     with TemporaryDirectory(prefix="batonlog-") as scratch:
         try:
             exported = with_views(
-                workspace, names, lambda views: exports.write(writer, views, run, Path(mkdtemp(dir=scratch))), progress
+                journal, names, lambda views: exports.write(writer, views, run, Path(mkdtemp(dir=scratch)))
             )
         except duckdb.Error as error:
             cause = str(error).partition("\n")[0]

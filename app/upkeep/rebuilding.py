@@ -1,34 +1,40 @@
-"""Making every derived file again from the events."""
+"""Checkpoint files on request: made again from the events, or checked against the log or their formats."""
 
+import json
 import os
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
-from batonlog.app import reading
-from batonlog.app.derived import Outcome
-from batonlog.app.derived.tree import is_reserved
-from batonlog.app.project import Project
-from batonlog.app.workspace import Workspace
-from batonlog.domain.catalog import is_foreign
+from batonlog.app.checkpoint_files.output_folder import is_reserved
+from batonlog.app.checkpoint_files.refreshing import CheckpointFiles, Rebuilt
 from batonlog.domain.errors import BadInput
-from batonlog.projections.checkpoints import places
+from batonlog.domain.state import is_foreign
+from batonlog.formats import text
+from batonlog.formats.checkpoints.validation import breaches
+from batonlog.journal import histories
+from batonlog.journal.journal import Journal
+from batonlog.project.project import Project
+from batonlog.projections.checkpoints import CONSOLIDATION_SCHEMA, places
 
 _CACHES = ("analytics", "search")
 """Each is made again when it is next asked."""
 
 
 def rebuild(
-    workspace: Workspace,
+    journal: Journal,
     *,
     check: bool = False,
     run: str | None = None,
     point: str | None = None,
     out: Path | None = None,
-) -> Outcome:
+) -> Rebuilt:
     """With `check`, it only compares. The project shows the present, so the past needs a folder of its own."""
-    project, store, files = workspace.project, workspace.store, workspace.derived_files()
-    run_id = reading.run_to_read(workspace, run) if run else None
-    at = None if point is None else reading.position_at(workspace, point)
+    if not (journal.exists or check or run or point):
+        return Rebuilt([], [])
+    project, store, files = journal.project, journal.store, CheckpointFiles(journal)
+    run_id = histories.run_to_read(journal, run) if run else None
+    at = None if point is None else histories.position_at(journal, point)
     folder = _other_folder(project, out)
     if folder:
         if run_id and at is not None and not any(store.run_rows(run_id, at)):
@@ -39,7 +45,7 @@ def rebuild(
             "the project's files always show the present", hint="give --out DIR for those of an earlier point"
         )
     if run_id:
-        _require_shown(workspace, run_id)
+        _require_shown(journal, run_id)
     if check:
         return files.check()
     with store.locked():
@@ -60,8 +66,8 @@ def _other_folder(project: Project, out: Path | None) -> Path | None:
     return folder
 
 
-def _require_shown(workspace: Workspace, run: str) -> None:
-    with workspace.store.reading() as states:
+def _require_shown(journal: Journal, run: str) -> None:
+    with journal.store.reading() as states:
         listing = states.catalog.runs[run]
         shown = places.shown_runs(states.catalog)
     hint = f"give --out DIR for the files of {run}"
@@ -70,3 +76,25 @@ def _require_shown(workspace: Workspace, run: str) -> None:
     for folder, profiles in places.PROFILES.items():
         if not set(profiles).isdisjoint(listing.profiles) and shown[folder] != run:
             raise BadInput(f"{folder}/ shows the later run {shown[folder]}", hint=hint)
+
+
+class Validated(NamedTuple):
+    file: str
+    format: str | None
+    """None if it is no checkpoint, or not even JSON."""
+    breaches: tuple[str, ...]
+    """Each begins with its place."""
+    readable: bool = True
+
+
+def validate(file: str) -> Validated:
+    """A file that cannot be opened is not `readable`. Whatever is wrong inside one is a breach."""
+    try:
+        data = text.read_bytes(Path(file), place=file)
+    except BadInput as error:
+        return Validated(file, None, (str(error),), readable=False)
+    try:
+        found = breaches(file, text.decode(data, place=file).text, json.loads(CONSOLIDATION_SCHEMA.read_bytes()))
+    except BadInput as error:
+        return Validated(file, None, (str(error),))
+    return Validated(file, found.format, tuple(f"{file}: {breach}" for breach in found.breaches))

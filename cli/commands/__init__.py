@@ -1,1 +1,1 @@
-"""A module for each command, holding it as `command`."""
+"""The commands, by subject. `batonlog x` is the function `x_command`."""

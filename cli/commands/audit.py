@@ -1,16 +1,18 @@
+"""Commands that judge the work."""
+
 import sys
 import textwrap
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
-from batonlog.app.questions import auditing
 from batonlog.cli import output
-from batonlog.cli.calls import ONLY_RUN, Call, example, takes
-from batonlog.domain.errors import Refused
-from batonlog.projections.audit import FINDINGS, SEVERITIES, AuditFinding, Severity, finding_json
-from batonlog.projections.audit.finding import tally
-from batonlog.projections.audit.table import Group, grouped
+from batonlog.cli.calls import AT, ONLY_RUN, Call, example, takes
+from batonlog.domain.errors import BadInput, Refused
+from batonlog.project.saving import saving
+from batonlog.projections.audit.finding import SEVERITIES, AuditFinding, Severity, tally
+from batonlog.projections.audit.table import FINDINGS, Group, grouped
 
 _NAMES = textwrap.fill(", ".join(FINDINGS), 76, break_on_hyphens=False)
 
@@ -29,26 +31,26 @@ def _known(context: click.Context, parameter: click.Parameter, start: str) -> li
     "--fail-on", type=click.Choice(SEVERITIES, case_sensitive=False), help="Exit 1 at this severity or worse."
 )
 @takes("run", run_help=ONLY_RUN)
-def command(call: Call, names: tuple[str, ...], fail_on: Severity | None) -> None:
+def audit_command(call: Call, names: tuple[str, ...], fail_on: Severity | None) -> None:
     if fail_on:
-        _ = call.workspace.store  # A store that is missing does not pass.
-    with output.progress("Auditing") as progress:
-        findings = auditing.audit(call.workspace, names, call.run, progress)
+        call.log.head()  # A store that is missing does not pass.
+    with call.progress("Auditing"):
+        findings = call.log.audit(call.run, findings=names)
     if call.as_json:
-        output.as_json([finding_json(finding) for finding in findings])
+        output.as_json(findings)
     elif findings:
         lines = findings if names else list(grouped(findings))
-        _show(lines)
+        _show_findings(lines)
         group = next((line.finding for line in lines if isinstance(line, Group)), None)
         hint = f" Name a finding to open its group: `batonlog audit {group}`." if group else ""
         output.say(f"{tally(findings)}.{hint}")
     else:
-        output.say("No findings." if call.workspace.exists else "No findings: nothing is recorded yet.")
+        output.say("No findings." if call.log.exists() else "No findings: nothing is recorded yet.")
     if fail_on and (grave := [f for f in findings if SEVERITIES.index(f.severity) <= SEVERITIES.index(fail_on)]):
         raise Refused(f"the audit found {tally(grave)}")
 
 
-def _show(lines: Sequence[AuditFinding | Group]) -> None:
+def _show_findings(lines: Sequence[AuditFinding | Group]) -> None:
     """A terminal has room for one wide column, and a script wants each field by itself."""
     if sys.stdout.isatty():
         rows = ((f.severity, f.finding, f"{f.message} [{', '.join(filter(None, [f.run, _where(f)]))}]") for f in lines)
@@ -60,3 +62,34 @@ def _show(lines: Sequence[AuditFinding | Group]) -> None:
 
 def _where(line: AuditFinding | Group) -> str:
     return "" if isinstance(line, Group) else line.source or f"position {line.position}"
+
+
+_EXTENSIONS = {".md": "md", ".markdown": "md", ".html": "html", ".htm": "html", ".json": "json"}
+
+
+@click.command("report", epilog=example("report", "report --out report.html", "report previous --format json"))
+@click.argument("name", metavar="[RUN]", required=False)
+@click.option(
+    "--format",
+    "chosen",
+    type=click.Choice(["md", "html", "json"], case_sensitive=False),
+    help="By default the extension of --out decides, and otherwise it is md.",
+)
+@click.option("--out", metavar="FILE", type=click.Path(path_type=Path), help="Write it here, not to stdout.")
+@AT
+@takes("run")
+def report_command(call: Call, name: str | None, chosen: str | None, out: Path | None, point: str | None) -> None:
+    """Write the report of a run, as Markdown, HTML or JSON."""
+    to_file = out is not None and str(out) != "-"
+    if call.as_json and not to_file and chosen not in (None, "json"):
+        raise BadInput(f"--json and --format {chosen} both ask for stdout", hint="drop one, or add --out")
+    format = chosen or _EXTENSIONS.get(out.suffix.lower() if out else "") or ("json" if call.as_json else "md")
+    call.take("run", name)
+    report, page = call.log.written_report(call.run, format, point)
+    if not (out and to_file):
+        output.text(page)
+        return
+    with saving(out) as stream:
+        stream.write(page.encode())
+    data = {"run": report.run.id, "verdict": report.verdict, "format": format, "out": str(out)}
+    call.show(data, "", empty=f"Wrote the report of run {report.run.id} to {out}")

@@ -1,22 +1,18 @@
-from collections.abc import Iterable
+"""Commands that save and resume the steps of a plan."""
+
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any
 
 import click
 
-from batonlog.app.questions import plan_reading
-from batonlog.app.questions.plan_reading import Scope
-from batonlog.app.writes import plans
 from batonlog.cli import output
 from batonlog.cli.calls import ONLY_RUN, Call, example, takes
-from batonlog.cli.checkpoints import show_list, show_one
 from batonlog.cli.parameters import AGE
 from batonlog.domain.errors import BadInput, Refused
-from batonlog.domain.plans import Progress
 from batonlog.domain.wording import counted, listed
 from batonlog.formats.settings import read_settings
-from batonlog.projections.plan_checkpoints import epoch_ms
-from batonlog.projections.resume_prompt import prompt
+from batonlog.projections.plan_checkpoints import Checkpoint, epoch_ms
 
 _JSON = ("--json", "--raw")
 _phase = click.option("--phase", metavar="P", help="Only plans of this phase.")
@@ -24,11 +20,11 @@ _plan_id = click.option("--plan-id", metavar="ID", help="Only the plan with this
 
 
 @click.group("checkpoint")
-def command() -> None:
+def checkpoint_command() -> None:
     """Save and resume the steps of a plan."""
 
 
-@command.command(
+@checkpoint_command.command(
     epilog=example(
         'checkpoint create --phase 2 --plan-id 02-01 --task "Add export" --plan "parse,write" --completed parse'
     )
@@ -51,24 +47,26 @@ def command() -> None:
 def create(call: Call, phase: str, title: str, keep: timedelta | None, settings: tuple[str, ...], **flags: Any) -> None:
     """Save where a plan stands. Always prints JSON."""
     kept = [] if keep is None else [f"plan_retention_hours={keep / timedelta(hours=1):f}"]
-    fields = {
+    fields: dict[str, Any] = {
         **{name: (flags[name] or "").strip() or None for name in ("plan_id", "current", "key_context")},
         "phase": phase,
         "title": title.strip(),
         "plan": _split(flags["plan"]),
         "completed": _split(flags["completed"]),
-        "files": call.project.names_of(_split(flags["files"])),
+        "files": _split(flags["files"]),
         "decisions": [*_split(flags["decisions"]), *filter(str.strip, flags["decision"])],
         "next_steps": [*_split(flags["next_steps"]), *filter(str.strip, flags["next_step"])],
         "settings": read_settings([*kept, *settings]),
     }
-    handoff = plans.create(call.workspace, Progress.parse(fields), run=call.run, key=call.key)
+    handoff = call.log.checkpoints(call.run).create(key=call.key, **fields)
     output.as_json(
         {"checkpoint_id": handoff.position, "created_at": epoch_ms(handoff), "run": handoff.run, "task": handoff.task}
     )
 
 
-@command.command(epilog=example('checkpoint search --query "slow exports" --incomplete', "checkpoint search --phase 2"))
+@checkpoint_command.command(
+    epilog=example('checkpoint search --query "slow exports" --incomplete', "checkpoint search --phase 2")
+)
 @click.argument("words", metavar="[QUERY]", required=False)
 @click.option("--query", metavar="TEXT", help="What the plan was about, in any words.")
 @_phase
@@ -84,64 +82,62 @@ def search(call: Call, words: str | None, query: str | None, phase: str | None, 
     query = words if query is None else query
     if query is None and phase is None and not incomplete:
         raise BadInput("there is nothing to search for", hint="give --query, --phase or --incomplete")
-    found = plan_reading.standing(call.workspace, Scope(call.run, phase), incomplete=incomplete)
-    answer: dict[str, Any] = {}
-    if query is not None:
-        from batonlog.app.questions import searching
-
-        with output.progress("Indexing") as progress:
-            answer["mode"], found = searching.search_checkpoints(call.workspace, query, found, limit, progress)
-    found = found[:limit]
-    show_list(call, {**answer, "results": [each.as_json() for each in found]}, found)
+    saved, answer = call.log.checkpoints(call.run, phase), {}
+    if query is None:
+        found = saved.standing(incomplete=incomplete)[:limit]
+    else:
+        with call.progress("Indexing"):
+            answer["mode"], found = saved.search(query, limit, incomplete=incomplete)
+    _show_list(call, {**answer, "results": [each.as_json() for each in found]}, found)
 
 
-@command.command(epilog=example("checkpoint latest --phase 2"))
+@checkpoint_command.command(epilog=example("checkpoint latest --phase 2"))
 @_phase
 @_plan_id
 @takes("run", json_flags=_JSON, run_help=ONLY_RUN)
 def latest(call: Call, phase: str | None, plan_id: str | None) -> None:
     """Show the plan that was saved last."""
-    show_one(call, next(iter(plan_reading.standing(call.workspace, Scope(call.run, phase, plan_id))), None))
+    _show_one(call, next(iter(call.log.checkpoints(call.run, phase, plan_id).standing()), None))
 
 
-@command.command(epilog=example("checkpoint show 14"))
+@checkpoint_command.command(epilog=example("checkpoint show 14"))
 @click.argument("checkpoint_id", type=int)
 @_phase
 @_plan_id
 @takes("run", json_flags=_JSON, run_help=ONLY_RUN)
 def show(call: Call, checkpoint_id: int, phase: str | None, plan_id: str | None) -> None:
     """Show a checkpoint as it was saved."""
-    show_one(call, plan_reading.show(call.workspace, Scope(call.run, phase, plan_id), checkpoint_id))
+    _show_one(call, call.log.checkpoints(call.run, phase, plan_id).show(checkpoint_id))
 
 
-@command.command(epilog=example("checkpoint history --phase 2 --all"))
+@checkpoint_command.command(epilog=example("checkpoint history --phase 2 --all"))
 @_phase
 @_plan_id
 @click.option("--all", "expired_too", is_flag=True, help="Expired checkpoints too.")
 @takes("run", json_flags=_JSON, run_help=ONLY_RUN)
 def history(call: Call, phase: str | None, plan_id: str | None, expired_too: bool) -> None:
     """List checkpoints, oldest first."""
-    found = plan_reading.history(call.workspace, Scope(call.run, phase, plan_id), expired_too=expired_too)
-    show_list(call, [each.as_json() for each in found], found)
+    found = call.log.checkpoints(call.run, phase, plan_id).history(expired_too=expired_too)
+    _show_list(call, [each.as_json() for each in found], found)
 
 
-@command.command(epilog=example("checkpoint resume --phase 2"))
+@checkpoint_command.command(epilog=example("checkpoint resume --phase 2"))
 @_phase
 @_plan_id
 @takes("run", json_flags=_JSON, run_help=ONLY_RUN)
 def resume(call: Call, phase: str | None, plan_id: str | None) -> None:
     """Print a prompt for the last unfinished plan."""
-    if not (found := plan_reading.resume(call.workspace, Scope(call.run, phase, plan_id))):
+    if not (found := call.log.checkpoints(call.run, phase, plan_id).resume()):
         nothing = {"found": False, "checkpoint": None, "resume_context": None}
         call.show(nothing, "", empty="No unfinished plan to resume.")
         return
     saved, resumption = found
-    text = prompt(resumption)
+    text = resumption.prompt()
     answer = {"found": True, **saved.as_json(), "resume_context": saved.resume_context(), "prompt": text}
     call.show(answer, text)
 
 
-@command.command(epilog=example("checkpoint complete 14", "checkpoint complete --plan-id 02-01"))
+@checkpoint_command.command(epilog=example("checkpoint complete 14", "checkpoint complete --plan-id 02-01"))
 @click.argument("checkpoint_id", metavar="[CHECKPOINT_ID]", type=int, required=False)
 @_phase
 @_plan_id
@@ -150,7 +146,7 @@ def complete(call: Call, checkpoint_id: int | None, phase: str | None, plan_id: 
     """Mark a plan, and its open steps, as done. Name it by a checkpoint's id or by --plan-id."""
     if checkpoint_id is None and plan_id is None:
         raise BadInput("no plan was named", hint="give a checkpoint's id, or --plan-id")
-    done = plans.complete(call.workspace, Scope(call.run, phase, plan_id), checkpoint_id, key=call.key)
+    done = call.log.checkpoints(call.run, phase, plan_id).complete(checkpoint_id, key=call.key)
     if done is None:
         call.show({"success": False}, "")
         missing = f"checkpoint of plan {plan_id}" if checkpoint_id is None else f"checkpoint {checkpoint_id}"
@@ -159,7 +155,7 @@ def complete(call: Call, checkpoint_id: int | None, phase: str | None, plan_id: 
     call.show({"success": True, **done._asdict()}, f"{done.task} is complete.{ticked}")
 
 
-@command.command(epilog=example("checkpoint cleanup --older-than 7d --dry-run"))
+@checkpoint_command.command(epilog=example("checkpoint cleanup --older-than 7d --dry-run"))
 @_phase
 @click.option("--older-than", type=AGE, help="Such as 24h or 7d.  [default: each plan's retention]")
 @click.option("--all", "any_age", is_flag=True, help="Whatever their age.")
@@ -169,7 +165,7 @@ def complete(call: Call, checkpoint_id: int | None, phase: str | None, plan_id: 
 def cleanup(call: Call, phase: str | None, older_than: timedelta | None, any_age: bool, **flags: bool) -> None:
     """Expire finished plans. `batonlog cleanup` covers checkpoint files too."""
     age = timedelta() if any_age and older_than is None else older_than
-    expired = plans.cleanup(call.workspace, Scope(call.run, phase), age, key=call.key, **flags)
+    expired = call.log.checkpoints(call.run, phase).cleanup(age, key=call.key, **flags)
     count, tasks = sum(expired.values()), [task for _, task in expired]
     said = f"{'Would expire' if flags['dry_run'] else 'Expired'} {counted(count, 'checkpoint')}"
     answer = {"deleted_count": count, "tasks": tasks, "dry_run": flags["dry_run"]}
@@ -178,3 +174,41 @@ def cleanup(call: Call, phase: str | None, older_than: timedelta | None, any_age
 
 def _split(lists: Iterable[str]) -> list[str]:
     return [entry.strip() for text in lists for entry in text.split(",") if entry.strip()]
+
+
+_NOTHING = "No checkpoint found."
+
+
+def _show_one(call: Call, found: Checkpoint | None) -> None:
+    if found is None:
+        call.show({"found": False, "checkpoint": None}, "", empty=_NOTHING)
+        return
+    facts = {
+        "ID": found.id,
+        "Task": found.title,
+        "Phase": found.phase,
+        "Plan": found.plan_id,
+        "Progress": _progress(found),
+        "Completed": ", ".join(found.completed),
+        "Current": found.current,
+        "Remaining": ", ".join(found.remaining),
+        "Context": found.key_context,
+        "Files": ", ".join(found.files),
+        "Decisions": "; ".join(found.decisions),
+        "Next": "; ".join(found.next_steps),
+        "Created": found.created_at,
+    }
+    text = "\n".join(f"{name}: {value}" for name, value in facts.items() if value)
+    call.show({"found": True, "checkpoint": found.as_json()}, text)
+
+
+def _show_list(call: Call, answer: object, found: Sequence[Checkpoint]) -> None:
+    if call.as_json or not found:
+        call.show(answer, "", empty=_NOTHING)
+        return
+    rows = ((c.id, c.phase, c.plan_id, c.title, _progress(c), c.current, c.created_at) for c in found)
+    output.table(("id", "phase", "plan", "task", "progress", "current", "created_at"), rows)
+
+
+def _progress(found: Checkpoint) -> str:
+    return f"{len(found.completed)}/{len(found.plan)}" if found.plan else str(len(found.completed))

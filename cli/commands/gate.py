@@ -1,3 +1,5 @@
+"""Commands for quality gates."""
+
 import sys
 from datetime import timedelta
 from functools import partial
@@ -7,14 +9,8 @@ import click
 
 from batonlog.cli import output
 from batonlog.cli.calls import WRITE, Call, example, takes
-from batonlog.cli.parameters import AGE, NUMBER
-from batonlog.cli.receipts import receipt_json, show_receipt
-from batonlog.cli.repeating import TakesLists
-from batonlog.domain.commands import RecordGate, WaiveGate
-from batonlog.domain.entries import Entry
-from batonlog.domain.errors import BadInput
-from batonlog.domain.events import Event, GateEvaluated, GateWaived
-from batonlog.domain.results import GateReport, named_checks
+from batonlog.cli.parameters import AGE, NUMBER, TakesLists
+from batonlog.domain.events import Entry, Event, GateEvaluated
 from batonlog.domain.values import GateStatus
 
 _item = click.option("--item", metavar="NAME", help="The item that it is about, if not the whole task.")
@@ -25,11 +21,11 @@ _from = click.option(
 
 
 @click.group("gate")
-def command() -> None:
+def gate_command() -> None:
     """Run, record and waive quality gates."""
 
 
-@command.command(
+@gate_command.command(
     cls=TakesLists, epilog=example("gate run tests --from junit.xml --timeout 10m -- pytest --junitxml=junit.xml")
 )
 @click.argument("gate")
@@ -43,25 +39,17 @@ def command() -> None:
 @takes(*WRITE)
 def run(call: Call, words: tuple[str, ...], reports: tuple[str, ...], timeout: timedelta | None, **fields: Any) -> None:
     """Run a command as a gate. Passes its output through, and exits as it did."""
-    from batonlog.app.writes import evidence, processes
 
-    if timeout == timedelta(0):
-        raise BadInput("must be longer than nothing", place="--timeout")
-    sinks = processes.Sinks(partial(_relay, sys.stderr if call.as_json else sys.stdout), partial(_relay, sys.stderr))
-    receipt, exit_status, refusals = evidence.run_gate(
-        call.workspace, call.target, GateReport.parse(fields), words, reports=reports, timeout=timeout, sinks=sinks
-    )
-    if call.as_json:
-        output.as_json({**receipt_json(receipt), "exit_status": exit_status})
-    else:
-        show_receipt(receipt, as_json=False)
+    sinks = (partial(_relay, sys.stderr if call.as_json else sys.stdout), partial(_relay, sys.stderr))
+    recorded, exit_status, refusals, _ = call.writer.run_gate(words, reports, timeout, sinks, **fields)
+    call.show_recorded(recorded, exit_status=exit_status)
     if refusals and not exit_status:
         raise refusals[0]
-    _say_why(receipt.entries)
+    _say_why(recorded.entries)
     click.get_current_context().exit(exit_status)
 
 
-@command.command(
+@gate_command.command(
     cls=TakesLists,
     epilog=example("gate record tests --from junit.xml", "gate record responsive --passed 375px --failed 1440px"),
 )
@@ -83,20 +71,15 @@ def run(call: Call, words: tuple[str, ...], reports: tuple[str, ...], timeout: t
 )
 @click.option("--aborted", is_flag=True, help="The user stopped the visual loop.")
 @takes(*WRITE)
-def record(
-    call: Call, passed: tuple[str, ...], failed: tuple[str, ...], reports: tuple[str, ...], **fields: Any
-) -> None:
+def record(call: Call, **fields: Any) -> None:
     """Record how a gate came out. Exits 0 whatever the status."""
-    claim = GateReport.parse({**fields, "checks": named_checks(passed=passed, failed=failed)})
-    if not reports:
-        call.record(RecordGate(claim))
-        return
-    from batonlog.app.writes.evidence import parsed_gate
-
-    _say_why(call.record(parsed_gate(call.project, claim, reports)).entries, claimed=claim.status)
+    recorded = call.writer.record_gate(**fields)
+    call.show_recorded(recorded)
+    if fields["reports"]:
+        _say_why(recorded.entries, claimed=fields["status"])
 
 
-@command.command(epilog=example('gate waive visual --reason "the mock-up is out of date"'))
+@gate_command.command(epilog=example('gate waive visual --reason "the mock-up is out of date"'))
 @click.argument("gate")
 @click.option("--reason", metavar="TEXT", required=True, help="Why it may be passed over.")
 @_item
@@ -104,7 +87,7 @@ def record(
 @takes(*WRITE)
 def waive(call: Call, **fields: Any) -> None:
     """Let work go on past a gate. It then counts as WARN."""
-    call.record(WaiveGate(GateWaived.parse(fields)))
+    call.show_recorded(call.writer.waive_gate(**fields))
 
 
 def _say_why(entries: list[Entry[Event]], claimed: GateStatus | None = None) -> None:

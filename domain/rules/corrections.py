@@ -1,12 +1,13 @@
 """Taking an event back. It stays in the log, and stops counting."""
 
-from batonlog.domain.entries import Entry, Fact
 from batonlog.domain.errors import Refused
 from batonlog.domain.events import (
     BatchCompleted,
     ContentRedacted,
+    Entry,
     Event,
     EventRetracted,
+    Fact,
     FileImported,
     GateEvaluated,
     GateWaived,

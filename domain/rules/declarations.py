@@ -56,7 +56,7 @@ def require_items(task: Task, names: Iterable[str]) -> None:
     if unknown := [name for name in names if name not in task.items and name not in task.done]:
         raise Refused(
             f"{task.id} does not declare {listed(unknown)}",
-            hint=f"still open: {listed(task.pending)}" if task.pending else "`batonlog task add` declares items",
+            hint=f"still open: {listed(task.pending)}" if task.pending else "declare it among the task's items",
         )
 
 
@@ -67,13 +67,14 @@ def _check_agent(run: Run, task: Task, declaration: TaskDeclared) -> None:
     if task.profile == "agent" and (phase, agent_id) == (task.phase, task.agent_id):
         return
     if phase is None:
-        raise BadInput(f"the agent task {task.id} needs a phase", hint="give --phase")
+        raise BadInput(f"the agent task {task.id} needs a phase", hint="give --phase", in_python="give `phase`")
     if not re.fullmatch(r"[\w.-]+", phase):
         raise BadInput(f"phase {phase} cannot be part of a checkpoint's file name", hint="use a number, such as 2")
     if not re.fullmatch(r"[0-9]{3}", agent_id):
         raise BadInput(
             f"an agent id is three digits, and {agent_id} is not",
             hint="name the task like 002, or give --set agent_id=002",
+            in_python='name the task like 002, or give settings={"agent_id": "002"}',
         )
     for other in run.tasks_of(phase):
         if other.id != task.id and other.profile == "agent" and other.agent_id == agent_id:

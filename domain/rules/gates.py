@@ -18,7 +18,11 @@ def record(run: Run, task: Task, command: RecordGate) -> list[GateEvaluated]:
     """A halting result skips the later declared gates, for its item alone if it has one."""
     report = command.report
     if task.status == "pending":
-        raise Refused(f"{task.id} has not started", hint=f"`batonlog task start {task.id}` begins it")
+        raise Refused(
+            f"{task.id} has not started",
+            hint=f"`batonlog task start {task.id}` begins it",
+            in_python=f"`run.task({task.id!r})` begins it",
+        )
     if report.item:
         declarations.require_items(task, [report.item])
     order = task.declared_gates
@@ -27,9 +31,11 @@ def record(run: Run, task: Task, command: RecordGate) -> list[GateEvaluated]:
     if place and (earlier := [gate for gate in order[:place] if gate in halting]):
         item = None if earlier[0] in task.halted_by() else report.item
         waiver = f"{earlier[0]} --item {shlex.quote(item)}" if item else earlier[0]
+        arguments = f"{earlier[0]!r}, reason" + (f", item={item!r}" if item else "")
         raise Refused(
             f"{report.gate} is skipped because {earlier[0]} halted {item or task.id}",
             hint=f"pass {earlier[0]} first, or `batonlog gate waive {waiver} --reason …`",
+            in_python=f"pass {earlier[0]} first, or `task.waive({arguments})`",
         )
     command = command._replace(report=_with_aborted_loop(task, report))
     command, judgement = _judged(command, run.policy(task), compliance=task.profile == "compliance")
@@ -54,7 +60,11 @@ def waive(task: Task, waiver: GateWaived) -> GateWaived:
     if waiver.item:
         declarations.require_items(task, [waiver.item])
     elif WHOLE not in subjects and (failed := [item for item in subjects if subjects[item].status == "FAIL"]):
-        raise Refused(f"{waiver.gate} failed for single items: {listed(failed)}", hint="waive each with --item")
+        raise Refused(
+            f"{waiver.gate} failed for single items: {listed(failed)}",
+            hint="waive each with --item",
+            in_python="waive each with `item`",
+        )
     _require_waivable(waiver, subjects.get(waiver.item or WHOLE))
     return waiver
 

@@ -8,9 +8,8 @@ from batonlog.domain.commands import ClosePhase
 from batonlog.domain.conflicts import conflicts_of_phase
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import Criterion, CriterionResult, PhaseClosed
-from batonlog.domain.naming import natural_order, plain_phase
 from batonlog.domain.state import Phase, Run, Task, gate_status
-from batonlog.domain.wording import listed
+from batonlog.domain.wording import listed, natural_order, plain_phase
 
 _OPERATORS = {
     ">=": operator.ge,
@@ -101,7 +100,7 @@ def close(run: Run, command: ClosePhase) -> PhaseClosed:
     if require_known(run, phase).closure:
         raise Refused(f"phase {phase} is already closed")
     if command.waive and not (command.reason or "").strip():
-        raise BadInput("a waiver needs a reason", hint="give --reason")
+        raise BadInput("a waiver needs a reason", hint="give --reason", in_python="give `reason`")
     demanded = demands(run, phase)
     if unknown := [word for word in command.waive if not any(_is_named(word, demand) for demand in demanded)]:
         raise BadInput(
@@ -111,6 +110,7 @@ def close(run: Run, command: ClosePhase) -> PhaseClosed:
         raise Refused(
             f"phase {phase} cannot close: " + "; ".join(f"{demand.name} ({demand.shortfall})" for demand in unmet),
             hint="meet each, or give --waive CRITERION --reason TEXT",
+            in_python="meet each, or give `waive` and `reason`",
         )
     results = [
         CriterionResult(name=d.name, outcome="waived" if d.shortfall else "met", detail=d.shortfall) for d in demanded

@@ -5,9 +5,8 @@ from dataclasses import asdict, replace
 from batonlog.domain import scoring
 from batonlog.domain.addressing import RELATIVE_NAMES
 from batonlog.domain.commands import FinishRun, FinishTask
-from batonlog.domain.entries import Fact
 from batonlog.domain.errors import BadInput, Refused
-from batonlog.domain.events import RunFinished, RunStarted
+from batonlog.domain.events import Fact, RunFinished, RunStarted
 from batonlog.domain.policy import Policy, check_settings
 from batonlog.domain.rules import tasks
 from batonlog.domain.state import Run, Task

@@ -41,7 +41,9 @@ def start(run: Run, task: Task, command: StartTask) -> list[Event]:
     needs = task.needs if declaration.needs is None else declaration.needs
     if phases.is_planned(run) and (awaited := phases.awaited(run, phase, needs)):
         raise Refused(
-            f"{task.id} cannot start yet: {listed(awaited)}", hint="`batonlog ready` lists the tasks that can"
+            f"{task.id} cannot start yet: {listed(awaited)}",
+            hint="`batonlog ready` lists the tasks that can",
+            in_python="`run.ready()` lists the tasks that can",
         )
     started = TaskStatusChanged(
         status="in_progress", attempt=task.attempt + 1, automatic=command.automatic, code=command.code
@@ -53,12 +55,18 @@ def complete_batch(run: Run, task: Task, items: Sequence[ItemResult]) -> BatchCo
     """An item is completed once; to redo it, retract its batch."""
     names = [item.name for item in items]
     if not names:
-        raise BadInput("a batch needs at least one item", hint="name the items, or give --results")
+        raise BadInput(
+            "a batch needs at least one item", hint="name the items, or give --results", in_python="name the items"
+        )
     _require_in_progress(task)
     if len(set(names)) < len(names):
         raise Refused(f"the batch names {listed(name for name, times in Counter(names).items() if times > 1)} twice")
     if repeated := [name for name in names if name in task.done]:
-        raise Refused(f"{task.id} has already completed {listed(repeated)}", hint="`batonlog resume` lists the rest")
+        raise Refused(
+            f"{task.id} has already completed {listed(repeated)}",
+            hint="`batonlog resume` lists the rest",
+            in_python="`task.batches()` gives the rest",
+        )
     declarations.require_items(task, names)
     if any(item.score is not None or item.scores for item in items):
         policy = run.policy(task)
@@ -82,13 +90,16 @@ def finish(task: Task, command: FinishTask) -> TaskStatusChanged:
     """Work that was left open is not passed, so forcing a finish caps the verdict at WARN."""
     _require_in_progress(task)
     if command.force is not None and not command.force.strip():
-        raise BadInput("--force needs a reason")
+        raise BadInput("forcing a finish needs a reason")
     left = open_work(task)
     if left and not command.force:
-        way = (
-            f"declare them again with `batonlog task add {task.id} --items-from FILE`" if task.elided else "do the rest"
+        way = "declare its items again" if task.elided else "do the rest"
+        how = f" with `batonlog task add {task.id} --items-from FILE`" if task.elided else ""
+        raise Refused(
+            f"{task.id} cannot finish: {' and '.join(left)}",
+            hint=f"{way}{how}, or give --force REASON",
+            in_python=f"{way}, or call `task.finish(force=reason)`",
         )
-        raise Refused(f"{task.id} cannot finish: {' and '.join(left)}", hint=f"{way}, or give --force REASON")
     return TaskStatusChanged(
         status="completed",
         attempt=task.attempt,
@@ -104,7 +115,7 @@ def stop(task: Task, command: StopTask) -> TaskStatusChanged:
     if not command.reason.strip():
         raise BadInput(f"a {command.status} task needs a reason")
     if task.ending or task.status == command.status:
-        raise Refused(f"{task.id} is already {task.status}", hint=_start_hint(task))
+        raise Refused(f"{task.id} is already {task.status}", **_how_to_start(task))
     return TaskStatusChanged(
         status=command.status,
         attempt=task.attempt,
@@ -146,8 +157,15 @@ def final_verdict(task: Task, *, forced: bool) -> Verdict | None:
 
 def _require_in_progress(task: Task) -> None:
     if task.status != "in_progress":
-        raise Refused(f"{task.id} is {task.status}, not in progress", hint=_start_hint(task))
+        raise Refused(f"{task.id} is {task.status}, not in progress", **_how_to_start(task))
 
 
-def _start_hint(task: Task) -> str:
-    return f"`batonlog task start {task.id}` begins {'its next attempt' if task.attempt else 'it'}"
+def _how_to_start(task: Task) -> dict[str, str]:
+    begins, again = (
+        "begins its next attempt" if task.attempt else "begins it",
+        ", again=True" * (task.status == "completed"),
+    )
+    return {
+        "hint": f"`batonlog task start {task.id}` {begins}",
+        "in_python": f"`run.task({task.id!r}{again})` {begins}",
+    }

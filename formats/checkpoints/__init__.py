@@ -3,7 +3,7 @@
 import json
 
 from batonlog.formats import lenient_json
-from batonlog.formats.checkpoints import agent, compliance, consolidation, stage
+from batonlog.formats.checkpoints import agent, compliance, stage
 from batonlog.formats.checkpoints.fields import Fields
 from batonlog.formats.checkpoints.recognition import format_of, is_backup
 from batonlog.formats.reading import Reading
@@ -12,7 +12,7 @@ _READERS = {
     "compliance": compliance.read,
     "stage": stage.read,
     "agent": agent.read,
-    "consolidation": consolidation.read,
+    "consolidation": agent.read_consolidation,
 }
 
 

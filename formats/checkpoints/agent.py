@@ -1,12 +1,12 @@
-"""`progress/phase-N-agent-XXX-checkpoint.json`: one agent's account of its work."""
+"""The checkpoints in `progress/`: one agent's account of its work, and a phase's consolidation of those."""
 
 from collections.abc import Iterator
 
-from batonlog.domain.entries import Fact
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import (
     ConflictRecorded,
     Event,
+    Fact,
     FilesChanged,
     GateEvaluated,
     HandoffRecorded,
@@ -14,11 +14,11 @@ from batonlog.domain.events import (
     TaskDeclared,
 )
 from batonlog.domain.results import Check
-from batonlog.formats.checkpoints.fields import Fields, Stated
+from batonlog.formats.checkpoints.fields import CheckpointContent, Fields
 from batonlog.formats.checkpoints.recognition import progress_name
 
 
-def read(path: str, fields: Fields) -> Stated:
+def read(path: str, fields: Fields) -> CheckpointContent:
     named = progress_name(path)
     task = _agent_id(fields, "agent_id", fields.raw.get("agent_id")) or named.agent
     if task is None:
@@ -27,7 +27,7 @@ def read(path: str, fields: Fields) -> Stated:
     phase = fields.phase(otherwise=named.phase)
     declared = TaskDeclared(phase=phase, agent=fields.text("agent_name"), profile="agent", settings={"agent_id": task})
     facts = [Fact(event, task) for event in (declared, *_work(fields), *_conflicts(fields, task))]
-    return Stated(phase, task, (*facts, *fields.closing_facts(task, fields.task_status())))
+    return CheckpointContent(phase, task, (*facts, *fields.closing_facts(task, fields.task_status())))
 
 
 def _agent_id(fields: Fields, key: str, value: object) -> str | None:
@@ -69,3 +69,10 @@ def _conflicts(fields: Fields, task: str) -> Iterator[ConflictRecorded]:
             others = [_agent_id(conflict, *other) for other in conflict.members("conflicting_agents")]
             tasks = tuple(dict.fromkeys(filter(None, [task, *others])))
             yield ConflictRecorded(file=file, tasks=tasks, resolution=conflict.text("resolution_strategy"))
+
+
+def read_consolidation(path: str, fields: Fields) -> CheckpointContent:
+    """It only repeats the agents' files, in no fixed shape, so it gives no facts."""
+    # Its name says which of our files it stands in for, and inside, `phase` may be any wording.
+    named = Fields({}, warnings=fields.warnings).phase(otherwise=progress_name(path).phase)
+    return CheckpointContent(named or fields.phase(otherwise=None))

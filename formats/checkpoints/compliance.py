@@ -3,16 +3,15 @@
 from typing import Any
 
 from batonlog.domain import scoring
-from batonlog.domain.entries import Fact
-from batonlog.domain.events import Event, MetricsRecorded, TaskDeclared
+from batonlog.domain.events import Event, Fact, MetricsRecorded, TaskDeclared
 from batonlog.domain.policy import POLICY_SETTINGS, TEXT_SETTINGS, Policy
 from batonlog.domain.rules.declarations import COMPLIANCE_AGENT, COMPLIANCE_PHASE
 from batonlog.formats.checkpoints.compliance_components import read_components
 from batonlog.formats.checkpoints.compliance_gates import read_gates
-from batonlog.formats.checkpoints.fields import Fields, Stated, shown
+from batonlog.formats.checkpoints.fields import CheckpointContent, Fields, shown
 
 
-def read(path: str, fields: Fields) -> Stated:
+def read(path: str, fields: Fields) -> CheckpointContent:
     status = fields.task_status()
     _warn_of_gaps(fields, finished=status == "completed")
     task, phase = fields.name("agent") or COMPLIANCE_AGENT, fields.phase(otherwise=COMPLIANCE_PHASE)
@@ -48,7 +47,7 @@ def read(path: str, fields: Fields) -> Stated:
     closing = fields.closing_facts(
         task, status, verdict=verdict, score=score, computed_score=None if score is None else computed
     )
-    return Stated(phase, task, (*(Fact(event, task) for event in events), *closing))
+    return CheckpointContent(phase, task, (*(Fact(event, task) for event in events), *closing))
 
 
 def _warn_of_gaps(fields: Fields, *, finished: bool) -> None:

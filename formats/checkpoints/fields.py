@@ -7,9 +7,8 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, StrictBool, TypeAdapter, ValidationError
 
-from batonlog.domain.entries import Fact
 from batonlog.domain.errors import BadInput
-from batonlog.domain.events import TaskStatusChanged
+from batonlog.domain.events import Fact, TaskStatusChanged
 from batonlog.domain.policy import check_settings
 from batonlog.domain.values import (
     GateStatus,
@@ -50,7 +49,7 @@ _TASK_STATUS_WORDS: dict[TaskStatus, tuple[str, ...]] = {
 _USUAL_WORDS = (*_TASK_STATUS_WORDS, "complete")
 
 
-class Stated(NamedTuple):
+class CheckpointContent(NamedTuple):
     """What the reader of one format found."""
 
     phase: str | None

@@ -3,11 +3,10 @@
 import re
 
 from batonlog.domain import scoring
-from batonlog.domain.entries import Fact
 from batonlog.domain.errors import BadInput
-from batonlog.domain.events import MetricsRecorded, TaskDeclared
+from batonlog.domain.events import Fact, MetricsRecorded, TaskDeclared
 from batonlog.domain.values import Verdict
-from batonlog.formats.checkpoints.fields import Fields, Stated
+from batonlog.formats.checkpoints.fields import CheckpointContent, Fields
 from batonlog.formats.checkpoints.recognition import stage_name
 from batonlog.formats.settings import read_number
 
@@ -15,7 +14,7 @@ _NOT_COUNTERS = ("phase", "version", "timestamp", "last_checkpoint", "overall_sc
 _VERDICTS: tuple[Verdict, ...] = ("PASS", "WARN", "FAIL")
 
 
-def read(path: str, fields: Fields) -> Stated:
+def read(path: str, fields: Fields) -> CheckpointContent:
     named = stage_name(path, fields.raw.get("checkpoint"))
     task = fields.name("agent") or named.agent
     if task is None:
@@ -28,7 +27,7 @@ def read(path: str, fields: Fields) -> Stated:
         facts.append(Fact(MetricsRecorded(metrics=metrics), task))
     verdict, score = _verdict(fields), fields.score("overall_score")
     facts += fields.closing_facts(task, fields.task_status(), verdict=verdict, score=score)
-    return Stated(phase, task, tuple(facts))
+    return CheckpointContent(phase, task, tuple(facts))
 
 
 def _counters(fields: Fields) -> dict[str, float]:

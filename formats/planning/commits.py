@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from batonlog.domain.events import Commit
-from batonlog.formats.planning import markdown
-from batonlog.formats.planning.document import Document
-from batonlog.formats.planning.fields import field, members, sentence
-from batonlog.formats.planning.markdown import Block
+from batonlog.formats.planning import markdown_parts
+from batonlog.formats.planning.document import PlanningDocument
+from batonlog.formats.planning.field_shapes import field, members, sentence
+from batonlog.formats.planning.markdown_parts import Block
 
 _SHA = re.compile(r"(?<![\w#/=-])(?<!\w\.)(?!ed25519\b)(?:[0-9a-f]{7,12}|[0-9a-f]{40})(?![\w-]|\.\w)")
 _COMMIT_LABEL = re.compile(r"(?:^\W*(?:\w+ ){0,2}|[(|—-] ?)commit(?:s|ted(?: in| as)?| hash)?[\s:*`(]+\w{7}", re.I)
@@ -17,11 +17,11 @@ _SOMEBODY_ELSES = re.compile(r"\W*(?:base(?: commit)?|parent|upstream|issue|note
 _CONVENTIONAL = re.compile(r"\b[a-z]+\([^()]{1,60}\)!?: [^`|]+")
 
 
-def cited_in(document: Document) -> tuple[Commit, ...]:
+def cited_in(document: PlanningDocument) -> tuple[Commit, ...]:
     """Those that it lists as its own. A hash in running prose may be anybody's, and is left out."""
     cited = [sentence(member) for member in members(field(document.fields, "commits", "commit", "metrics.commits"))]
     for section in document.titled(r"(?:[\w-]+ ){0,2}commits?\b|tasks? (?:completed|&|and|results)|completed tasks"):
-        cited += [_cited_in_row(block) for block in markdown.blocks(section.lines) if block.cells]
+        cited += [_cited_in_row(block) for block in markdown_parts.blocks(section.lines) if block.cells]
         cited += [line for line in section.lines if not line.startswith("|")]
     cited += _in_code(document)
     cited += [_cited_in_row(row) for row in document.rows if any(name.startswith("commit") for name, _ in row.cells)]
@@ -46,17 +46,17 @@ def _cited_in_row(row: Block) -> str:
     return " — ".join([next((cell for cell in words if " " in cell), ""), *hashes]) if hashes else row.text
 
 
-def _labelled_commits(document: Document) -> Iterator[str]:
+def _labelled_commits(document: PlanningDocument) -> Iterator[str]:
     """A bare `Commit:` line under a task's heading is described by that heading."""
     task = ""
     for line in document.lines:
-        if heading := markdown.HEADING.match(line):
+        if heading := markdown_parts.HEADING.match(line):
             task = heading[2] if heading[2].startswith("Task") else ""
         if "ommit" in line and _COMMIT_LABEL.search(line):
             yield line if _message(line) else f"{task} — {line}"
 
 
-def _in_code(document: Document) -> Iterator[str]:
+def _in_code(document: PlanningDocument) -> Iterator[str]:
     """`git log --oneline`, pasted under a heading about commits or the self-check."""
     is_inside = False
     for line, written in zip(document.lines, document.source, strict=True):
@@ -74,7 +74,7 @@ def _is_hash(word: str, text: str) -> bool:
 
 
 def _message(text: str) -> str | None:
-    text = markdown.plain(text[:1000])
+    text = markdown_parts.plain(text[:1000])
     if conventional := _CONVENTIONAL.search(text):
         text = conventional[0].partition(" — ")[0]
         text = text.removesuffix(")") if text.count(")") > text.count("(") else text

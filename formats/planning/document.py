@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import dropwhile
 
 from batonlog.domain.errors import BadInput
-from batonlog.formats.planning import front_matter, markdown
+from batonlog.formats.planning import front_matter, markdown_parts
 from batonlog.formats.planning.front_matter import Value
-from batonlog.formats.planning.markdown import HEADING, Block, Section
+from batonlog.formats.planning.markdown_parts import HEADING, Block, HeadedText
 
 _FIELD = re.compile(r"[A-Za-z_][\w-]*:(?:\s|$)")
 _OWN_FIELD = re.compile(r"(?:phase|plan|status|subsystem|verified):\s")
@@ -23,7 +23,7 @@ _LINES_ABOVE = 12
 
 
 @dataclass(frozen=True)
-class Document:
+class PlanningDocument:
     fields: dict[str, Value]
     lines: list[str]
     """The body, without fenced code and comments."""
@@ -31,8 +31,8 @@ class Document:
     """The body as it was written, line for line."""
 
     @cached_property
-    def sections(self) -> list[Section]:
-        return markdown.sections(self.lines)
+    def sections(self) -> list[HeadedText]:
+        return markdown_parts.sections(self.lines)
 
     @cached_property
     def opening(self) -> list[str]:
@@ -44,13 +44,15 @@ class Document:
     def rows(self) -> list[Block]:
         """Those of all its tables."""
         return [
-            row for row in markdown.blocks([line if line.startswith("|") else "" for line in self.lines]) if row.cells
+            row
+            for row in markdown_parts.blocks([line if line.startswith("|") else "" for line in self.lines])
+            if row.cells
         ]
 
     @property
     def heading(self) -> str:
         titles = (found[2] for line in self.opening if (found := HEADING.match(line)))
-        return markdown.plain(next(titles, ""))
+        return markdown_parts.plain(next(titles, ""))
 
     @property
     def main_headings(self) -> list[str]:
@@ -60,14 +62,14 @@ class Document:
         """The lines of the first section whose title begins with a match of the pattern."""
         return next((section.lines for section in self.titled(title)), ())
 
-    def titled(self, title: str) -> list[Section]:
+    def titled(self, title: str) -> list[HeadedText]:
         pattern = re.compile(title, re.IGNORECASE)
         return [section for section in self.sections if pattern.match(section.title)]
 
-    def with_code(self, reword: Callable[[str], str]) -> "Document":
+    def with_code(self, reword: Callable[[str], str]) -> "PlanningDocument":
         """A copy whose body also has what `reword` makes of each line of code."""
         lines = [shown or (written and reword(written)) for shown, written in zip(self.lines, self.source, strict=True)]
-        return self if lines == self.lines else Document(self.fields, lines, self.source)
+        return self if lines == self.lines else PlanningDocument(self.fields, lines, self.source)
 
     def tagged(self, tag: str) -> list[str]:
         """The lines of the first `<tag>` element."""
@@ -75,19 +77,19 @@ class Document:
         return rest.partition(f"</{tag}>")[0].split("\n") if opened else []
 
 
-def parse(text: str, path: str) -> Document:
+def parse(text: str, path: str) -> PlanningDocument:
     source = text.split("\n")
-    lines = markdown.outside_code(source)
+    lines = markdown_parts.outside_code(source)
     for number, line in enumerate(lines, 1):
         if line.startswith("<<<<<<<") and line[7:8] in ("", " "):
             raise BadInput("holds merge conflict markers", place=f"{path}:{number}", hint="resolve the conflict")
     start, end = _front_matter(source, lines)
     if start == end:
-        return Document({}, _with_title(lines), source)
+        return PlanningDocument({}, _with_title(lines), source)
     fields = front_matter.parse(source[start:end], path=path, first_line=start + 1)
     below = dropwhile(lambda line: line.rstrip() in _CLOSERS, source[end:])
     body = [*(line for line in lines[:start] if line.rstrip() != "---"), *below]
-    return Document(fields, _with_title(markdown.outside_code(body)), body)
+    return PlanningDocument(fields, _with_title(markdown_parts.outside_code(body)), body)
 
 
 def undisputed(text: str, warnings: list[str]) -> str:
@@ -100,7 +102,7 @@ def undisputed(text: str, warnings: list[str]) -> str:
         warnings.append(f"the merge conflict at line {line} was left out")
         return "\n" * conflict[0].count("\n")
 
-    shown = markdown.outside_code(text.split("\n")) if "<<<<<<<" in text else []
+    shown = markdown_parts.outside_code(text.split("\n")) if "<<<<<<<" in text else []
     return _CONFLICT.sub(blanked, text) if any(line.startswith("<<<<<<<") for line in shown) else text
 
 

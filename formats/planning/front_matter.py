@@ -29,7 +29,7 @@ _QUOTED = re.compile(r'"[^"]*"')
 _FLOW_MEMBER = re.compile(r"""(?:"[^"]*"|\([^()]*\)|\{[^{}]*\}|[^,])+""")
 
 
-class _Line(NamedTuple):
+class _SourceLine(NamedTuple):
     number: int
     indent: int
     text: str
@@ -57,7 +57,7 @@ class _Outline:
     def __init__(self, lines: list[str], path: str, first_line: int) -> None:
         self._path = path
         self._lines = deque(
-            _Line(number, len(line.expandtabs(2)) - len(line.expandtabs(2).lstrip()), line.strip())
+            _SourceLine(number, len(line.expandtabs(2)) - len(line.expandtabs(2).lstrip()), line.strip())
             for number, line in enumerate(lines, first_line)
             if line.strip() and not re.match(r"#|\s+#(?!\d)", line)
         )
@@ -75,7 +75,7 @@ class _Outline:
                 fields[name] = f"{wrapped} {line.text}"
         return fields
 
-    def _field(self, line: _Line, rest: str, depth: int) -> Value:
+    def _field(self, line: _SourceLine, rest: str, depth: int) -> Value:
         if rest and not re.match(r"#(?!\d)", rest):
             return self._scalar(line, re.sub(r"^(\S+) # .*", r"\1", rest))
         if not self._lines:
@@ -84,7 +84,7 @@ class _Outline:
         is_inside = below.indent > line.indent or (below.indent == line.indent and _DASH.match(below.text))
         return self._nested(line, depth + 1) if is_inside else ""
 
-    def _nested(self, parent: _Line, depth: int) -> Value:
+    def _nested(self, parent: _SourceLine, depth: int) -> Value:
         first = self._lines[0]
         if depth > limits.NESTING:
             raise _too_deep(f"{self._path}:{first.number}")
@@ -105,12 +105,12 @@ class _Outline:
                 continue
             line = self._lines.popleft()
             if rest := line.text[dash.end() :]:
-                self._lines.appendleft(_Line(line.number, line.indent + dash.end(), rest))
+                self._lines.appendleft(_SourceLine(line.number, line.indent + dash.end(), rest))
             if self._lines and self._lines[0].indent > line.indent:
                 members.append(self._nested(line, depth + 1))
         return members
 
-    def _scalar(self, owner: _Line, start: str) -> Value:
+    def _scalar(self, owner: _SourceLine, start: str) -> Value:
         """A value that begins with `start` and takes in the lines indented under its owner."""
         parts = [start]
         while self._lines and (self._lines[0].indent > owner.indent or self._lines[0].text in ("]", "}")):

@@ -4,15 +4,14 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from batonlog.domain.entries import Fact
 from batonlog.domain.errors import BadInput
-from batonlog.domain.events import Event, HandoffRecorded, NoteRecorded
+from batonlog.domain.events import Event, Fact, HandoffRecorded, NoteRecorded
 from batonlog.formats import lenient_json
-from batonlog.formats.planning import markdown, moments, notes, statuses
-from batonlog.formats.planning.document import Document
-from batonlog.formats.planning.fields import distinct, field, members, says_nothing, sentence, sentences, text_of
+from batonlog.formats.planning import markdown_parts, moments, notes, vocabulary
+from batonlog.formats.planning.document import PlanningDocument
+from batonlog.formats.planning.field_shapes import distinct, field, members, says_nothing, sentence, sentences, text_of
 from batonlog.formats.planning.front_matter import Value
-from batonlog.formats.planning.layout import File, Folder, phase_in
+from batonlog.formats.planning.layout import Folder, PlanningFile, phase_in
 
 _CHECKBOX = re.compile(r"^\[[ xX]\] ")
 _TICKED = re.compile(r"(?i)^\[x\]|(?:[✅✓]|[-—:] done)\W{0,4}$")
@@ -24,7 +23,7 @@ _CONSTRAINT = re.compile(r"[-* ]{0,8}(?:\[[ xX]\] )?\**CONSTRAINT\**:\** (.+)")
 _STATE = "current (?:state|status|position)|where "
 
 
-def read_json(text: str, file: File, folder: Folder, tree: Sequence[Folder], warnings: list[str]) -> list[Fact]:
+def read_json(text: str, file: PlanningFile, folder: Folder, tree: Sequence[Folder], warnings: list[str]) -> list[Fact]:
     parsed = lenient_json.parse(text, place=file.path)
     if not isinstance(parsed.value, dict):
         raise BadInput("is not a JSON object", place=f"{file.path}:1", hint="pause the work again to rewrite it")
@@ -36,15 +35,17 @@ def read_json(text: str, file: File, folder: Folder, tree: Sequence[Folder], war
     return _facts(_json_handoff(fields), sentences(field(fields, "decisions")), task, when, warnings)
 
 
-def read_markdown(document: Document, folder: Folder, tree: Sequence[Folder], warnings: list[str]) -> list[Fact]:
+def read_markdown(
+    document: PlanningDocument, folder: Folder, tree: Sequence[Folder], warnings: list[str]
+) -> list[Fact]:
     def part(tag: str, title: str) -> Sequence[str]:
         return document.tagged(tag) or document.section(title)
 
     is_titled_state = re.match(_STATE, document.heading, re.IGNORECASE)
-    below_title = [line for line in document.opening if is_titled_state and not markdown.HEADING.match(line)]
+    below_title = [line for line in document.opening if is_titled_state and not markdown_parts.HEADING.match(line)]
     state = _paragraphs(part("current_state", _STATE) or below_title)
     said = "\n".join(filter(None, (state, _paragraphs(part("context", "context")))))
-    constraints = [markdown.plain(found[1]) for line in document.lines if (found := _CONSTRAINT.match(line))]
+    constraints = [markdown_parts.plain(found[1]) for line in document.lines if (found := _CONSTRAINT.match(line))]
     worked = notes.entries(part("completed_work", "completed|done|what (?:was|is|has been) (?:done|completed)"))
     remaining = notes.entries(part("remaining_work", "remaining|what(?: is|'s)? (?:left|remain)|to.?do|open"))
     ticked = [step for step in remaining if step.lower().startswith("[x]")]
@@ -62,7 +63,7 @@ def read_markdown(document: Document, folder: Folder, tree: Sequence[Folder], wa
         blockers=notes.blockers(part("blockers", "blockers")),
     )
     dates = [text_of(document.fields, "last_updated", "timestamp", "paused_at", "paused", "date")]
-    dates += markdown.labelled(document.opening, "created|date|paused(?: at)?|(?:last )?updated")
+    dates += markdown_parts.labelled(document.opening, "created|date|paused(?: at)?|(?:last )?updated")
     decisions = notes.entries(part("decisions_made", notes.DECISIONS))
     task = _task(document.fields, re.findall(r"(?i)\bplan (\d[\d.]*-\d+|\d+)\b", state)[:1], folder, tree)
     return _facts(handoff, decisions, task, moments.most_exact(dates), warnings)
@@ -112,7 +113,7 @@ def _notes(said: Sequence[str], constraints: Sequence[str]) -> str | None:
 
 
 def _is_done(step: Value) -> bool:
-    return statuses.named_in(text_of(step, "status")) == "completed"
+    return vocabulary.status_named_in(text_of(step, "status")) == "completed"
 
 
 def _is_open(step: str) -> bool:
@@ -130,7 +131,7 @@ def _as_command(code: str) -> str:
 def _next_steps(lines: Sequence[str]) -> tuple[str, ...]:
     """One for each item or paragraph. Words that end in a colon stay with what follows."""
     steps: list[str] = []
-    for block in markdown.blocks([line for line in lines if not line.lstrip().startswith("```")]):
+    for block in markdown_parts.blocks([line for line in lines if not line.lstrip().startswith("```")]):
         if steps and steps[-1].endswith(":"):
             steps[-1] += f" {block.text}"
         else:
@@ -139,7 +140,9 @@ def _next_steps(lines: Sequence[str]) -> tuple[str, ...]:
 
 
 def _paragraphs(lines: Sequence[str]) -> str:
-    return "\n".join(f"- {block.text}" if block.kind == "item" else block.text for block in markdown.blocks(lines))
+    return "\n".join(
+        f"- {block.text}" if block.kind == "item" else block.text for block in markdown_parts.blocks(lines)
+    )
 
 
 def _as_text(value: object) -> Value:

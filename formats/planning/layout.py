@@ -9,7 +9,7 @@ from functools import cached_property
 from hashlib import sha256
 
 from batonlog.domain import limits
-from batonlog.domain.naming import SortKey, natural_order, plain_phase
+from batonlog.domain.wording import SortKey, natural_order, plain_phase
 
 KINDS = ("plan", "summary", "verification", "handoff")
 _NAME = re.compile(r"(?:(.+)-)?(PLAN|SUMMARY|VERIFICATION)\.md", re.DOTALL)
@@ -52,14 +52,14 @@ def _bare(stem: str) -> str:
 
 
 @dataclass(frozen=True)
-class File:
+class PlanningFile:
     path: str
     name: str
     kind: str
     stem: str
 
     @classmethod
-    def at(cls, path: str) -> "File":
+    def at(cls, path: str) -> "PlanningFile":
         """A file of any other name is taken for a summary."""
         name = posixpath.basename(path)
         if found := _NAME.fullmatch(name):
@@ -74,7 +74,7 @@ class Folder:
     path: str
     name: str
     """Its own name, with `~2` if it is the tree's second folder of that name."""
-    files: list[File]
+    files: list[PlanningFile]
     copies: dict[str, str] = field(default_factory=dict)
     """Files that archiving left in two places: from the path that is passed over to the one that is read."""
 
@@ -92,15 +92,15 @@ class Folder:
         return phase_in(named)
 
     @cached_property
-    def plan_of(self) -> dict[File, File]:
+    def plan_of(self) -> dict[PlanningFile, PlanningFile]:
         """Each summary's plan: by stem, else by leading number, else when each is the only one left.
 
         A second summary of one plan, such as `04-02-FIX-SUMMARY.md`, does not complete the plan that is left.
         """
-        pairs: dict[File, File] = {}
+        pairs: dict[PlanningFile, PlanningFile] = {}
         rules: list[Callable[[str], str]] = [lambda stem: f"{stem}.", _bare, leading_number, lambda _: "any"]
         for rule in rules:
-            groups: dict[str, list[File]] = defaultdict(list)
+            groups: dict[str, list[PlanningFile]] = defaultdict(list)
             paired = {*pairs, *pairs.values()}
             taken = {number for file in paired if "-" in (number := leading_number(file.stem))}
             for file in self.of_kind("plan") + self.of_kind("summary"):
@@ -116,16 +116,16 @@ class Folder:
     def paths(self) -> list[str]:
         return [*self.copies, *(file.path for file in self.files)]
 
-    def of_kind(self, kind: str) -> list[File]:
+    def of_kind(self, kind: str) -> list[PlanningFile]:
         return [file for file in self.files if file.kind == kind]
 
-    def task(self, file: File) -> str:
+    def task(self, file: PlanningFile) -> str:
         """A task is named after its plan, so that it keeps its id when a summary joins it."""
         named = self.plan_of.get(file, file)
         is_ambiguous = named.stem in ("", "PLAN", "SUMMARY")
         return _valid_id(f"{self.name}/{named.name.removesuffix('.md') if is_ambiguous else named.stem}")
 
-    def phase_of(self, file: File, stated: str) -> str | None:
+    def phase_of(self, file: PlanningFile, stated: str) -> str | None:
         """The folder decides, because renumbering a phase renames it and leaves the front matter behind."""
         return self.phase or phase_in(stated) or phase_in(file.stem.partition("-")[0]) or None
 
@@ -136,7 +136,7 @@ class Folder:
         named = _NAME.fullmatch(name.removesuffix(".md") + ".md")
         stem = (named[1] or "") if named else name
         number = leading_number(stem)
-        rules: list[Callable[[File], bool]] = [
+        rules: list[Callable[[PlanningFile], bool]] = [
             lambda file: bool(name) and plain_phase(file.stem) == plain_phase(stem),
             lambda file: bool(number) and leading_number(file.stem) == number,
             lambda file: number == plain_phase(stem) != "" and leading_number(file.stem).endswith(f"-{number}"),
@@ -153,9 +153,9 @@ def folders(texts: Mapping[str, str]) -> list[Folder]:
     Of several folders with one name, the oldest keeps it and the others get `~2`, `~3`. Archived folders count as
     older, so that archiving renames nothing.
     """
-    by_path: dict[str, list[File]] = defaultdict(list)
+    by_path: dict[str, list[PlanningFile]] = defaultdict(list)
     for path in sorted(texts, key=natural_order):
-        by_path[_folder_of(path, texts)].append(File.at(path))
+        by_path[_folder_of(path, texts)].append(PlanningFile.at(path))
     namesakes: dict[str, list[Folder]] = defaultdict(list)
     for path in sorted(by_path, key=lambda path: (not _is_archived(path), natural_order(path))):
         name, files = _own_name(path), by_path[path]
@@ -198,14 +198,14 @@ def _own_name(path: str) -> str:
     return _valid_id(f"{parent}/{name}" if phase_in(parent) and not phase_in(name) else name or ".")
 
 
-def _is_copy(archived: Folder, files: list[File], texts: Mapping[str, str]) -> bool:
+def _is_copy(archived: Folder, files: list[PlanningFile], texts: Mapping[str, str]) -> bool:
     kept = {file.name: texts[file.path] for file in archived.files}
     same = {file: kept[file.name] == texts[file.path] for file in files if file.name in kept}
     summaries_agree = all(is_same for file, is_same in same.items() if file.kind == "summary")
     return _is_archived(archived.path) and any(same.values()) and summaries_agree
 
 
-def _merge(archived: Folder, files: list[File]) -> None:
+def _merge(archived: Folder, files: list[PlanningFile]) -> None:
     newer = {file.name: file for file in files}
     archived.copies |= {file.path: newer[file.name].path for file in archived.files if file.name in newer}
     kept = [file for file in archived.files if file.name not in newer]

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from batonlog.formats.planning import markdown
-from batonlog.formats.planning.fields import distinct, says_nothing
-from batonlog.formats.planning.markdown import Block, Section
+from batonlog.formats.planning import markdown_parts
+from batonlog.formats.planning.field_shapes import distinct, says_nothing
+from batonlog.formats.planning.markdown_parts import Block, HeadedText
 
 DECISIONS = r"(?:[\w/-]+ ){0,3}decisions\b(?! needed| required| pending)|decisions?(?: log)?$"
 """The titles of sections that hold decisions."""
@@ -52,7 +52,7 @@ class Outlook(NamedTuple):
 def points(lines: Sequence[str]) -> tuple[str, ...]:
     """A titled part with all that is under it is one point. Without titles, each item, row or paragraph is one."""
     found: list[list[str]] = []
-    for title, body in _parts(markdown.blocks(lines)):
+    for title, body in _parts(markdown_parts.blocks(lines)):
         if body and says_nothing(body[0].text) and body[0].kind != "item":
             continue
         if title and not _CATEGORY.fullmatch(title.text):
@@ -60,14 +60,14 @@ def points(lines: Sequence[str]) -> tuple[str, ...]:
                 found.append([title.text, *(block.text for block in body if _is_telling(block))])
         else:
             found += _untitled(body)
-    return distinct(_unnumbered(markdown.joined(point)) for point in found if not says_nothing(point[0]))
+    return distinct(_unnumbered(markdown_parts.joined(point)) for point in found if not says_nothing(point[0]))
 
 
-def outlook(section: Section) -> Outlook:
+def outlook(section: HeadedText) -> Outlook:
     """What comes next, and what blocks it. Lists that look back on the work are left out."""
     steps: list[str] = []
     blocking: list[str] = []
-    for lead, items in _lists(markdown.blocks(section.lines)):
+    for lead, items in _lists(markdown_parts.blocks(section.lines)):
         if _BLOCKERS.match(lead):
             is_clear = _is_clear(lead) or (items and says_nothing(items[0]))
             blocking += [] if is_clear else [lead, *items]
@@ -83,14 +83,14 @@ def outlook(section: Section) -> Outlook:
 
 def entries(lines: Sequence[str]) -> tuple[str, ...]:
     """The items of a list, or the paragraphs where there is no list."""
-    blocks = markdown.blocks(lines)
+    blocks = markdown_parts.blocks(lines)
     listed = [block for block in blocks if block.kind in ("item", "row")]
     return distinct(block.text for block in listed or blocks if not says_nothing(block.text))
 
 
 def blockers(lines: Sequence[str]) -> tuple[str, ...]:
     """A section that opens with `None` has none, whatever remarks follow."""
-    blocks = markdown.blocks(lines)
+    blocks = markdown_parts.blocks(lines)
     return () if blocks and blocks[0].kind != "item" and says_nothing(blocks[0].text) else entries(lines)
 
 
@@ -106,7 +106,7 @@ def not_among(texts: Sequence[str], known: Sequence[str]) -> list[str]:
 
 def prose(lines: Sequence[str]) -> str:
     """The first paragraph."""
-    return next((block.text for block in markdown.blocks(lines) if block.kind != "heading"), "")
+    return next((block.text for block in markdown_parts.blocks(lines) if block.kind != "heading"), "")
 
 
 def _stems(text: str) -> set[str]:
@@ -123,11 +123,11 @@ def _steps(lead: str, items: list[str]) -> list[str]:
         return [item for item in items if _FORWARD.search(item)]
     if len(lead) <= 40 and items:
         return [f"{lead} {item}" for item in items]
-    return [markdown.joined([lead, *items])] if items else [lead[:-1]] if len(lead.split()) > 3 else []
+    return [markdown_parts.joined([lead, *items])] if items else [lead[:-1]] if len(lead.split()) > 3 else []
 
 
 def _is_ahead(text: str) -> bool:
-    name, value = markdown.label(text)
+    name, value = markdown_parts.label(text)
     return not (_ACHIEVED.match(text) or says_nothing(text) or (name and says_nothing(value)))
 
 

@@ -4,12 +4,11 @@ import html
 import re
 from collections import Counter
 
-from batonlog.domain.entries import Fact
-from batonlog.domain.events import CheckpointExpired, Event, FilesChanged, TaskDeclared
-from batonlog.formats.planning import changes, markdown, notes, paths, titles
-from batonlog.formats.planning.document import Document
-from batonlog.formats.planning.fields import distinct, field, members, sentence, text_of
-from batonlog.formats.planning.layout import File, Folder
+from batonlog.domain.events import CheckpointExpired, Event, Fact, FilesChanged, TaskDeclared
+from batonlog.formats.planning import cited_changes, cited_paths, markdown_parts, notes, titles
+from batonlog.formats.planning.document import PlanningDocument
+from batonlog.formats.planning.field_shapes import distinct, field, members, sentence, text_of
+from batonlog.formats.planning.layout import Folder, PlanningFile
 
 _TASK = re.compile(r"^[ \t]*(?:<tasks>)?<task(\s[^<>]*)?>", re.MULTILINE)
 _NAMES = [re.compile(rf"<{tag}>((?:(?!<{tag}>).){{1,600}}?)</{tag}>", re.DOTALL) for tag in ("name", "n", "title")]
@@ -18,7 +17,7 @@ _FILE_SECTION = r"files(?: to)?(?: (?:create|modif|change|touch)\w*\b|$)"
 _CHECKPOINT = re.compile(r"<(?:what-built|decision|action|description)>\s*([^\n]+?)(?:</|\n)")
 
 
-def read(document: Document, file: File, folder: Folder) -> list[Fact]:
+def read(document: PlanningDocument, file: PlanningFile, folder: Folder) -> list[Fact]:
     task, fields = folder.task(file), document.fields
     references = (sentence(member) for member in members(field(fields, "depends_on", "needs")))
     needs = (folder.find(part) for reference in references for part in reference.split(","))
@@ -40,7 +39,7 @@ def read(document: Document, file: File, folder: Folder) -> list[Fact]:
     return [Fact(event, task) for event in events]
 
 
-def steps(document: Document) -> tuple[str, ...]:
+def steps(document: PlanningDocument) -> tuple[str, ...]:
     """The names of its `<task>` elements, or else of the steps that it gives in Markdown."""
     names = [_step_name(attributes or "", body) for attributes, body in _elements(document)]
     names = names or _markdown_steps(document)
@@ -52,26 +51,26 @@ def steps(document: Document) -> tuple[str, ...]:
     return distinct(unique)
 
 
-def _markdown_steps(document: Document) -> list[str]:
+def _markdown_steps(document: PlanningDocument) -> list[str]:
     """Headings such as `Task 1`. Else, under `Tasks` or `Steps`: items such as `Task 1`, subheadings, or any items."""
     if sections := document.titled(r"task \d") or document.titled(r"step \d"):
         return [section.title for section in sections]
     lines = document.section(r"(?:(?:implementation|execution|scope (?:&|and)) )?(?:tasks|steps)$")
-    items = [markdown.plain(found[1]) for line in lines if (found := _OUTER_ITEM.match(line))]
-    headings = [found for line in lines if (found := markdown.HEADING.match(line))]
-    parts = [markdown.plain(heading[2]) for heading in headings if heading[1] == headings[0][1]]
+    items = [markdown_parts.plain(found[1]) for line in lines if (found := _OUTER_ITEM.match(line))]
+    headings = [found for line in lines if (found := markdown_parts.HEADING.match(line))]
+    parts = [markdown_parts.plain(heading[2]) for heading in headings if heading[1] == headings[0][1]]
     numbered = [item for item in items if re.match(r"Task \d", item)]
     return [titles.first_sentence(re.sub(r"^\d+[.)] ", "", name)) for name in numbered or parts or items]
 
 
-def _wave(document: Document) -> str | None:
+def _wave(document: PlanningDocument) -> str | None:
     """Plans that close a verification's gaps run after the others, and number their waves from 1 again."""
     wave = text_of(document.fields, "wave")
     closes_gaps = text_of(document.fields, "gap_closure").lower() == "true"
     return f"gaps-{wave}" if wave and closes_gaps else wave or None
 
 
-def _elements(document: Document) -> list[tuple[str | None, str]]:
+def _elements(document: PlanningDocument) -> list[tuple[str | None, str]]:
     """Each task's attributes and content. Fences inside a task are often unbalanced, so they hide no sibling."""
     text = "\n".join(document.source)
     found: list[tuple[str | None, str]] = []
@@ -91,9 +90,9 @@ def _elements(document: Document) -> list[tuple[str | None, str]]:
 def _step_name(attributes: str, body: str) -> str:
     named = re.search(r'\b(?:name|title)="([^"]+)"', attributes)
     if named := named or next((found for pattern in _NAMES if (found := pattern.search(body))), None):
-        return markdown.plain(_unescaped(named[1]))
+        return markdown_parts.plain(_unescaped(named[1]))
     described = _CHECKPOINT.search(body)
-    text = titles.from_prose(markdown.plain(described[1]) if described else notes.prose(body.split("\n")[:6]))
+    text = titles.from_prose(markdown_parts.plain(described[1]) if described else notes.prose(body.split("\n")[:6]))
     text = "" if text.startswith("<") else text
     return f"Checkpoint: {text}".rstrip(": ") if "checkpoint" in attributes else text
 
@@ -102,23 +101,27 @@ def _unescaped(text: str) -> str:
     return re.sub(r"&(?:amp|lt|gt|quot|apos);", lambda entity: html.unescape(entity[0]), text)
 
 
-def _title(document: Document) -> str:
+def _title(document: PlanningDocument) -> str:
     objective = (
         notes.prose(document.tagged("objective"))
         or text_of(document.fields, "objective", "goal", "description")
-        or next(markdown.labelled(document.opening, "objective|goal"), "")
+        or next(markdown_parts.labelled(document.opening, "objective|goal"), "")
         or notes.prose(document.section("objective|goal"))
     )
     stated = titles.from_heading(text_of(document.fields, "title", "name")) or titles.from_heading(document.heading)
     return stated or titles.from_prose(_unescaped(objective))
 
 
-def _planned(document: Document) -> tuple[str, ...]:
+def _planned(document: PlanningDocument) -> tuple[str, ...]:
     names = ("files_modified", "files_created", "files_deleted", "files")
-    stated = distinct(path for name in names for path in paths.in_field(field(document.fields, name)))
+    stated = distinct(path for name in names for path in cited_paths.in_field(field(document.fields, name)))
     if stated or "files_modified" in document.fields:
         return stated
     lists = (body.partition("<files>")[2].partition("</files>")[0] for _, body in _elements(document))
-    tagged = paths.in_field([line.strip().removeprefix("- ") for text in lists for line in text.split("\n")])
-    labelled = (path for text in markdown.labelled(document.lines, "files?") for path in paths.leading(text))
-    return tagged or distinct((*changes.listed_under(_FILE_SECTION, document), *filter(paths.is_file_name, labelled)))
+    tagged = cited_paths.in_field([line.strip().removeprefix("- ") for text in lists for line in text.split("\n")])
+    labelled = (
+        path for text in markdown_parts.labelled(document.lines, "files?") for path in cited_paths.leading(text)
+    )
+    return tagged or distinct(
+        (*cited_changes.listed_under(_FILE_SECTION, document), *filter(cited_paths.is_file_name, labelled))
+    )

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Container, Sequence
 
-from batonlog.domain.naming import plain_phase
-from batonlog.formats.planning.document import Document
+from batonlog.domain.wording import plain_phase
+from batonlog.formats.planning.document import PlanningDocument
 
 _ID = r"\d{1,4}(?:[.-]\d{1,3}){0,3}"
 _STEP = re.compile(rf"(?:Task|Step) ({_ID})\b")
@@ -19,7 +19,7 @@ _DONE = re.compile(
 )
 
 
-def of_completed(document: Document, steps: Sequence[str], count: int | None, *, is_doubted: bool) -> list[str]:
+def of_completed(document: PlanningDocument, steps: Sequence[str], count: int | None, *, is_doubted: bool) -> list[str]:
     """Every step that it does not mark as undone.
 
     If its self-check failed, only those that it names. If it counts fewer than the plan has, those named or counted.
@@ -31,7 +31,7 @@ def of_completed(document: Document, steps: Sequence[str], count: int | None, *,
     return [step for step in done if not any(map(_is_undone, lines[step]))]
 
 
-def of_unfinished(document: Document, steps: Sequence[str], count: int | None) -> list[str]:
+def of_unfinished(document: PlanningDocument, steps: Sequence[str], count: int | None) -> list[str]:
     """The steps that it ticks off, gives a commit or counts. Failing that, those it describes before the undone one."""
     lines = _lines_by_step(document, steps)
     first_undone = next((place for place, step in enumerate(steps) if any(map(_is_undone, lines[step]))), 0)
@@ -48,7 +48,7 @@ def _with_counted(named: list[str], steps: Sequence[str], count: int) -> list[st
     return list(steps[:count]) if set(named) <= set(steps[:count]) else named
 
 
-def _lines_by_step(document: Document, steps: Sequence[str]) -> dict[str, list[str]]:
+def _lines_by_step(document: PlanningDocument, steps: Sequence[str]) -> dict[str, list[str]]:
     """The lines and table rows that are about each step."""
     numbers = _numbers(steps)
     about: dict[str, list[str]] = {number: [] for number in numbers.values()}

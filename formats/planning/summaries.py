@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from batonlog.domain.entries import Fact
 from batonlog.domain.events import (
     BatchCompleted,
     Event,
+    Fact,
     FilesChanged,
     HandoffRecorded,
     MetricsRecorded,
@@ -17,20 +17,19 @@ from batonlog.domain.events import (
 )
 from batonlog.domain.results import ItemResult
 from batonlog.formats.planning import (
-    changes,
+    cited_changes,
     commits,
-    durations,
-    markdown,
+    markdown_parts,
     moments,
     notes,
     progress,
-    statuses,
     titles,
     verifications,
+    vocabulary,
 )
-from batonlog.formats.planning.document import Document
-from batonlog.formats.planning.fields import distinct, field, plain_key, sentence, sentences, text_of
-from batonlog.formats.planning.layout import File, Folder
+from batonlog.formats.planning.document import PlanningDocument
+from batonlog.formats.planning.field_shapes import distinct, field, plain_key, sentence, sentences, text_of
+from batonlog.formats.planning.layout import Folder, PlanningFile
 
 _NEXT = r"next\b|what'?s next|what comes next|follow.?(?:ups?|on)\b|ready for\b|remaining work"
 _COMPLETION_KEYS = (
@@ -41,7 +40,9 @@ _COMPLETION_LABELS = "completed(?: at| on)?|finished|ended|end(?: time)?|date(?:
 _DECISION_KEY = re.compile(r"(?!open|pending|deferred|unresolved)(?:[a-z]+_){0,2}decisions(?:_made|_taken)?")
 
 
-def read(document: Document, file: File, folder: Folder, steps: Sequence[str], warnings: list[str]) -> list[Fact]:
+def read(
+    document: PlanningDocument, file: PlanningFile, folder: Folder, steps: Sequence[str], warnings: list[str]
+) -> list[Fact]:
     """`steps` are those of its plan."""
     task = folder.task(file)
     declared = TaskDeclared(
@@ -60,7 +61,7 @@ def read(document: Document, file: File, folder: Folder, steps: Sequence[str], w
         done = progress.of_completed(document, steps, _step_count(document), is_doubted=is_doubted)
     else:
         done = progress.of_unfinished(document, steps, _step_count(document))
-    files, cited = changes.files_changed(document), commits.cited_in(document)
+    files, cited = cited_changes.files_changed(document), commits.cited_in(document)
     metrics = _metrics(document)
     events: list[Event | None] = [
         BatchCompleted(items=tuple(ItemResult(name=step) for step in done)) if done else None,
@@ -76,25 +77,25 @@ def read(document: Document, file: File, folder: Folder, steps: Sequence[str], w
     return [Fact(declared, task), *(Fact(event, task, completed) for event in events if event)]
 
 
-def _title(document: Document, *, has_plan: bool) -> str:
+def _title(document: PlanningDocument, *, has_plan: bool) -> str:
     stated = titles.from_heading(document.heading) or titles.from_heading(text_of(document.fields, "title", "name"))
     if stated or has_plan:
         return stated
     return titles.from_prose(_one_liner(document))
 
 
-def _one_liner(document: Document) -> str:
-    below_title = [line for line in document.opening if not markdown.HEADING.match(line)]
+def _one_liner(document: PlanningDocument) -> str:
+    below_title = [line for line in document.opening if not markdown_parts.HEADING.match(line)]
     return (
         text_of(document.fields, "one_liner", "oneliner", "summary", "description")
-        or next(markdown.labelled(below_title, "one.?liner?(?: summary)?|summary"), "")
-        or _first_words(markdown.blocks(below_title))
+        or next(markdown_parts.labelled(below_title, "one.?liner?(?: summary)?|summary"), "")
+        or _first_words(markdown_parts.blocks(below_title))
         or notes.prose(document.section("one.?liner|(?:executive )?summary$|overview|outcome|objective"))
         or notes.prose(document.section("what (?:was|changed|shipped)|accomplishments|(?:work )?completed$"))
     )
 
 
-def _first_words(blocks: Sequence[markdown.Block]) -> str:
+def _first_words(blocks: Sequence[markdown_parts.Block]) -> str:
     """The paragraph or the list that a summary opens with, unless that gives figures such as `Date: …`."""
     is_figure = re.compile(r"[\w -]{1,25}:").match
     items = [block.text for block in takewhile(lambda block: block.kind == "item", blocks)]
@@ -104,49 +105,49 @@ def _first_words(blocks: Sequence[markdown.Block]) -> str:
     return first.text if first and (first.kind == "bold" or not is_figure(first.text)) else ""
 
 
-def _figures(document: Document) -> list[str]:
+def _figures(document: PlanningDocument) -> list[str]:
     """The lines that speak of the task as a whole: a `Status:` or `Duration:` elsewhere may be any part's."""
     sections = document.titled(r"(?:performance|(?:\w+ )?metrics|metadata|execution \w+|timing|timeline|stats)$")
     footer = [line for line in document.lines[-12:] if line.startswith(("*", "_"))]
     return [*document.opening, *(line for section in sections for line in section.lines), *footer]
 
 
-def _stated(document: Document, *names: str) -> list[str]:
+def _stated(document: PlanningDocument, *names: str) -> list[str]:
     groups = ("", "metrics.", "actuals.", "execution.", "performance.")
     return [text for name in names for group in groups if (text := text_of(document.fields, group + name))]
 
 
-def _when(document: Document, names: Sequence[str], labels: str) -> str | None:
-    return moments.most_exact([*_stated(document, *names), *markdown.labelled(_figures(document), labels)])
+def _when(document: PlanningDocument, names: Sequence[str], labels: str) -> str | None:
+    return moments.most_exact([*_stated(document, *names), *markdown_parts.labelled(_figures(document), labels)])
 
 
-def _status(document: Document, warnings: list[str]) -> TaskStatusChanged:
+def _status(document: PlanningDocument, warnings: list[str]) -> TaskStatusChanged:
     stated = next(_status_lines(document), "")
     return TaskStatusChanged(
-        status=statuses.named_in(stated) or "completed",
-        reason=None if statuses.is_plainly_completed(stated) else stated or None,
+        status=vocabulary.status_named_in(stated) or "completed",
+        reason=None if vocabulary.is_plainly_completed(stated) else stated or None,
         started_at=_when(document, ("started_at", "started", "start_time"), "started(?: at)?|start(?: time)?"),
         duration_ms=_duration(document, warnings),
     )
 
 
-def _status_lines(document: Document) -> Iterator[str]:
+def _status_lines(document: PlanningDocument) -> Iterator[str]:
     """Those about the whole task. A `Status:` inside some section may be about any part."""
     yield from filter(None, [text_of(document.fields, "status")])
-    yield from markdown.labelled([*document.opening, *document.main_headings], "status")
+    yield from markdown_parts.labelled([*document.opening, *document.main_headings], "status")
     if "## Status" in document.main_headings:
-        yield from filter(statuses.begins_with_one, [notes.prose(document.section("status$"))])
+        yield from filter(vocabulary.begins_with_status, [notes.prose(document.section("status$"))])
 
 
-def _duration(document: Document, warnings: list[str]) -> int | None:
+def _duration(document: PlanningDocument, warnings: list[str]) -> int | None:
     spellings = _stated(document, "duration", "total_duration", "execution_time", "elapsed")
     for unit in ("seconds", "sec", "s", "minutes", "mins", "min", "hours", "ms"):
         spellings += [f"{amount} {unit}" for amount in _stated(document, f"duration_{unit}")]
-    spellings += markdown.labelled(_figures(document), "(?:total )?duration|(?:total|execution) time")
-    spellings += markdown.labelled([line for line in document.lines if "**Duration" in line], "duration")
+    spellings += markdown_parts.labelled(_figures(document), "(?:total )?duration|(?:total|execution) time")
+    spellings += markdown_parts.labelled([line for line in document.lines if "**Duration" in line], "duration")
     spellings += [notes.prose(section.lines) for section in document.titled("duration$")]
     for spelling in spellings:
-        if (length := durations.milliseconds(spelling)) is not None:
+        if (length := moments.milliseconds(spelling)) is not None:
             return length
     if spellings and re.fullmatch(r"~?[\d.]+", spellings[0]):
         warnings.append(f"the duration {spellings[0]} has no unit, so it is left unknown")
@@ -155,13 +156,13 @@ def _duration(document: Document, warnings: list[str]) -> int | None:
     return None
 
 
-def _step_count(document: Document) -> int | None:
+def _step_count(document: PlanningDocument) -> int | None:
     counts = _stated(document, "tasks_completed", "tasks", "task_count")
-    counts += markdown.labelled(_figures(document), "tasks(?: completed)?")
+    counts += markdown_parts.labelled(_figures(document), "tasks(?: completed)?")
     return next((int(found[0]) for text in counts if (found := re.match(r"\d{1,4}", text))), None)
 
 
-def _notes(document: Document) -> Iterator[NoteRecorded]:
+def _notes(document: PlanningDocument) -> Iterator[NoteRecorded]:
     fields = document.fields
     lists = (value for key, value in fields.items() if _DECISION_KEY.fullmatch(plain_key(key)))
     decisions = distinct(text for value in lists for text in sentences(value))
@@ -173,7 +174,7 @@ def _notes(document: Document) -> Iterator[NoteRecorded]:
         yield NoteRecorded(kind="note", text=text)
 
 
-def _metrics(document: Document) -> dict[str, int | float]:
+def _metrics(document: PlanningDocument) -> dict[str, int | float]:
     metrics: dict[str, int | float] = {}
     for stated in (field(document.fields, "actuals"), field(document.fields, "metrics")):
         for key, value in stated.items() if isinstance(stated, dict) else ():
@@ -183,7 +184,7 @@ def _metrics(document: Document) -> dict[str, int | float]:
     return metrics
 
 
-def _handoff(document: Document, *, is_completed: bool) -> HandoffRecorded | None:
+def _handoff(document: PlanningDocument, *, is_completed: bool) -> HandoffRecorded | None:
     """The `Blockers` section of a completed task tells what it overcame, so that is left out."""
     provides = sentences(field(document.fields, "provides", "dependency_graph.provides", "dependencies.provides"))
     said = [_one_liner(document), f"Provides: {'; '.join(provides)}" if provides else ""]

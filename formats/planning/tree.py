@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 
 from pydantic import ValidationError
 
-from batonlog.domain.entries import Fact
 from batonlog.domain.errors import BadInput
+from batonlog.domain.events import Fact
 from batonlog.domain.values import explain
 from batonlog.formats.planning import document, handoffs, layout, plans, summaries, verifications
-from batonlog.formats.planning.layout import KINDS, File, Folder
+from batonlog.formats.planning.layout import KINDS, Folder, PlanningFile
 from batonlog.formats.reading import Reading
 
 
@@ -35,7 +35,7 @@ class _FolderReader:
         self._folder = folder
         self._tree = tree
         self._texts = texts
-        self._steps: dict[File | None, tuple[str, ...]] = {}
+        self._steps: dict[PlanningFile | None, tuple[str, ...]] = {}
 
     def read(self) -> list[Reading | BadInput]:
         results: list[Reading | BadInput] = [
@@ -47,7 +47,7 @@ class _FolderReader:
             results += sorted(readings, key=_stated_time) if kind in ("verification", "handoff") else readings
         return results
 
-    def _reading(self, file: File) -> Reading | BadInput:
+    def _reading(self, file: PlanningFile) -> Reading | BadInput:
         warnings: list[str] = []
         try:
             facts = self._facts(file, warnings)
@@ -64,7 +64,7 @@ class _FolderReader:
             warnings=tuple(warnings),
         )
 
-    def _facts(self, file: File, warnings: list[str]) -> list[Fact]:
+    def _facts(self, file: PlanningFile, warnings: list[str]) -> list[Fact]:
         text, folder = self._texts[file.path], self._folder
         if file.name.endswith(".json"):
             return handoffs.read_json(text, file, folder, self._tree, warnings)

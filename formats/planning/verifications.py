@@ -5,15 +5,14 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from batonlog.domain import scoring
-from batonlog.domain.entries import Fact
-from batonlog.domain.events import GateEvaluated
+from batonlog.domain.events import Fact, GateEvaluated
 from batonlog.domain.results import Counts, Finding
 from batonlog.domain.values import Verdict
-from batonlog.formats.planning import markdown, moments, notes
-from batonlog.formats.planning.document import Document
-from batonlog.formats.planning.fields import field, members, says_nothing, sentence, text_of
+from batonlog.formats.planning import markdown_parts, moments, notes
+from batonlog.formats.planning.document import PlanningDocument
+from batonlog.formats.planning.field_shapes import field, members, says_nothing, sentence, text_of
 from batonlog.formats.planning.front_matter import Value
-from batonlog.formats.planning.layout import File, Folder
+from batonlog.formats.planning.layout import Folder, PlanningFile
 
 _VERDICTS: dict[str, Verdict] = {
     **dict.fromkeys(("pass", "passed", "complete", "verified"), "PASS"),
@@ -29,14 +28,14 @@ _MISSING = re.compile(r"\W*(?:MISSING|NOT FOUND)\b(?!\W*(?i:none|nothing|0)\W*$|
 _SHARE = re.compile(r"(?<![\d./])(\d{1,6}(?:\.\d\d?)?)(?: [a-z]+)? ?(?:/| of | out of ) ?(\d{1,6})(?![\d/])")
 
 
-def read(document: Document, file: File, folder: Folder, warnings: list[str]) -> list[Fact]:
+def read(document: PlanningDocument, file: PlanningFile, folder: Folder, warnings: list[str]) -> list[Fact]:
     fields = document.fields
     word = _word(
         text_of(fields, "status", "verdict", "result", "overall_status", "overall") or next(_status_lines(document), "")
     )
     if not word:
         warnings.append("states no status, so it counts as WARN")
-    score = text_of(fields, "score") or next(markdown.labelled(document.lines, "(?:overall )?score"), "")
+    score = text_of(fields, "score") or next(markdown_parts.labelled(document.lines, "(?:overall )?score"), "")
     share = _SHARE.search(re.sub(r"(?<=\d),(?=\d{3}\b)", "", score))
     passed, total = (Decimal(share[1]), int(share[2])) if share else (Decimal(0), 0)
     is_share = total > 0 and passed <= total
@@ -53,25 +52,27 @@ def read(document: Document, file: File, folder: Folder, warnings: list[str]) ->
         findings=tuple(_findings(fields)),
     )
     dates = [text_of(fields, name) for name in ("verified", "verified_at", "verified_date", "date", "updated")]
-    dates += markdown.labelled(document.opening, "verified(?: at| on)?|(?:verification )?date")
+    dates += markdown_parts.labelled(document.opening, "verified(?: at| on)?|(?:verification )?date")
     dates.append(text_of(fields, "created"))
     return [Fact(gate, None, moments.most_exact(dates))]
 
 
-def self_check(document: Document) -> GateEvaluated | None:
+def self_check(document: PlanningDocument) -> GateEvaluated | None:
     """By the verdict that the summary gives. Without one, it passes only if all that it looked for was found."""
     sections = document.titled(r"self.?check")
     lines = sections[-1].lines if sections else ()
     said = [
         *(re.sub(r"(?i)^self.?check(?: results?| status)?", "", section.title) for section in reversed(sections)),
         text_of(document.fields, "self_check"),
-        *markdown.labelled([line for line in document.lines if "heck" in line], "self.?check(?: result| status)?"),
-        *markdown.labelled(lines, "(?:overall )?(?:status|result)|verdict"),
+        *markdown_parts.labelled(
+            [line for line in document.lines if "heck" in line], "self.?check(?: result| status)?"
+        ),
+        *markdown_parts.labelled(lines, "(?:overall )?(?:status|result)|verdict"),
         *(line for line in lines if re.match(r"\W*(?:PASSED|FAILED)\b|\W*(?:PASS|FAIL)\W*$", line)),
     ]
     words = [found for text in said if (found := _word(text))]
     word = next((word for word in words if _verdict(word) != "WARN" or word.isupper()), None)
-    missing = [markdown.plain(line).lstrip("- ") for line in lines if _MISSING.match(line)]
+    missing = [markdown_parts.plain(line).lstrip("- ") for line in lines if _MISSING.match(line)]
     if not word and not any(line.strip() for line in lines):
         return None
     return GateEvaluated(
@@ -98,20 +99,20 @@ def _verdict(word: str) -> Verdict:
     return _VERDICTS.get(re.sub(r"[ -]", "_", word.lower()), "WARN")
 
 
-def _status_lines(document: Document) -> Iterator[str]:
+def _status_lines(document: PlanningDocument) -> Iterator[str]:
     """The most authoritative first, since a `Status:` deep in the file may be that of one criterion."""
-    yield from markdown.labelled(document.opening, f"status|result|{_OVERALL}")
-    yield from markdown.labelled(document.lines, _OVERALL)
-    yield from markdown.labelled(document.main_headings, "status|result")
+    yield from markdown_parts.labelled(document.opening, f"status|result|{_OVERALL}")
+    yield from markdown_parts.labelled(document.lines, _OVERALL)
+    yield from markdown_parts.labelled(document.main_headings, "status|result")
     for section in document.titled(rf"(?:{_OVERALL}|status|result|conclusion|(?:executive )?summary)$"):
-        yield from markdown.labelled(section.lines, "status|result")
+        yield from markdown_parts.labelled(section.lines, "status|result")
         first = notes.prose(section.lines)
         word, is_verdict = _word(first), bool(re.search("(?i)verdict|status", section.title))
         if sum((is_verdict, word.isupper(), _verdict(word) != "WARN")) >= 2:
             yield first
     yield from (section.title.split(maxsplit=1)[1] for section in document.titled("verification (?:passed|failed)"))
     yield from sorted(
-        markdown.labelled(document.lines, "status"), key=lambda text: -scoring.SEVERITY[_verdict(_word(text))]
+        markdown_parts.labelled(document.lines, "status"), key=lambda text: -scoring.SEVERITY[_verdict(_word(text))]
     )
 
 

@@ -9,13 +9,12 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from batonlog import __version__
-from batonlog.app.workspace import Workspace
-from batonlog.app.writes.targets import Target
+from batonlog.api.full_log import FullLog
 from batonlog.domain.errors import BatonlogError
 from batonlog.domain.wording import listed
-from batonlog.integrations.mcp.asking import Asking
-from batonlog.integrations.mcp.writing import Writing
+from batonlog.integrations.mcp.read_tools import Asking
+from batonlog.integrations.mcp.write_tools import Writing
+from batonlog.version import VERSION
 
 _INSTRUCTIONS = (
     "batonlog is this project's append-only log of agent work. Call `resume` first, to find unfinished work. "
@@ -34,22 +33,21 @@ class _Server(MCPServer[Any]):
         return await super().call_tool(name, arguments, *rest, **options)
 
 
-def server_for(workspace: Workspace, defaults: Target) -> MCPServer[Any]:
-    """`defaults` names the run and the task of a call that names none."""
-    server = _Server("batonlog", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
-    for tools in (Asking(workspace, defaults), Writing(workspace, defaults)):
+def server_for(log: FullLog, run: str | None = None, task: str | None = None) -> MCPServer[Any]:
+    """`run` and `task` are those of a call that names none."""
+    server = _Server("batonlog", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
+    for tools in (Asking(log, run, task), Writing(log, run, task)):
         hints = ToolAnnotations(read_only_hint=isinstance(tools, Asking), destructive_hint=False, open_world_hint=False)
         for name in (name for name in vars(type(tools)) if not name.startswith("_")):
             tool = getattr(tools, name)
-            server.add_tool(_served(workspace, tool), description=inspect.getdoc(tool), annotations=hints)
+            server.add_tool(_served(tool), description=inspect.getdoc(tool), annotations=hints)
     return server
 
 
-def _served(workspace: Workspace, tool: Callable[..., object]) -> Callable[..., object]:
+def _served(tool: Callable[..., object]) -> Callable[..., object]:
     @functools.wraps(tool)
     def call(**arguments: object) -> object:
         try:
-            workspace.catch_up()
             return tool(**arguments)
         except (BatonlogError, OSError) as error:
             raise ToolError(str(error)) from None  # Of any other error, the client is not given the text.

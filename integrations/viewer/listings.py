@@ -3,11 +3,9 @@
 from collections.abc import Iterable, Sequence
 from urllib.parse import urlencode
 
-from batonlog.app.questions.runs import RunSummary
-from batonlog.app.questions.watching import Logged
-from batonlog.projections.diff import KINDS, Diff, Outcome
-from batonlog.projections.entries import describe
-from batonlog.projections.report import wording
+from batonlog.projections.describing import Logged, describe
+from batonlog.projections.diff import KINDS, Diff, Outcome, in_brief
+from batonlog.projections.report import phrases
 from batonlog.projections.report.blocks import (
     Cells,
     Line,
@@ -21,7 +19,8 @@ from batonlog.projections.report.blocks import (
     line,
     table,
 )
-from batonlog.projections.search.ranking import Result
+from batonlog.projections.search.ranking import SearchResult
+from batonlog.projections.status import RunSummary
 
 _LATEST = 5
 
@@ -32,12 +31,12 @@ def runs(summaries: Sequence[RunSummary]) -> Section:
             "Run": _link(run.run),
             "Status": badge(run.status),
             "Verdict": line(
-                badge(run.verdict), "so far" if run.verdict and wording.is_running(run.status, run.kind) else None
+                badge(run.verdict), "so far" if run.verdict and phrases.is_running(run.status, run.kind) else None
             ),
             "Score": run.score,
             "Tasks": run.tasks,
-            "Started": wording.moment(run.started_at),
-            "Finished": wording.moment(run.finished_at),
+            "Started": phrases.moment(run.started_at),
+            "Finished": phrases.moment(run.finished_at),
             "Commit": code(run.git_commit and run.git_commit[:7]),
         }
         for run in reversed(summaries)
@@ -50,19 +49,19 @@ def latest_events(log: Sequence[Logged]) -> Section:
     rows: Iterable[Cells] = (
         {
             "Position": logged.entry.position,
-            "Recorded": wording.moment(logged.entry.recorded_at),
+            "Recorded": phrases.moment(logged.entry.recorded_at),
             "Task": code(logged.entry.task),
-            "Event": line(wording.shortened(describe(logged.entry.event), 160), badge(logged.mark)),
+            "Event": line(phrases.shortened(describe(logged.entry.event), 160), badge(logged.mark)),
         }
         for logged in reversed(log[-_LATEST:])
     )
     return Section("Latest events", table(rows), most=_LATEST)
 
 
-def results(found: Sequence[Result]) -> Section:
+def results(found: Sequence[SearchResult]) -> Section:
     points = (
         Point(
-            line(wording.name(result.task), result.title or (result.phase and f"Phase {result.phase}")),
+            line(phrases.name(result.task), result.title or (result.phase and f"Phase {result.phase}")),
             origin=line("in run", _link(result.run), code(result.source)),
             details=() if result.kind in ("title", "id") else details((result.kind.capitalize(), result.snippet)),
         )
@@ -72,7 +71,7 @@ def results(found: Sequence[Result]) -> Section:
 
 
 def changes(diff: Diff) -> list[Section]:
-    shown = diff.in_brief()
+    shown = in_brief(diff)
 
     def of_kind(kind: str) -> Section:
         found = (each for each in shown if each.kind == kind)

@@ -5,12 +5,13 @@ import os
 import re
 import socketserver
 import sys
+from collections.abc import Callable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import parse_qsl
 
-from batonlog.app.workspace import Workspace
+from batonlog.api.full_log import FullLog
 from batonlog.domain.errors import BadInput
 from batonlog.integrations.viewer.site import Response, Site
 
@@ -24,10 +25,10 @@ class Viewer(socketserver.ThreadingTCPServer):
     allow_reuse_address = os.name != "nt"  # There it would let two servers share a port.
     request_queue_size = 64
 
-    def __init__(self, workspace: Workspace, port: int) -> None:
+    def __init__(self, log: FullLog, port: int, say: Callable[[str], None]) -> None:
         """It listens at once. Port 0 takes any that is free."""
-        self.site = Site(workspace)
-        self._say = workspace.say
+        self.site = Site(log)
+        self._say = say
         try:
             super().__init__((LOOPBACK, port), _Handler)
         except OSError as error:

@@ -1,17 +1,16 @@
-"""What each address of the live view shows. Every answer comes from `app`."""
+"""What each address of the live view shows. Every answer comes from the API."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
-from batonlog.app import reading
-from batonlog.app.questions import comparing, reporting, runs, searching, watching
-from batonlog.app.workspace import Workspace
+from batonlog.api.full_log import FullLog
 from batonlog.domain.errors import BadInput, BatonlogError, StoreError
 from batonlog.integrations.viewer import listings
-from batonlog.projections.entries import describe
-from batonlog.projections.report import html, wording
+from batonlog.projections.describing import describe
+from batonlog.projections.diff import in_brief
+from batonlog.projections.report import html, phrases
 from batonlog.projections.report.blocks import Section
 
 Query = Mapping[str, str]
@@ -24,14 +23,14 @@ class Response(NamedTuple):
     media_type: str = "text/html"
 
 
-class View(NamedTuple):
+class Page(NamedTuple):
     template: str
     context: dict[str, Any]
 
 
 class Site:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, log: FullLog) -> None:
+        self._log = log
         self._pages = html.Pages(
             "batonlog.integrations.viewer",
             styles=["live.css"],
@@ -44,63 +43,61 @@ class Site:
         position, status = 0, HTTPStatus.OK
         try:
             # Read before the page is made, so that an event which comes meanwhile is fetched and not missed.
-            position = self._head()
+            position = self._log.head() if self._log.exists() else 0
             if path == "/head":
                 return Response(json.dumps({"position": position}), media_type="application/json")
             if path not in _VIEWS:
                 raise BadInput("there is no such page")
-            view = _VIEWS[path](self._workspace, query)
+            view = _VIEWS[path](self._log, query)
         except BatonlogError as error:
             status = HTTPStatus.SERVICE_UNAVAILABLE if isinstance(error, StoreError) else HTTPStatus.NOT_FOUND
             view = _listing("Nothing to show", message=f"Error: {error}")
         return Response(self._pages.render(view.template, **view.context, position=position, query=query), status)
 
-    def _head(self) -> int:
-        self._workspace.catch_up()
-        return self._workspace.store.head().position if self._workspace.exists else 0
 
-
-def _runs(workspace: Workspace, query: Query) -> View:
-    summaries = runs.summaries(workspace)
+def _runs(log: FullLog, query: Query) -> Page:
+    summaries = log.runs()
     message = None if summaries else "Nothing is recorded yet. Runs will appear here as they start."
     return _listing("Runs", [listings.runs(summaries)], message, [summary.run for summary in summaries])
 
 
-def _run(workspace: Workspace, query: Query) -> View:
+def _run(log: FullLog, query: Query) -> Page:
     """`step` counts the run's own events, so that no part of the slider is dead."""
-    if not (log := watching.log(workspace, run=query.get("id"))):
+    if not (events := log.events(run=query.get("id"))):
         raise BadInput("nothing is recorded yet")
-    step = _step(query.get("step"), len(log))
-    entry = log[step - 1].entry
-    report = reporting.report(workspace, entry.run, str(entry.position) if step < len(log) else None)
+    step = _step(query.get("step"), len(events))
+    entry = events[step - 1].entry
+    report = log.report_model(entry.run, str(entry.position) if step < len(events) else None)
     context = html.report_context(report)
     if report.run.status == "open" and not entry.source:
-        context["sections"].insert(0, listings.latest_events(log[:step]))
-    moment = wording.shortened(f"{entry.task or entry.run}: {describe(entry.event)}", 200)
-    return View("run.html.jinja", {**context, "step": step, "steps": len(log), "moment": moment})
+        context["sections"].insert(0, listings.latest_events(events[:step]))
+    moment = phrases.shortened(f"{entry.task or entry.run}: {describe(entry.event)}", 200)
+    return Page("run.html.jinja", {**context, "step": step, "steps": len(events), "moment": moment})
 
 
-def _search(workspace: Workspace, query: Query) -> View:
+def _search(log: FullLog, query: Query) -> Page:
     """By keyword unless the reader asks for more, since searching by meaning may first have to fetch its model."""
     words, by_meaning = query.get("q", ""), "meaning" in query
-    found = searching.search(workspace, words, limit=_MOST_RESULTS, mode="auto" if by_meaning else "keyword")
+    found = log.search(words, limit=_MOST_RESULTS, mode="auto" if by_meaning else "keyword")
     message = "" if found.results else "Nothing found. "
     if by_meaning and found.mode == "keyword":
         message += "Only keywords were matched; the terminal that runs the server says why."
     return _listing(f"Search for “{words}”", [listings.results(found.results)], message)
 
 
-def _diff(workspace: Workspace, query: Query) -> View:
-    diff = comparing.diff(workspace, query.get("before", "previous"), query.get("after", "latest"))
-    message = None if diff.differences or diff.policy else "They came out the same."
-    return _listing(f"From {diff.before} to {diff.after}", listings.changes(diff), message, reading.run_ids(workspace))
+def _diff(log: FullLog, query: Query) -> Page:
+    diff = log.diff(query.get("before", "previous"), query.get("after", "latest"))
+    message = None if in_brief(diff) or diff.policy else "They came out the same."
+    return _listing(
+        f"From {' to '.join(diff.runs)}", listings.changes(diff), message, [each.run for each in log.runs()]
+    )
 
 
 def _listing(
     title: str, sections: Sequence[Section] = (), message: str | None = None, runs: Sequence[str] = ()
-) -> View:
+) -> Page:
     """`runs` are offered for comparing."""
-    return View("listing.html.jinja", {"title": title, "sections": sections, "message": message, "runs": runs})
+    return Page("listing.html.jinja", {"title": title, "sections": sections, "message": message, "runs": runs})
 
 
 def _step(text: str | None, steps: int) -> int:
@@ -111,4 +108,4 @@ def _step(text: str | None, steps: int) -> int:
     return int(text)
 
 
-_VIEWS: dict[str, Callable[[Workspace, Query], View]] = {"/": _runs, "/run": _run, "/search": _search, "/diff": _diff}
+_VIEWS: dict[str, Callable[[FullLog, Query], Page]] = {"/": _runs, "/run": _run, "/search": _search, "/diff": _diff}

@@ -1,5 +1,7 @@
-"""The result of a query, with a value of every DuckDB type turned into one that JSON can hold."""
+"""The result of a query: every DuckDB type as a value that JSON can hold, and as a cell of a table or of CSV."""
 
+import csv
+import io
 import json
 import math
 import re
@@ -78,3 +80,25 @@ def _moment(text: str) -> str:
         return text
     time = parts[2].ljust(len("00:00:00.000000"), "0") if "." in parts[2] else parts[2]  # As `log` spells it.
     return parts[1] if time == "00:00:00" else f"{parts[1]}T{time}Z"
+
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+@]|\s*-(?!\d+(\.\d+)?\Z)")
+
+
+def cell(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def as_csv(answer: Answer) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in (answer.columns, *answer.rows))
+    return text.getvalue()
+
+
+def _inert(value: object) -> str:
+    """Text that a spreadsheet would take for a formula gets a leading apostrophe. A number is not text."""
+    if isinstance(value, str) and _FORMULA.match(value):
+        return f"'{value}"
+    return cell(value)

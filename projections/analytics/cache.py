@@ -1,21 +1,45 @@
-"""The cache's folder: immutable Parquet segments, and a manifest that says which of them make up each table.
-
-It needs no lock. Each file has a name of its own, and a manifest is true of the log at its position, so it does not
-matter which of two gets renamed into place last. A file outlives its manifest for a while, for queries that read it.
-"""
+"""The cache's folder: immutable Parquet segments, and a manifest that says which of them make up each table."""
 
 import json
 import os
 import time
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from batonlog.projections.analytics import catalog, scope
-from batonlog.projections.analytics.scope import Scope
+from batonlog.projections.analytics import catalog
+from batonlog.projections.analytics.catalog import literal, literals
+
+Scope = dict[str, list[str] | None]
+"""By run, some of its tasks, or None for all that is in it. An empty id stands for the rows that have no task."""
+
+
+def joined_scopes(scopes: Iterable[Scope]) -> Scope:
+    whole: Scope = {}
+    for scope in scopes:
+        for run, tasks in scope.items():
+            known = whole.get(run, [])
+            whole[run] = None if tasks is None or known is None else sorted({*known, *tasks})
+    return whole
+
+
+def scope_size(scope: Scope) -> int:
+    return sum(len(tasks) if tasks else 1 for tasks in scope.values())
+
+
+def condition(scope: Scope) -> str:
+    """SQL that is true of the rows in the scope."""
+    whole = [run for run, tasks in scope.items() if tasks is None]
+    terms = [f"run IN ({literals(whole)})"] if whole else []
+    terms += [
+        f"(run = {literal(run)} AND coalesce(task, '') IN ({literals(tasks)}))" for run, tasks in scope.items() if tasks
+    ]
+    return " OR ".join(terms) or "false"
+
 
 SHAPE = 1
 """Raise it when cached rows change for a reason that no SQL file shows."""
@@ -34,7 +58,7 @@ class Segment(NamedTuple):
 
 
 @dataclass
-class Table:
+class CachedTable:
     position: int = 0
     segments: list[Segment] = field(default_factory=list)
 
@@ -44,7 +68,7 @@ class Table:
 
 
 @dataclass
-class Manifest:
+class CacheManifest:
     """What the cache holds: the `log` table of all events, and a table for each view that has been asked for."""
 
     version: str = ""
@@ -56,14 +80,14 @@ class Manifest:
     """The position of the last redaction."""
     revised: dict[str, int] = field(default_factory=dict)
     """By run, the position at which a correction or a merge last changed how its earlier events are read."""
-    tables: dict[str, Table] = field(default_factory=dict)
+    tables: dict[str, CachedTable] = field(default_factory=dict)
 
     @property
-    def log(self) -> Table:
+    def log(self) -> CachedTable:
         return self.table("log")
 
-    def table(self, name: str) -> Table:
-        return self.tables.setdefault(name, Table())
+    def table(self, name: str) -> CachedTable:
+        return self.tables.setdefault(name, CachedTable())
 
     def segments(self) -> list[Segment]:
         return [segment for table in self.tables.values() for segment in table.segments]
@@ -73,23 +97,23 @@ class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def load(self) -> Manifest:
+    def load(self) -> CacheManifest:
         """An empty one if it is missing, damaged or of another shape."""
         try:
             header, _, text = (self.folder / _MANIFEST).read_bytes().partition(b"\n")
         except OSError:
-            return Manifest()
+            return CacheManifest()
         if header != _header(text):
-            return Manifest()
+            return CacheManifest()
         fields = json.loads(text)
         tables = {
-            name: Table(table["position"], [Segment(*segment) for segment in table["segments"]])
+            name: CachedTable(table["position"], [Segment(*segment) for segment in table["segments"]])
             for name, table in fields.pop("tables").items()
         }
-        manifest = Manifest(**fields, tables=tables)
-        return manifest if all(map(self._looks_whole, manifest.segments())) else Manifest()
+        manifest = CacheManifest(**fields, tables=tables)
+        return manifest if all(map(self._looks_whole, manifest.segments())) else CacheManifest()
 
-    def save(self, manifest: Manifest) -> None:
+    def save(self, manifest: CacheManifest) -> None:
         text = json.dumps(asdict(manifest)).encode()
         draft = self.new_file(manifest.log.position, "draft")
         draft.write_bytes(_header(text) + b"\n" + text)
@@ -128,8 +152,8 @@ class Cache:
         by_condition: dict[str, list[Segment]] = {}
         replaced: Scope = {}
         for segment in reversed(segments):
-            by_condition.setdefault(scope.condition(replaced), []).insert(0, segment)
-            replaced = scope.joined([replaced, segment.replaces])
+            by_condition.setdefault(condition(replaced), []).insert(0, segment)
+            replaced = joined_scopes([replaced, segment.replaces])
         return " UNION ALL ".join(
             f"FROM read_parquet([{catalog.literals(self.paths(group))}], hive_partitioning = false) "
             f"WHERE NOT ({is_replaced})"
@@ -143,7 +167,7 @@ class Cache:
             return False
         return (status.st_size, status.st_mtime_ns) == (segment.size, segment.modified) or self.is_whole(segment)
 
-    def _sweep(self, manifest: Manifest) -> None:
+    def _sweep(self, manifest: CacheManifest) -> None:
         """A file from before a redaction may hold the erased text, and gets no grace."""
         kept = {_MANIFEST, *(segment.name for segment in manifest.segments())}
         for path in self.folder.iterdir():

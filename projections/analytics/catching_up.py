@@ -10,19 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from batonlog.domain import limits
-from batonlog.domain.entries import Entry
 from batonlog.domain.errors import StoreError
-from batonlog.domain.events import Event, GateEvaluated
+from batonlog.domain.events import Entry, Event, GateEvaluated
 from batonlog.domain.evolve import evolve
 from batonlog.domain.history import History
 from batonlog.domain.state import WHOLE, Run
-from batonlog.projections.analytics import scope
-from batonlog.projections.analytics.cache import Cache, Manifest, Table
+from batonlog.projections.analytics import cache
+from batonlog.projections.analytics.cache import Cache, CachedTable, CacheManifest, Scope
 from batonlog.projections.analytics.catalog import over, statement, view
-from batonlog.projections.analytics.scope import Scope
-from batonlog.projections.analytics.source import Source
+from batonlog.projections.analytics.feed import LogFeed
+from batonlog.projections.analytics.segments import MOST_REPLACED, SegmentWriter, read_lines
 from batonlog.projections.analytics.state_rows import STATE_TABLES, Changed, Rows
-from batonlog.projections.analytics.writer import MOST_REPLACED, Writer, read_lines
 
 _CHUNK_BYTES = 48 * limits.MIB
 _STORED = {
@@ -34,9 +32,9 @@ _STORED = {
 _REVISIONS = {"position": "BIGINT", "source": "VARCHAR", "hidden": "VARCHAR", "counts": "BOOLEAN"}
 
 
-def catch_up(source: Source, cache: Cache, manifest: Manifest, views: Sequence[str], head: int) -> Manifest:
+def catch_up(source: LogFeed, cache: Cache, manifest: CacheManifest, views: Sequence[str], head: int) -> CacheManifest:
     """Returns a manifest in which `log` and the views are at one position: `head`, or a later one."""
-    with Writer(cache, head) as writer:
+    with SegmentWriter(cache, head) as writer:
         work = _CatchUp(source, writer, manifest)
         work.read_log(head)
         source.report_progress(0, len(views) + 1)
@@ -57,7 +55,7 @@ def catch_up(source: Source, cache: Cache, manifest: Manifest, views: Sequence[s
 
 
 class _CatchUp:
-    def __init__(self, source: Source, writer: Writer, manifest: Manifest) -> None:
+    def __init__(self, source: LogFeed, writer: SegmentWriter, manifest: CacheManifest) -> None:
         self._source, self._writer, self._cache = source, writer, writer.cache
         self.manifest = manifest
 
@@ -72,7 +70,7 @@ class _CatchUp:
         last_redactions = dict(self._writer.select(over(question, log=self._log(), fresh=self._log_after(after))))
         redacted = max(last_redactions.values(), default=0)
         if redacted and after:  # The earlier segments may hold the erased text.
-            self.manifest = Manifest()
+            self.manifest = CacheManifest()
             self.read_log(head)
             return
         if last_redactions:
@@ -92,7 +90,7 @@ class _CatchUp:
         if len(changed) > MOST_REPLACED and table.position:
             self._cache.retire(self.manifest.tables.pop(name).segments)
             return self.prepare(name, run)
-        log = f"FROM ({self._log()}) WHERE {scope.condition(changed)}" if table.position else self._log()
+        log = f"FROM ({self._log()}) WHERE {cache.condition(changed)}" if table.position else self._log()
         tables = {"log": log, "counted": statement("counted")}
         if state:
             rows = state.rows(Changed(changed, run, lambda query: self._writer.select(over(query, **tables))))
@@ -100,7 +98,7 @@ class _CatchUp:
             tables["state"] = self._writer.spool(rows, columns)
         return partial(self._store, table, view(name).typed(over(view(name).sql, **tables)), changed)
 
-    def _store(self, table: Table, query: str, changed: Scope) -> None:
+    def _store(self, table: CachedTable, query: str, changed: Scope) -> None:
         self._writer.append(table, query, changed if table.position else {})
         self._writer.compact(table)
         table.position = self._writer.position
@@ -139,7 +137,7 @@ class _CatchUp:
             run: None if by_run or None in tasks or self.manifest.revised.get(run, 0) > position else tasks
             for run, tasks in found.items()
         }
-        return changed if scope.size(changed) <= MOST_REPLACED else dict.fromkeys(changed)
+        return changed if cache.scope_size(changed) <= MOST_REPLACED else dict.fromkeys(changed)
 
 
 def _revisions(history: History) -> Rows:

@@ -7,10 +7,10 @@ from typing import TypeVar
 import duckdb
 
 from batonlog.domain.errors import StoreError
-from batonlog.projections.analytics.cache import Cache, Manifest
+from batonlog.projections.analytics.cache import Cache, CacheManifest
 from batonlog.projections.analytics.catalog import over, view
 from batonlog.projections.analytics.engine import Views
-from batonlog.projections.analytics.source import Source
+from batonlog.projections.analytics.feed import LogFeed
 
 T = TypeVar("T")
 _TRIES = 3
@@ -24,7 +24,7 @@ def empty(names: Sequence[str]) -> Views:
     return Views({name: view(name).empty() for name in names}, [])
 
 
-def with_views(source: Source, folder: Path, names: Sequence[str], use: Callable[[Views], T]) -> T:
+def with_views(source: LogFeed, folder: Path, names: Sequence[str], use: Callable[[Views], T]) -> T:
     """If `use` raises DuckDB's error because a segment is damaged or gone, it is called again on new segments."""
     if not names:
         return use(empty(names))
@@ -32,7 +32,7 @@ def with_views(source: Source, folder: Path, names: Sequence[str], use: Callable
     failure: Exception | None = None
     for _ in range(_TRIES):
         # The manifest is read first, so that one that another process has just saved cannot be ahead of `head`.
-        manifest = Manifest() if failure else _manifest_of(source, cache)
+        manifest = CacheManifest() if failure else _manifest_of(source, cache)
         if not (head := source.head()):
             return use(empty(names))
         try:
@@ -50,14 +50,16 @@ def with_views(source: Source, folder: Path, names: Sequence[str], use: Callable
     raise CacheFailed(f"cannot make the SQL views ({reason})", place=str(folder)) from failure
 
 
-def _manifest_of(source: Source, cache: Cache) -> Manifest:
+def _manifest_of(source: LogFeed, cache: Cache) -> CacheManifest:
     """An empty one if the cache was made from another log, or by another version."""
     manifest = cache.load()
     mark = source.mark(manifest.log.position)
-    return manifest if mark and (mark.leaf, source.version) == (manifest.leaf, manifest.version) else Manifest()
+    return manifest if mark and (mark.leaf, source.version) == (manifest.leaf, manifest.version) else CacheManifest()
 
 
-def _caught_up(source: Source, cache: Cache, manifest: Manifest, names: Sequence[str], head: int) -> Manifest:
+def _caught_up(
+    source: LogFeed, cache: Cache, manifest: CacheManifest, names: Sequence[str], head: int
+) -> CacheManifest:
     stored = [name for name in names if name != "events"]
     if manifest.log.position == head and all(manifest.table(name).position == head for name in stored):
         return manifest
@@ -66,7 +68,7 @@ def _caught_up(source: Source, cache: Cache, manifest: Manifest, names: Sequence
     return catch_up(source, cache, manifest, stored, head)
 
 
-def _views(cache: Cache, manifest: Manifest, names: Sequence[str]) -> Views:
+def _views(cache: Cache, manifest: CacheManifest, names: Sequence[str]) -> Views:
     """`events` is worked out from the `log` table as it is read. Every other view has a table of its own."""
     queries, files = {}, []
     for name in names:

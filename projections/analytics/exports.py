@@ -9,7 +9,7 @@ from batonlog.projections.analytics.catalog import literal, statement, view
 from batonlog.projections.analytics.engine import Connection, Views, connect_for_bulk, execute_bulk
 
 
-class Exported(NamedTuple):
+class ExportedFiles(NamedTuple):
     events: int
     files: list[Path]
 
@@ -17,11 +17,11 @@ class Exported(NamedTuple):
 Export = Callable[[Connection, Path], list[Path]]
 
 
-def write(export: Export, views: Views, run: str | None, folder: Path) -> Exported:
+def write(export: Export, views: Views, run: str | None, folder: Path) -> ExportedFiles:
     with connect_for_bulk(folder / "spill") as connection:
         views.create(connection, run)
         ((events,),) = connection.execute("SELECT count(*) FROM events").fetchall()
-        return Exported(events, export(connection, folder))
+        return ExportedFiles(events, export(connection, folder))
 
 
 def parquet(connection: Connection, folder: Path) -> list[Path]:
@@ -59,10 +59,10 @@ def _in_order(name: str) -> str:
     return f"FROM {name} ORDER BY {'position' if has_position else 'ALL'}"
 
 
-def _events(connection: Connection) -> Iterator[cloudevents.Logged]:
+def _events(connection: Connection) -> Iterator[cloudevents.EventRow]:
     result = execute_bulk(connection, statement("cloudevents"))
     while row := result.fetchone():
-        yield cloudevents.Logged(*row)
+        yield cloudevents.EventRow(*row)
 
 
 def _written(folder: Path, pieces: Iterator[bytes]) -> list[Path]:

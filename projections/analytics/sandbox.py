@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -26,7 +26,7 @@ class Limits(NamedTuple):
     rows: int | None
 
 
-def ask(views: Views, query: str, limits: Limits) -> Answer:
+def ask(views: Views, query: str, parameters: Sequence[object], limits: Limits) -> Answer:
     """Raises DuckDB's errors as they are, since only the caller can tell a bad query from a bad segment."""
     with connect(memory_limit=f"{limits.memory_mib}MiB", temp_directory="") as connection:
         views.create(connection)
@@ -35,7 +35,7 @@ def ask(views: Views, query: str, limits: Limits) -> Answer:
             "SET enable_external_access = false; SET lock_configuration = true"
         )
         with _deadline(connection, limits.seconds):
-            return _fetch(connection, connection.sql(vetting.vetted_select(connection, query)), limits)
+            return _fetch(connection, vetting.vetted_select(connection, query), parameters, limits)
 
 
 def explained(error: duckdb.Error, query: str, limits: Limits) -> BatonlogError:
@@ -69,7 +69,9 @@ def _deadline(connection: Connection, seconds: float) -> Iterator[None]:
         yield
     except duckdb.Error:
         if late.is_set():
-            raise BadInput(f"the query took over {seconds:g} s", hint="narrow it, or raise --timeout") from None
+            raise BadInput(
+                f"the query took over {seconds:g} s", hint="narrow it, or raise --timeout", in_python="narrow it"
+            ) from None
         raise
     except RuntimeError as error:
         if isinstance(error.__cause__, KeyboardInterrupt):  # DuckDB wraps it.
@@ -80,16 +82,16 @@ def _deadline(connection: Connection, seconds: float) -> Iterator[None]:
         watcher.join()
 
 
-def _fetch(connection: Connection, relation: duckdb.DuckDBPyRelation, limits: Limits) -> Answer:
+def _fetch(connection: Connection, select: str, parameters: Sequence[object], limits: Limits) -> Answer:
+    relation = connection.sql(f"FROM ({select}\n) LIMIT 0", params=parameters) if parameters else connection.sql(select)
     columns = answers.distinct_names(relation.columns)
     conversions = [answers.conversion(kind.id, str(kind)) for kind in relation.types]
     fetched = ", ".join(f"{how.sql.format(f'#{number}')} AS c{number}" for number, how in enumerate(conversions, 1))
-    relation = relation.project(fetched)
-    if limits.rows is not None:
-        relation = relation.limit(limits.rows + 1)
+    most = "ALL" if limits.rows is None else limits.rows + 1
+
     rows: list[tuple[Any, ...]] = []
     room = limits.memory_mib * MIB
-    result = connection.execute(relation.sql_query())
+    result = connection.execute(f"SELECT {fetched} FROM ({select}\n) LIMIT {most}", parameters)
     while page := result.fetchmany(_PAGE):
         room -= sum(_CELL_BYTES + (len(value) if type(value) is str else 0) for row in page for value in row)
         if room < 0:
@@ -104,4 +106,8 @@ def _fetch(connection: Connection, relation: duckdb.DuckDBPyRelation, limits: Li
 
 def _too_large(limits: Limits) -> BadInput:
     hint = "narrow it, raise --memory, or `batonlog export` the views"
-    return BadInput(f"the query needs more than {limits.memory_mib} MiB of memory", hint=hint)
+    return BadInput(
+        f"the query needs more than {limits.memory_mib} MiB of memory",
+        hint=hint,
+        in_python="narrow it, or `log.export` the views",
+    )

@@ -11,8 +11,8 @@ from batonlog.domain.conflicts import conflicts_in
 from batonlog.domain.paths import relative_path
 from batonlog.domain.state import Gates, Run, Task
 from batonlog.domain.values import Change
+from batonlog.projections.analytics.cache import Scope
 from batonlog.projections.analytics.catalog import statement
-from batonlog.projections.analytics.scope import Scope
 
 Rows = Iterator[dict[str, Any]]
 

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from batonlog.domain.naming import natural_order
+from batonlog.domain.wording import natural_order
 from batonlog.projections.analytics.answers import Answer
 from batonlog.projections.analytics.catalog import of_run, over, statement
 

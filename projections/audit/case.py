@@ -1,32 +1,19 @@
-"""All that the rules of an audit may look at: a run, the runs before it, and what git said."""
+"""All that the rules of an audit may look at: a run, the runs before it, and git."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from batonlog.domain.entries import Entry
-from batonlog.domain.events import BatchCompleted, Event, GateEvaluated, TaskStatusChanged
+from batonlog.domain.events import BatchCompleted, Entry, Event, GateEvaluated, TaskStatusChanged
 from batonlog.domain.history import History, entries_of
-from batonlog.domain.results import CodeState
 from batonlog.domain.state import Run, Standing, Task
+from batonlog.project.git_lookups import GitLookups
 from batonlog.projections.audit.finding import Place
 from batonlog.projections.audit.precedents import Precedents
 from batonlog.projections.subjects import Subject, standings, subject_of
 
 E = TypeVar("E", bound=Event)
-
-
-@dataclass(frozen=True)
-class GitAnswers:
-    """Outside git there are none, so nothing counts as missing."""
-
-    missing_commits: frozenset[str] = frozenset()
-    missing_files: frozenset[str] = frozenset()
-    is_shallow: bool = False
-    changed_between: Mapping[tuple[CodeState, CodeState], tuple[str, ...]] = field(default_factory=dict)
-    """The paths that differ between two states of the code, where both can be recalled."""
 
 
 class LastResult(NamedTuple):
@@ -42,7 +29,7 @@ class LastResult(NamedTuple):
 class Case:
     history: History
     precedents: Precedents
-    git: GitAnswers = field(default_factory=GitAnswers)
+    git: GitLookups
 
     @property
     def run(self) -> Run:

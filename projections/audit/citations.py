@@ -18,9 +18,9 @@ _ENOUGH_TO_TELL = 5
 
 
 def missing_commit(case: Case) -> Iterator[Remark]:
-    missing = case.git.missing_commits
+    missing = case.git.missing_commits(_cited_commits(case))
     citing = [(task, gone) for task in case.tasks if (gone := [c for c in _commits(case, task) if c in missing])]
-    if citing and (why := _cannot_tell(case, len(missing), len(cited_commits(case)))):
+    if citing and (why := _cannot_tell(case, len(missing), len(_cited_commits(case)))):
         yield _all_at_once(case, citing, "commit", why)
         return
     for task, commits in citing:
@@ -29,9 +29,9 @@ def missing_commit(case: Case) -> Iterator[Remark]:
 
 
 def missing_file(case: Case) -> Iterator[Remark]:
-    missing = case.git.missing_files
+    missing = case.git.missing_files(_cited_files(case))
     citing = [(task, gone) for task in case.tasks if (gone := [path for path in _files(task) if path in missing])]
-    if citing and (why := _cannot_tell(case, len(missing), len(cited_files(case)))):
+    if citing and (why := _cannot_tell(case, len(missing), len(_cited_files(case)))):
         yield _all_at_once(case, citing, "file", why)
         return
     for task, paths in citing:
@@ -40,11 +40,11 @@ def missing_file(case: Case) -> Iterator[Remark]:
         yield Remark("info", _citation(case, task, paths[0]), message, paths)
 
 
-def cited_commits(case: Case) -> set[str]:
+def _cited_commits(case: Case) -> set[str]:
     return {commit for task in case.tasks for commit in _commits(case, task)}
 
 
-def cited_files(case: Case) -> set[str]:
+def _cited_files(case: Case) -> set[str]:
     """Those that should exist: not the ones that a task says it deleted, nor those that a hook saw being written."""
     if case.run.is_session:
         return set()

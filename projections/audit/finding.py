@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from batonlog.domain.wording import counted, listed, one_line
 
@@ -28,7 +29,8 @@ class Remark(NamedTuple):
     details: Sequence[str] = ()
 
 
-class AuditFinding(NamedTuple):
+@dataclass(frozen=True)
+class AuditFinding:
     finding: str
     severity: Severity
     run: str
@@ -39,10 +41,6 @@ class AuditFinding(NamedTuple):
     source: str | None
     details: tuple[str, ...] = ()
     """The whole list of the files, commits or results that the message may cut short."""
-
-
-def finding_json(finding: AuditFinding) -> dict[str, Any]:
-    return {**finding._asdict(), "details": list(finding.details)}
 
 
 def tally(findings: Iterable[AuditFinding]) -> str:

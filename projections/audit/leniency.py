@@ -8,7 +8,7 @@ from batonlog.domain.history import entries_of
 from batonlog.domain.policy import Policy
 from batonlog.domain.state import Task
 from batonlog.domain.values import GateStatus
-from batonlog.projections.audit import corrections
+from batonlog.projections.audit import set_aside
 from batonlog.projections.audit.case import Case, at
 from batonlog.projections.audit.finding import Place, Remark, quoted, some
 
@@ -20,13 +20,13 @@ def policy_change(case: Case) -> Iterator[Remark]:
         _claims_over_failures,
         _waivers,
         _forced,
-        corrections.hidden_results,
-        corrections.hidden_declarations,
-        corrections.overruled_failures,
+        set_aside.hidden_results,
+        set_aside.hidden_declarations,
+        set_aside.overruled_failures,
         _looser_than_before,
         _looser_than_declared,
         _amended,
-        corrections.redactions,
+        set_aside.redactions,
     ):
         yield from rule(case)
 
@@ -75,7 +75,7 @@ def _looser_than_before(case: Case) -> Iterator[Remark]:
 
 
 def _looser_than_declared(case: Case) -> Iterator[Remark]:
-    for aside in corrections.set_aside(case.history):
+    for aside in set_aside.set_aside(case.history):
         declared, task = aside.entry.event, case.run.tasks.get(aside.entry.task or "")
         if task and isinstance(declared, e.TaskDeclared) and declared.settings:
             before = Policy.of(case.run.settings, task.settings, declared.settings)

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from batonlog.domain.entries import Entry
-from batonlog.domain.events import GateEvaluated
+from batonlog.domain.events import Entry, GateEvaluated
 from batonlog.domain.history import History
 from batonlog.domain.policy import Policy
 from batonlog.domain.results import CodeState

@@ -7,8 +7,14 @@ from typing import NamedTuple
 
 from batonlog.domain import times
 from batonlog.domain.addressing import MAIN_TASK
-from batonlog.domain.entries import Entry
-from batonlog.domain.events import FilesChanged, GateEvaluated, HandoffRecorded, MetricsRecorded, TaskStatusChanged
+from batonlog.domain.events import (
+    Entry,
+    FilesChanged,
+    GateEvaluated,
+    HandoffRecorded,
+    MetricsRecorded,
+    TaskStatusChanged,
+)
 from batonlog.domain.paths import stays_inside
 from batonlog.domain.results import CodeState
 from batonlog.domain.state import WHOLE, Task
@@ -43,10 +49,6 @@ def stale_gate(case: Case) -> Iterator[Remark]:
         remark = _by_states(case, last, last.states) if last.states else _by_order(case, last)
         if remark := remark or _between_gates(case, last.task):
             yield remark
-
-
-def states_to_compare(case: Case) -> set[States]:
-    return {last.states for last in _last_passes(case) if last.states and _differ(last.states)}
 
 
 def _last_passes(case: Case) -> Iterator[_LastPass]:
@@ -90,7 +92,7 @@ def _by_states(case: Case, last: _LastPass, states: States) -> Remark | None:
     if not _differ(states):
         return None
     severity: Severity = "info" if _had_company(case, last) else "warning"
-    if (changed := case.git.changed_between.get(states)) is None:
+    if (changed := case.git.changed_between(*states)) is None:
         return Remark(severity, at(last.gate), f"The code changed after {last}.")
     files = last.task.files
     own = [path for path in changed if path in files and files[path].change != "touched"]

@@ -3,8 +3,7 @@
 from collections import ChainMap, defaultdict
 from collections.abc import Iterator
 
-from batonlog.domain.entries import Entry
-from batonlog.domain.events import GateEvaluated
+from batonlog.domain.events import Entry, GateEvaluated
 from batonlog.projections.audit.case import Case, at
 from batonlog.projections.audit.finding import Place, Remark, some
 from batonlog.projections.audit.precedents import Trial, trials_in

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from batonlog.projections.checkpoints.recognition import is_our_rendering
+from batonlog.projections.checkpoints.authorship import is_our_rendering
 
 __all__ = ["CONSOLIDATION_SCHEMA", "is_our_rendering"]
 

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from batonlog.domain.conflicts import Conflict, conflicts_of
 from batonlog.domain.state import Document, Run, Task
-from batonlog.projections.checkpoints import agent, compliance, consolidation, places, stage
-from batonlog.projections.checkpoints.documents import spelled
-from batonlog.projections.checkpoints.lagging import is_behind
+from batonlog.projections.checkpoints import compliance_file, places, progress_files, stage_file
+from batonlog.projections.checkpoints.documents import is_behind, spelled
 
 
-class Subject(NamedTuple):
+class FileSubject(NamedTuple):
     """What a file is about."""
 
     kind: str
@@ -27,7 +26,7 @@ class File(NamedTuple):
     path: str
     """From the project root."""
     text: str
-    subject: Subject
+    subject: FileSubject
     imported: str | None = None
     """If it is somebody else's file, given back: the SHA-256 of the bytes that were imported."""
 
@@ -62,30 +61,30 @@ def task_file(run: Run, task: Task) -> File | None:
     path, folder = places.task_path(task), places.folder_of(task)
     if path is None or folder is None or task.expired:
         return None
-    subject = Subject(folder, run.id, task.id)
+    subject = FileSubject(folder, run.id, task.id)
     conflicts = conflicts_of(run, task) if task.profile == "agent" else []
     imported = task.document
     if imported and _still_stands(imported, run, task, conflicts):
         return File(path, imported.text, subject, imported.sha256)
     if task.profile == "agent":
-        return File(path, spelled(agent.checkpoint(run, task, conflicts)), subject)
-    document = compliance.checkpoint(run, task) if task.profile == "compliance" else stage.checkpoint(task)
+        return File(path, spelled(progress_files.agent_checkpoint(run, task, conflicts)), subject)
+    document = compliance_file.checkpoint(run, task) if task.profile == "compliance" else stage_file.checkpoint(task)
     return File(path, spelled(document), subject)
 
 
 def phase_file(run: Run, phase: str) -> File | None:
     """An imported one stands until there is live work in the phase. It expires with the last of its agents."""
     imported = places.imported_consolidations(run).get(phase)
-    is_due = consolidation.is_due(run, phase)
+    is_due = progress_files.is_phase_due(run, phase)
     if not (imported or is_due):
         return None
-    agents = consolidation.agents_of(run, phase)
+    agents = progress_files.agents_of(run, phase)
     if agents and all(task.expired for task in agents):
         return None
-    path, subject = places.phase_path(phase, imported), Subject(PHASE, run.id, phase)
+    path, subject = places.phase_path(phase, imported), FileSubject(PHASE, run.id, phase)
     if imported and _last_live_work(run, phase) < imported.clock:
         return File(path, imported.text, subject, imported.sha256)
-    return File(path, spelled(consolidation.checkpoint(run, phase)), subject) if is_due else None
+    return File(path, spelled(progress_files.phase_checkpoint(run, phase)), subject) if is_due else None
 
 
 def report_file(run: Run, task: Task) -> File | None:
@@ -93,7 +92,7 @@ def report_file(run: Run, task: Task) -> File | None:
         return None
     from batonlog.projections.checkpoints.final_report import final_report
 
-    return File(compliance.output_file(run, task), final_report(run, task), Subject(REPORT, run.id, task.id))
+    return File(compliance_file.output_file(run, task), final_report(run, task), FileSubject(REPORT, run.id, task.id))
 
 
 def report_files(newest_first: Iterable[Run]) -> Iterator[File]:
@@ -101,7 +100,7 @@ def report_files(newest_first: Iterable[Run]) -> Iterator[File]:
     taken = set()
     for run in newest_first:
         for task in sorted(checkers(run), key=lambda task: task.clock, reverse=True):
-            if compliance.output_file(run, task) not in taken and (file := report_file(run, task)):
+            if compliance_file.output_file(run, task) not in taken and (file := report_file(run, task)):
                 taken.add(file.path)
                 yield file
 

@@ -2,10 +2,9 @@
 
 import re
 
-from batonlog.domain.catalog import Catalog, is_foreign
 from batonlog.domain.events import Profile
-from batonlog.domain.naming import plain_phase
-from batonlog.domain.state import Document, Run, Task
+from batonlog.domain.state import Catalog, Document, Run, Task, is_foreign
+from batonlog.domain.wording import plain_phase
 from batonlog.projections.checkpoints.documents import as_imported
 
 QA, PROGRESS = ".qa", "progress"

@@ -31,7 +31,7 @@ class Bar(NamedTuple):
     """It covers a whole day for want of a time."""
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     cells: tuple[Line, ...]
     bar: Bar | None
 
@@ -40,7 +40,7 @@ class Row(NamedTuple):
 class Table:
     shape: ClassVar[str] = "table"
     columns: tuple[str, ...]
-    rows: tuple[Row, ...]
+    rows: tuple[TableRow, ...]
     scale: str | None
     """The heading of the bars, if there are any."""
 
@@ -106,7 +106,7 @@ def table(rows: Iterable[Cells], bars: Iterable[Bar | None] = (), scale: str | N
     columns = tuple(column for column in (lines[0] if lines else ()) if any(row[column] for row in lines))
     drawn = list(bars) or [None] * len(lines)
     cells = (tuple(row[column] for column in columns) for row in lines)
-    return Table(columns, tuple(map(Row, cells, drawn)), scale if any(drawn) else None)
+    return Table(columns, tuple(map(TableRow, cells, drawn)), scale if any(drawn) else None)
 
 
 def details(*labelled: tuple[str, str | None]) -> tuple[tuple[str, str], ...]:

@@ -6,16 +6,17 @@ from dataclasses import asdict
 from typing import TypeVar
 
 from batonlog.domain import scoring, times
-from batonlog.domain.entries import Entry
-from batonlog.domain.events import Event, HandoffRecorded, NoteRecorded
+from batonlog.domain.events import Entry, Event, GateEvaluated, HandoffRecorded, NoteRecorded
 from batonlog.domain.history import History
-from batonlog.domain.naming import natural_order
+from batonlog.domain.results import Finding
 from batonlog.domain.state import WHOLE, Run, Standing, Task
 from batonlog.domain.unfinished import standing_pauses
-from batonlog.projections.audit import AuditFinding
+from batonlog.domain.wording import natural_order
 from batonlog.projections.audit.completion import is_unverified, tasks_by_folder
-from batonlog.projections.report import gates
+from batonlog.projections.audit.finding import AuditFinding
 from batonlog.projections.report import model as m
+from batonlog.projections.report.model import GateResult, Issue
+from batonlog.projections.subjects import Subject, standings, subject_of
 
 E = TypeVar("E", bound=Event)
 
@@ -32,8 +33,8 @@ def build(history: History, findings: list[AuditFinding], earlier: Sequence[m.Pa
         phases=[result for phase in run.phase_order() for result in _phases(run, phase)],
         tasks=tasks,
         unchecked=sum(task.status == "completed" and not _is_checked(run, task) for task in tasks),
-        gates=gates.gate_results(history),
-        issues=gates.issues(run),
+        gates=gate_results(history),
+        issues=issues(run),
         items=[item for task in tasks for item in _judged_items(task)],
         settings={task.id: _settings(run, task) for task in tasks if task.profile == "compliance"},
         trend=[*earlier, past_run(run)] if earlier else [],
@@ -130,9 +131,9 @@ def _latest_first(history: History, kind: type[E]) -> list[Entry[E]]:
     return [*(entry for entry in reversed(entries) if not entry.source), *imported]
 
 
-def _handoffs(history: History) -> list[m.Handoff]:
+def _handoffs(history: History) -> list[m.LastHandoff]:
     """For each task, the last that paused it and the last that did not."""
-    last: dict[tuple[str | None, bool], m.Handoff] = {}
+    last: dict[tuple[str | None, bool], m.LastHandoff] = {}
     last_words = {entry.task: entry.id for entry in history.events(HandoffRecorded) if not entry.event.paused}
     standing = {name or pause.source for name, pause in standing_pauses(history).items()}
     for entry in _latest_first(history, HandoffRecorded):
@@ -140,5 +141,41 @@ def _handoffs(history: History) -> list[m.Handoff]:
         if paused or task is None or entry.id == last_words[task.id]:
             subject = entry.task or entry.source
             is_over = task is not None and (task.status == "completed" or task.is_dropped)
-            last.setdefault((subject, paused), m.Handoff(entry, waiting=paused and subject in standing and not is_over))
+            last.setdefault(
+                (subject, paused), m.LastHandoff(entry, waiting=paused and subject in standing and not is_over)
+            )
     return list(last.values())
+
+
+def gate_results(history: History) -> list[GateResult]:
+    tries = Counter(subject_of(entry) for entry in history.events(GateEvaluated) if not entry.event.halted_by)
+    return sorted((GateResult(subject, last, tries[subject]) for subject, last in standings(history.run)), key=_concern)
+
+
+def issues(run: Run) -> list[Issue]:
+    """A finding that a reporter repeats is listed once."""
+    distinct = {(issue.subject, issue.finding.model_dump_json(exclude={"details"})): issue for issue in _reported(run)}
+    return sorted(distinct.values(), key=lambda issue: issue.finding.rank)
+
+
+def _concern(gate: GateResult) -> tuple[int, float, bool]:
+    """Of two with one status, the lower score comes first, and then a phase's before a task's."""
+    score = gate.last.score
+    return -scoring.SEVERITY[gate.last.status], 100 if score is None else score, gate.subject.task is not None
+
+
+def _reported(run: Run) -> Iterator[Issue]:
+    for subject, last in standings(run):
+        for finding in _findings_of(last.result) if last.result else ():
+            yield Issue(subject._replace(item=finding.item or subject.item), finding)
+    for task in run.tasks_in_order():
+        for item in task.done.values():
+            yield from (Issue(Subject(task.id, finding.item or item.name), finding) for finding in item.findings)
+
+
+def _findings_of(result: GateEvaluated) -> list[Finding]:
+    """Findings say more than the failed checks that they repeat, so those are listed only where there are none."""
+    failed = (check for check in result.checks if check.outcome == "failed")
+    return list(result.findings) or [
+        Finding(issue=check.name, severity="failed", found=check.message) for check in failed
+    ]

@@ -5,11 +5,10 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
-from batonlog.projections.report import escaping
-from batonlog.projections.report.meters import meters
+from batonlog.projections.report import templating
 from batonlog.projections.report.model import Report
 from batonlog.projections.report.sections import sections
-from batonlog.projections.report.summary import summary
+from batonlog.projections.report.summary import meters, summary
 from batonlog.projections.report.templating import environment
 
 _TONES = {
@@ -45,7 +44,7 @@ class Pages:
 
     def render(self, template: str, **context: Any) -> str:
         page = self._templates.get_template(template)
-        return escaping.visible(page.render(context, style=self._style, script=self._script, policy=self.policy))
+        return templating.visible(page.render(context, style=self._style, script=self._script, policy=self.policy))
 
     def _joined(self, *names: str) -> str:
         return "".join(self._templates.get_template(name).render() for name in names)

@@ -4,11 +4,10 @@ import json
 from typing import Any
 
 from batonlog.domain.state import Run
-from batonlog.domain.wording import printable
-from batonlog.projections.audit import finding_json
+from batonlog.domain.wording import json_fields, printable
 from batonlog.projections.report.model import GateResult, Issue, JudgedItem, Report
 from batonlog.projections.report.summary import summary
-from batonlog.projections.status import status_json
+from batonlog.projections.status import status_of
 from batonlog.projections.subjects import Subject
 
 _OF_A_FINDING = ("severity", "issue", "rule", "location", "expected", "found", "fix")
@@ -18,15 +17,15 @@ def render(report: Report) -> str:
     data = {
         "run": report.run.id,
         "headline": summary(report).headline,
-        **status_json(report.run, report.head.size),
-        "findings": [finding_json(finding) for finding in report.findings],
+        **vars(status_of(report.run, report.head.size)),
+        "findings": report.findings,
         "gates": [_gate(report.run, gate) for gate in report.gates],
         "issues": [_issue(report.run, issue) for issue in report.issues],
         "items": [_item(item) for item in report.items],
         "notes": [{"task": note.task, "kind": note.event.kind, "text": note.event.text} for note in report.notes],
         "head": report.head._asdict(),
     }
-    return printable(json.dumps(data, indent=2, ensure_ascii=False)) + "\n"
+    return printable(json.dumps(data, indent=2, ensure_ascii=False, default=json_fields)) + "\n"
 
 
 def _subject(run: Run, subject: Subject) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from batonlog.projections.report import escaping, wording
+from batonlog.projections.report import phrases, templating
 from batonlog.projections.report.blocks import Line, Span, Table
 from batonlog.projections.report.model import Report
 from batonlog.projections.report.sections import sections
@@ -19,7 +19,7 @@ _STRESSED = ("FAIL", "error", "failed")
 
 def render(report: Report) -> str:
     """Lists are cut shorter until it fits a comment."""
-    template = environment(autoescape=False, line=_line, text=_text, code=escaping.code, grid=_grid).get_template(
+    template = environment(autoescape=False, line=_line, text=_text, code=templating.code, grid=_grid).get_template(
         "report.md.jinja"
     )
     context = {
@@ -37,7 +37,7 @@ def render(report: Report) -> str:
 def _text(text: str, longest: int = _LONGEST_TEXT) -> str:
     lines = [each.strip() for each in text.splitlines() if each.strip()]
     ended = (each if each.endswith(tuple(".:;!?")) else f"{each};" for each in lines[:-1])
-    return escaping.plain(wording.shortened(" ".join([*ended, *lines[-1:]]), longest))
+    return templating.plain(phrases.shortened(" ".join([*ended, *lines[-1:]]), longest))
 
 
 def _line(line: Line, longest: int = _LONGEST_TEXT) -> str:
@@ -46,14 +46,14 @@ def _line(line: Line, longest: int = _LONGEST_TEXT) -> str:
 
 def _span(span: Span, longest: int) -> str:
     if span.kind == "code":
-        return escaping.code(wording.shortened(span.text, _LONGEST_TEXT))
+        return templating.code(phrases.shortened(span.text, _LONGEST_TEXT))
     return f"**{span.text}**" if span.kind == "badge" and span.text in _STRESSED else _text(span.text, longest)
 
 
 def _grid(table: Table, most: int) -> str:
     """Padded, so that it lines up in a terminal. A column that is empty in the rows shown is left out."""
-    rows = [[escaping.cell(_line(cell, 100)) for cell in row.cells] for row in table.rows[:most]]
-    named = zip((escaping.cell(_text(name)) for name in table.columns), *rows, strict=True)
+    rows = [[templating.cell(_line(cell, 100)) for cell in row.cells] for row in table.rows[:most]]
+    named = zip((templating.cell(_text(name)) for name in table.columns), *rows, strict=True)
     columns = [_padded(column) for column in named if any(column[1:])]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*columns, strict=True))
 

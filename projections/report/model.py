@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from batonlog.domain.entries import Entry
-from batonlog.domain.events import HandoffRecorded, NoteRecorded
+from batonlog.domain.events import Entry, HandoffRecorded, NoteRecorded
 from batonlog.domain.results import Counts, Finding, ItemResult
 from batonlog.domain.state import Run, Standing, Task
 from batonlog.domain.values import Evidence, GateStatus, Verdict
-from batonlog.projections.audit import AuditFinding
+from batonlog.projections.audit.finding import AuditFinding
 from batonlog.projections.subjects import Subject
 
 
@@ -82,7 +81,7 @@ class PastRun(NamedTuple):
     duration_ms: float | None
 
 
-class Handoff(NamedTuple):
+class LastHandoff(NamedTuple):
     entry: Entry[HandoffRecorded]
     waiting: bool
     """It paused work that has not been completed since."""
@@ -109,5 +108,5 @@ class Report:
     """How many tasks changed each file, where several did."""
     notes: list[Entry[NoteRecorded]]
     """Like the handoffs, the latest first."""
-    handoffs: list[Handoff]
+    handoffs: list[LastHandoff]
     head: LogHead

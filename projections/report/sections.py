@@ -11,9 +11,9 @@ from batonlog.domain.events import GateEvaluated
 from batonlog.domain.results import PARTS, ItemResult
 from batonlog.domain.state import Task
 from batonlog.domain.wording import listed
-from batonlog.projections.audit import AuditFinding
+from batonlog.projections.audit.finding import AuditFinding
 from batonlog.projections.audit.table import Group, grouped
-from batonlog.projections.report import timeline, wording
+from batonlog.projections.report import phrases, timeline
 from batonlog.projections.report.blocks import (
     Bar,
     Cells,
@@ -27,7 +27,7 @@ from batonlog.projections.report.blocks import (
     line,
     table,
 )
-from batonlog.projections.report.model import GateResult, Handoff, Issue, Report
+from batonlog.projections.report.model import GateResult, Issue, LastHandoff, Report
 
 _NOTES = {"blocker": "Blockers", "decision": "Decisions", "deviation": "Deviations", "note": "Notes"}
 _URGENCY = ("failed", "blocked", "in_progress", "completed", "pending")
@@ -74,7 +74,7 @@ def _finding(found: AuditFinding | Group) -> Point:
 def _issues(report: Report) -> Section:
     points = tuple(map(_issue, report.issues))
     severities = Counter(issue.finding.severity or "unrated" for issue in report.issues)
-    lead = f"By severity: {wording.tally(severities.items())}." if len(points) > 1 else None
+    lead = f"By severity: {phrases.tally(severities.items())}." if len(points) > 1 else None
     return Section("What the gates found", Points(points), lead, most=5)
 
 
@@ -87,7 +87,7 @@ def _issue(issue: Issue) -> Point:
         ("Found", finding.found),
         ("Fix", finding.fix),
     )
-    origin = line(subject.gate and f"{subject.gate} of", wording.owner(subject))
+    origin = line(subject.gate and f"{subject.gate} of", phrases.owner(subject))
     return Point(line(finding.issue), finding.severity, origin, said)
 
 
@@ -109,15 +109,15 @@ def _open_task(task: Task) -> Point:
         ("Not shown as done" if is_completed else "Items left", "\n".join(task.pending) if has_begun else None),
         ("Gates left", listed(task.gates_pending) if has_begun else None),
     )
-    state = "gaps" if is_completed else wording.state_of(task)
-    return Point(line(wording.name(task.id), task.title), state, details=said)
+    state = "gaps" if is_completed else phrases.state_of(task)
+    return Point(line(phrases.name(task.id), task.title), state, details=said)
 
 
 def _gates(report: Report) -> Section:
     """A long list opens with totals, and stops before its tail of passes that are only claimed."""
     gates, is_long = report.gates, len(report.gates) > _MOST_GATES
     used = {gate.evidence for gate in gates}
-    legend = (meaning for word, meaning in wording.EVIDENCE.items() if word in used)
+    legend = (meaning for word, meaning in phrases.EVIDENCE.items() if word in used)
     lead = " ".join(["The last result of each, worst first.", *(_totals(gates)[:5] if is_long else ()), *legend])
     is_retried = any(gate.tries > 1 for gate in gates)
     rows = (_gate(gate, is_retried=is_retried) for gate in gates)
@@ -129,7 +129,7 @@ def _totals(gates: list[GateResult]) -> list[str]:
     statuses: dict[str | None, Counter[str]] = defaultdict(Counter)
     for gate in gates:
         statuses[gate.subject.gate][gate.last.status] += 1
-    return [f"{name}: {wording.tally(counts.items())}." for name, counts in statuses.items()]
+    return [f"{name}: {phrases.tally(counts.items())}." for name, counts in statuses.items()]
 
 
 def _is_bare_pass(gate: GateResult) -> bool:
@@ -140,13 +140,13 @@ def _gate(gate: GateResult, *, is_retried: bool) -> Cells:
     last, result = gate.last, gate.last.result
     return {
         "Gate": gate.subject.gate,
-        "Of": wording.owner(gate.subject),
+        "Of": phrases.owner(gate.subject),
         "Status": badge(last.status),
         "Evidence": badge(gate.evidence),
         "Score": last.score,
-        "Checks": wording.tally(gate.checks),
+        "Checks": phrases.tally(gate.checks),
         "Tries": gate.tries if is_retried and gate.tries else None,
-        "Took": wording.length(result.duration_ms if result else None),
+        "Took": phrases.length(result.duration_ms if result else None),
         "Detail": line(_detail(result) if result else None, last.waiver and f"Waived: {last.waiver}"),
     }
 
@@ -182,7 +182,7 @@ def _scores(report: Report) -> Section:
     is_shared, is_compliance = len({item.task for item in items}) > 1, bool(report.settings)
     rows: Iterable[Cells] = (
         {
-            "Task": wording.name(task) if is_shared else None,
+            "Task": phrases.name(task) if is_shared else None,
             "Component" if is_compliance else "Item": result.name,
             "Status": badge(status),
             "Score": _score(result),
@@ -212,7 +212,7 @@ def _hot_files(report: Report) -> Section:
 
 def _notes(report: Report, kind: str) -> Section:
     notes = (note for note in report.notes if note.event.kind == kind)
-    points = tuple(Point(line(note.event.text), origin=line(wording.name(note.task or note.source))) for note in notes)
+    points = tuple(Point(line(note.event.text), origin=line(phrases.name(note.task or note.source))) for note in notes)
     lead = "The latest come first." if len(points) > 5 else None
     return Section(_NOTES[kind], Points(points), lead, folded=len(points) > 5)
 
@@ -223,14 +223,14 @@ def _handoffs(report: Report) -> Section:
     return Section("Handoffs", Points(points), lead, most=6, folded=len(points) > 3)
 
 
-def _handoff(handoff: Handoff) -> Point:
+def _handoff(handoff: LastHandoff) -> Point:
     entry, said = handoff.entry, handoff.entry.event
     return Point(
         line(
-            wording.name(entry.task or entry.source or "the run"), said.recipient and line("to", code(said.recipient))
+            phrases.name(entry.task or entry.source or "the run"), said.recipient and line("to", code(said.recipient))
         ),
         "paused" if handoff.waiting else None,
-        line(wording.moment(entry.occurred_at)),
+        line(phrases.moment(entry.occurred_at)),
         details(
             ("Notes", said.notes),
             ("Open steps", "\n".join(said.open_steps) or said.current_step),
@@ -242,7 +242,7 @@ def _handoff(handoff: Handoff) -> Point:
 
 def _metrics(report: Report) -> Section:
     points = tuple(
-        Point(line(wording.name(task.id), ", ".join(f"{name} = {value}" for name, value in task.metrics.items())))
+        Point(line(phrases.name(task.id), ", ".join(f"{name} = {value}" for name, value in task.metrics.items())))
         for task in report.tasks
         if task.metrics
     )

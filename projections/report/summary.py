@@ -1,13 +1,14 @@
 """The top of a report: the verdict, and all that a reader must know before trusting it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from batonlog.domain.wording import counted, listed
 from batonlog.projections.audit.completion import is_numbered
 from batonlog.projections.audit.finding import tally
-from batonlog.projections.report import wording
+from batonlog.projections.report import phrases
+from batonlog.projections.report.blocks import Bar
 from batonlog.projections.report.model import Report
 
 
@@ -45,7 +46,7 @@ def _qualifier(report: Report) -> str:
         doubts += _unproven(report)
     if report.verdict != "FAIL" and (errors := sum(finding.severity == "error" for finding in report.findings)):
         doubts.append(counted(errors, "audit error"))
-    so_far = " so far" if report.verdict and wording.is_running(run.status, run.kind) else ""
+    so_far = " so far" if report.verdict and phrases.is_running(run.status, run.kind) else ""
     return so_far + "".join(f", {doubt}" for doubt in doubts)
 
 
@@ -76,9 +77,9 @@ def _work(report: Report) -> Iterator[str]:
     if not effort.tasks:
         yield "No task is recorded."
         return
-    states = Counter(wording.state_of(task) for task in report.tasks if task.status != "completed")
+    states = Counter(phrases.state_of(task) for task in report.tasks if task.status != "completed")
     completed = f"{effort.completed:,} of {counted(effort.tasks, 'task')} completed{_across(report)}"
-    yield f"{completed}; {wording.tally(states.most_common())}." if states else f"{completed}."
+    yield f"{completed}; {phrases.tally(states.most_common())}." if states else f"{completed}."
     if left := _items_left(report):
         items = counted(sum(left), "item is", "items are")
         yield f"In {counted(len(left), 'completed task')}, {items} not shown as done."
@@ -97,16 +98,16 @@ def _across(report: Report) -> str:
 def _gates(report: Report) -> Iterator[str]:
     statuses: Counter[str] = Counter(gate.last.status for gate in report.gates)
     if statuses:
-        yield f"{wording.tally(statuses.items())}."
+        yield f"{phrases.tally(statuses.items())}."
     for status, verb in (("FAIL", "Failed"), ("WARN", "Warned")):
         if subjects := [gate.subject for gate in report.gates if gate.last.status == status]:
-            yield f"{verb}: {listed((f'{each.gate} of {wording.owner(each).text}' for each in subjects), most=3)}."
+            yield f"{verb}: {listed((f'{each.gate} of {phrases.owner(each).text}' for each in subjects), most=3)}."
             break
     if waived := sum(gate.last.waiver is not None for gate in report.gates):
         yield f"{waived:,} waived."
     if due := sum(len(task.gates_pending) for task in report.tasks):
         yield f"{counted(due, 'declared gate has', 'declared gates have')} no result."
-    if judged := wording.tally(Counter(item.status for item in report.items if item.status).most_common()):
+    if judged := phrases.tally(Counter(item.status for item in report.items if item.status).most_common()):
         yield f"Items: {judged}."
 
 
@@ -115,7 +116,7 @@ def _evidence(report: Report) -> Iterator[str]:
     if set(evidence) == {"claimed"}:
         yield "Every gate result is claimed: somebody said so, and batonlog did not see it happen."
     elif evidence:
-        yield f"{wording.tally((word, evidence[word]) for word in wording.EVIDENCE)}."
+        yield f"{phrases.tally((word, evidence[word]) for word in phrases.EVIDENCE)}."
     elif report.tasks:
         yield "No gate has a result."
     if evidence and report.unchecked:
@@ -128,10 +129,38 @@ def _evidence(report: Report) -> Iterator[str]:
 
 def _time(report: Report) -> Iterator[str]:
     effort = report.effort
-    if when := wording.period(effort.first, effort.last).text:
+    if when := phrases.period(effort.first, effort.last).text:
         yield f"{when}{' UTC' if ':' in when else ''}."
     if effort.timed == effort.tasks > 0:
-        yield f"The tasks took {wording.length(effort.duration_ms)} in all."
+        yield f"The tasks took {phrases.length(effort.duration_ms)} in all."
     elif effort.timed:
         known = f"{effort.timed:,} of {effort.tasks:,} tasks whose duration is known"
-        yield f"{wording.length(effort.duration_ms)} summed over the {known}."
+        yield f"{phrases.length(effort.duration_ms)} summed over the {known}."
+
+
+_STATES = ("completed", "in_progress", "interrupted", "blocked", "failed", "pending")
+
+
+class Meter(NamedTuple):
+    title: str
+    legend: str
+    bars: tuple[Bar, ...]
+
+
+def meters(report: Report) -> list[Meter]:
+    every = (
+        _meter("Tasks", _STATES, map(phrases.state_of, report.tasks)),
+        _meter("Gates", ("PASS", "WARN", "FAIL", "SKIPPED"), (gate.last.status for gate in report.gates)),
+        _meter("Evidence", list(phrases.EVIDENCE), (gate.evidence for gate in report.gates)),
+    )
+    return [meter for meter in every if meter.bars]
+
+
+def _meter(title: str, order: Sequence[str], words: Iterable[str | None]) -> Meter:
+    counts = Counter(word for word in words if word)
+    bars, start = [], 0.0
+    for word in filter(counts.get, order):
+        width = 100 * counts[word] / counts.total()
+        bars.append(Bar(round(start, 2), round(width, 2), word))
+        start += width
+    return Meter(title, phrases.tally((word, counts[word]) for word in order), tuple(bars))

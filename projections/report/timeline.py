@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from batonlog.domain import times
 from batonlog.domain.state import Standing, Task
-from batonlog.projections.report import wording
+from batonlog.projections.report import phrases
 from batonlog.projections.report.blocks import Bar, Cells, Line, Section, badge, code, line, table
 from batonlog.projections.report.model import Effort, PhaseResult, Report
 from batonlog.projections.subjects import short_folder
@@ -46,10 +46,10 @@ def phases(report: Report) -> Section:
             "Phase": phase.phase or "none",
             "Name": phase.title or code(short_folder(phase.folder or "")),
             "Done": line(
-                wording.share(phase.effort.completed, phase.effort.tasks), badge("closed" if phase.closed else None)
+                phrases.share(phase.effort.completed, phase.effort.tasks), badge("closed" if phase.closed else None)
             ),
             "Outcome": _outcome(phase),
-            "When": wording.period(phase.effort.first, phase.effort.last, in_days=in_days),
+            "When": phrases.period(phase.effort.first, phase.effort.last, in_days=in_days),
             "Task time": _took(phase.effort),
         }
         for phase in shown
@@ -77,9 +77,9 @@ def trend(report: Report) -> Section:
             "Status": badge(run.status),
             "Verdict": badge(run.verdict),
             "Score": run.score,
-            "Tasks done": wording.share(run.effort.completed, run.effort.tasks),
-            "Started": wording.moment(run.started_at),
-            "Took": wording.length(run.duration_ms),
+            "Tasks done": phrases.share(run.effort.completed, run.effort.tasks),
+            "Started": phrases.moment(run.started_at),
+            "Took": phrases.length(run.duration_ms),
         }
         for run in report.trend
     )
@@ -92,16 +92,16 @@ def _task(task: Task, *, is_retried: bool) -> Cells:
     is_forced = task.ending is not None and task.ending.forced
     return {
         "Phase": task.phase,
-        "Task": wording.name(task.id),
+        "Task": phrases.name(task.id),
         "Title": task.title,
         "Agent": task.agent,
-        "Status": line(badge(wording.state_of(task)), badge("forced" if is_forced else None)),
+        "Status": line(badge(phrases.state_of(task)), badge("forced" if is_forced else None)),
         "Attempt": task.attempt if is_retried and task.attempt else None,
-        "Items": wording.share(len(task.done), task.total),
+        "Items": phrases.share(len(task.done), task.total),
         "Verdict": line(badge(task.verdict), "so far" if task.verdict and not task.ending else None),
         "Score": task.score,
-        "When": wording.moment(task.started_at or task.finished_at),
-        "Took": wording.length(task.duration_ms),
+        "When": phrases.moment(task.started_at or task.finished_at),
+        "Took": phrases.length(task.duration_ms),
     }
 
 
@@ -112,7 +112,7 @@ def _until(report: Report, task: Task) -> str | None:
 
 
 def _tone(task: Task) -> str | None:
-    return task.verdict if task.status == "completed" else wording.state_of(task)
+    return task.verdict if task.status == "completed" else phrases.state_of(task)
 
 
 def _outcome(phase: PhaseResult) -> Line:
@@ -134,7 +134,7 @@ def _shortfall(last: Standing) -> str | None:
 
 
 def _took(effort: Effort) -> str | None:
-    took = wording.length(effort.duration_ms)
+    took = phrases.length(effort.duration_ms)
     return f"{took} ({effort.timed:,} of {effort.tasks:,})" if 0 < effort.timed < effort.tasks else took
 
 

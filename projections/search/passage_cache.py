@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from batonlog.projections.search.passages import Passage, Subject
+from batonlog.projections.search.passages import Passage, Searchable
 
 SHAPE = 1
 """Raise it when the same history gives other passages."""
@@ -22,13 +22,13 @@ class PassageCache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def subjects(self, key: str, make: Callable[[], list[Subject]]) -> list[Subject]:
+    def subjects(self, key: str, make: Callable[[], list[Searchable]]) -> list[Searchable]:
         path = self._path(key)
         with suppress(OSError):
             checksum, _, text = path.read_bytes().partition(b"\n")
             if checksum == _checksum(text):
                 return [
-                    Subject(run, task, phase, title, list(map(Passage._make, passages)))
+                    Searchable(run, task, phase, title, list(map(Passage._make, passages)))
                     for run, task, phase, title, passages in json.loads(text)
                 ]
         made = make()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from batonlog.domain import events as e
-from batonlog.domain.entries import Entry
+from batonlog.domain.events import Entry
 from batonlog.domain.history import History
 from batonlog.domain.results import Finding
 from batonlog.domain.state import Task
@@ -31,7 +31,7 @@ class Passage(NamedTuple):
 
 
 @dataclass
-class Subject:
+class Searchable:
     """A task, or else what is said of a phase or in a file that belongs to no task."""
 
     run: str
@@ -41,10 +41,10 @@ class Subject:
     passages: list[Passage] = field(default_factory=list)
 
 
-def subjects(history: History) -> list[Subject]:
+def subjects(history: History) -> list[Searchable]:
     """After a change to what this gives, raise `passage_cache.SHAPE`."""
-    found: dict[tuple[str | None, ...], Subject] = {
-        (task.id,): Subject(history.run_id, task.id, task.phase, task.title, list(_of_task(task)))
+    found: dict[tuple[str | None, ...], Searchable] = {
+        (task.id,): Searchable(history.run_id, task.id, task.phase, task.title, list(_of_task(task)))
         for task in history.run.tasks.values()
     }
     phases = {entry.source: entry.event.phase for entry in history.events(e.GateEvaluated)}
@@ -54,7 +54,7 @@ def subjects(history: History) -> list[Subject]:
         if passages := list(_of_document(entry) if entry.id in documents else _of_event(entry)):
             phase = getattr(entry.event, "phase", None) or phases.get(_source(entry))
             name = (entry.task,) if entry.task else (phase, _source(entry))
-            found.setdefault(name, Subject(history.run_id, entry.task, phase)).passages += passages
+            found.setdefault(name, Searchable(history.run_id, entry.task, phase)).passages += passages
     return list(found.values())
 
 

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from math import sqrt
 from typing import TYPE_CHECKING, NamedTuple
 
 from batonlog.projections.search.keywords import holds_verbatim, keyword_scores, terms
-from batonlog.projections.search.passages import Passage, Subject
+from batonlog.projections.search.passages import Passage, Searchable
 
 if TYPE_CHECKING:
-    from batonlog.projections.search.model import Vectors
+    from batonlog.projections.search.embedding import Vectors
 
 Embedder = Callable[[Sequence[str]], "Vectors"]
 
@@ -23,7 +24,8 @@ _HEADINGS = ("title", "id", "handoff")
 _SNIPPET = 200
 
 
-class Result(NamedTuple):
+@dataclass(frozen=True)
+class SearchResult:
     run: str
     task: str | None
     phase: str | None
@@ -45,7 +47,7 @@ class _Meaning(NamedTuple):
     by_text: dict[str, float] | None = None
 
 
-def ranked(query: str, subjects: Sequence[Subject], limit: int, embed: Embedder | None = None) -> list[Result]:
+def ranked(query: str, subjects: Sequence[Searchable], limit: int, embed: Embedder | None = None) -> list[SearchResult]:
     """The best first, and of equals the later. Without `embed`, by keyword alone."""
     if not query.strip() or not subjects:
         return []
@@ -64,7 +66,7 @@ def ranked(query: str, subjects: Sequence[Subject], limit: int, embed: Embedder 
     return [_result(query, subjects[n], scores[n], meanings[n]) for n in best]
 
 
-def _meanings(query: str, subjects: Sequence[Subject], embed: Embedder) -> list[_Meaning]:
+def _meanings(query: str, subjects: Sequence[Searchable], embed: Embedder) -> list[_Meaning]:
     """Half is the likeness of its best passage, and half that of all together: a stray remark is not the topic."""
     groups = [list(dict.fromkeys(p.text for p in subject.passages if p.is_embedded)) for subject in subjects]
     vectors = embed([query, *(text for group in groups for text in group)])
@@ -79,15 +81,15 @@ def _meanings(query: str, subjects: Sequence[Subject], embed: Embedder) -> list[
     return meanings
 
 
-def _text(subject: Subject, kinds: Sequence[str] | None = None) -> str:
+def _text(subject: Searchable, kinds: Sequence[str] | None = None) -> str:
     return "\n".join(passage.text for passage in subject.passages if kinds is None or passage.kind in kinds)
 
 
-def _is_named(subject: Subject, query: str) -> bool:
+def _is_named(subject: Searchable, query: str) -> bool:
     return f"/{subject.task}".endswith(f"/{query.strip()}") if subject.task else False
 
 
-def _result(query: str, subject: Subject, score: float, meaning: _Meaning) -> Result:
+def _result(query: str, subject: Searchable, score: float, meaning: _Meaning) -> SearchResult:
     words = keyword_scores(query, [("", passage.text) for passage in subject.passages])
 
     def aptness(scored: tuple[Passage, float]) -> float:
@@ -96,7 +98,7 @@ def _result(query: str, subject: Subject, score: float, meaning: _Meaning) -> Re
 
     best, _ = max(zip(subject.passages, words, strict=True), key=aptness)
     about = (subject.run, subject.task, subject.phase, subject.title)
-    return Result(*about, round(score, 3), best.kind, best.source, best.position, _snippet(query, best.text))
+    return SearchResult(*about, round(score, 3), best.kind, best.source, best.position, _snippet(query, best.text))
 
 
 def _snippet(query: str, text: str) -> str:

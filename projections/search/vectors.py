@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from hashlib import sha256
@@ -12,20 +12,21 @@ from zlib import crc32
 
 import numpy
 
-from batonlog.projections.progress import Progress
-from batonlog.projections.search.model import Model
+from batonlog.projections.search.embedding import EmbeddingModel
 
 if TYPE_CHECKING:
-    from batonlog.projections.search.model import Vectors
+    from batonlog.projections.search.embedding import Vectors
 
 _SAVE_EVERY = 128
 _KEYS_PER_QUERY = 500
 _MOST_THREADS = 8
 
 
-def vectors_of(texts: Sequence[str], model: Model, folder: Path, progress: Progress | None = None) -> "Vectors":
+def vectors_of(
+    texts: Sequence[str], model: EmbeddingModel, folder: Path, progress: Callable[[int, int], None] | None = None
+) -> "Vectors":
     """A row for each text. Work is saved as it goes, so an interrupted search loses little."""
-    cache = _Cache(folder / f"vectors-{model.id}.db")
+    cache = _VectorCache(folder / f"vectors-{model.id}.db")
     keys = [sha256(text.encode()).digest()[:16] for text in texts]
     known = cache.read(list(set(keys)))
     missing = list({key: text for key, text in zip(keys, texts, strict=True) if key not in known}.items())
@@ -42,7 +43,7 @@ def vectors_of(texts: Sequence[str], model: Model, folder: Path, progress: Progr
     return numpy.frombuffer(b"".join(known[key] for key in keys), dtype=numpy.float32).reshape(len(keys), model.size)
 
 
-class _Cache:
+class _VectorCache:
     """A file that is locked or unwritable is passed over, and one that is damaged is deleted."""
 
     def __init__(self, path: Path) -> None:

@@ -5,15 +5,17 @@ The names in `__all__` are the public Python API. Every module under `batonlog` 
 
 import os
 
+from batonlog.version import VERSION
+
 TYPE_CHECKING = False  # Importing `typing` for it would slow every hook.
 if TYPE_CHECKING:
-    from batonlog.app.api.log import Log
-    from batonlog.app.api.run import Run
-    from batonlog.app.api.task import Task
+    from batonlog.api.log import Log
+    from batonlog.api.run import Run
+    from batonlog.api.task import Task
     from batonlog.domain.errors import BadInput, BatonlogError, Refused, StoreError
 
 __all__ = ["BadInput", "BatonlogError", "Log", "Refused", "Run", "StoreError", "Task"]
-__version__ = "0.1.0"
+__version__ = VERSION
 
 # Where git checks links out as plain files (Windows), the layers are found at the repository root.
 if os.path.isfile(os.path.join(__path__[0], "domain")):
@@ -27,7 +29,7 @@ if not TYPE_CHECKING:
             raise AttributeError(f"module 'batonlog' has no attribute {name!r}")
         from importlib import import_module
 
-        module = f"app.api.{name.lower()}" if name in ("Log", "Run", "Task") else "domain.errors"
+        module = f"api.{name.lower()}" if name in ("Log", "Run", "Task") else "domain.errors"
         return getattr(import_module(f"batonlog.{module}"), name)
 
     def __dir__() -> list[str]:

@@ -37,7 +37,7 @@ def _prepare_output() -> None:
 
 def _run_hook(arguments: list[str]) -> None:
     """Without click, which is slow to load and exits 2 on a bad flag: to Claude Code, that means "block"."""
-    from batonlog.integrations.claude.hook import answer
+    from batonlog.integrations.session_edges import answer
 
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
     answer(words[words.index("--store") + 1] if "--store" in words[:-1] else None)

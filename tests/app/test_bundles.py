@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 from batonlog.app.trust import bundles, proofs, redacting
-from batonlog.app.writes import corrections
 from batonlog.domain import events
-from batonlog.domain.entries import Fact
 from batonlog.domain.errors import BadInput, StoreError
+from batonlog.domain.events import Fact
 from batonlog.domain.redaction import MASK
 from batonlog.domain.results import ItemResult
+from batonlog.journal import writing
 from batonlog.store import form, merkle
 from tests.logs import WORK, holders, other_store, parts_at, put, send, sql, with_body
 
@@ -20,10 +20,10 @@ FILE = Path("log.bundle")
 
 
 @pytest.fixture
-def log(baton, workspace):
+def log(baton, journal):
     baton.script(WORK)
-    assert bundles.export_bundle(workspace, FILE, None) == 7
-    return workspace
+    assert bundles.export_bundle(journal, FILE, None) == 7
+    return journal
 
 
 @pytest.fixture
@@ -32,18 +32,18 @@ def clone(tmp_path):
         yield opened
 
 
-def append(workspace, event, run="r", **options):
-    with workspace.writing() as transaction:
+def append(journal, event, run="r", **options):
+    with journal.writing() as transaction:
         return transaction.append(run, Fact(event, "t"), actor="tester", **options)
 
 
-def note(workspace, text, **options):
-    return append(workspace, events.NoteRecorded(text=text), **options)
+def note(journal, text, **options):
+    return append(journal, events.NoteRecorded(text=text), **options)
 
 
-def told(workspace):
+def told(journal):
     """All that projections are made from. Redactions only say how the other events came to read as they do."""
-    histories = map(workspace.store.history, workspace.store.run_ids())
+    histories = map(journal.store.history, journal.store.run_ids())
     return [
         (entry._replace(position=0), history.hidden.get(entry.id))
         for history in histories
@@ -205,28 +205,28 @@ def test_a_clones_own_event_with_the_secret_is_named_on_both_sides(log, clone):
 
 
 @pytest.mark.usefixtures("backend")
-def test_two_clones_that_redact_different_secrets_of_one_event_lose_both(workspace, clone):
-    note(workspace, "user first-secret, key second-secret.")
-    send(workspace, clone)
-    redacting.redact(workspace, "first-secret", "one")
+def test_two_clones_that_redact_different_secrets_of_one_event_lose_both(journal, clone):
+    note(journal, "user first-secret, key second-secret.")
+    send(journal, clone)
+    redacting.redact(journal, "first-secret", "one")
     redacting.redact(clone, "second-secret", "two")
-    send(workspace, clone)
-    send(clone, workspace)
-    for each in (workspace, clone):
+    send(journal, clone)
+    send(clone, journal)
+    for each in (journal, clone):
         assert each.store.entry(1).event.text == f"user {MASK}, key {MASK}."
         assert holders(each, "-secret") == []
-    assert (send(workspace, clone)[1], send(clone, workspace)[1]) == (0, 0)
+    assert (send(journal, clone)[1], send(clone, journal)[1]) == (0, 0)
 
 
 @pytest.mark.parametrize("towards_the_redaction", [False, True])
-def test_a_clones_duplicate_of_a_redacted_import_is_masked_too(baton, workspace, clone, towards_the_redaction):
+def test_a_clones_duplicate_of_a_redacted_import_is_masked_too(baton, journal, clone, towards_the_redaction):
     file = Path(".planning/phases/01-db/01-01-SUMMARY.md")
     file.parent.mkdir(parents=True)
     file.write_text(f"---\nphase: 01\nplan: 01\nkey-decisions:\n  - Use {SECRET}\n---\n# Set {SECRET}\n")
     baton("import --store", clone.project.folder)
     baton("import")
-    redacting.redact(workspace, SECRET, "leaked")
-    source, target = (clone, workspace) if towards_the_redaction else (workspace, clone)
+    redacting.redact(journal, SECRET, "leaked")
+    source, target = (clone, journal) if towards_the_redaction else (journal, clone)
     send(source, target)
     assert holders(target, SECRET) == []
     assert proofs.verify(target).problems == []
@@ -247,19 +247,19 @@ def work(chance, store, secrets):
         case 2:
             note(store, f"file {number}: {' '.join(secrets)}", run=run, key=f"{run}-file-{number}", source="f.md")
         case 3 if known and (entry := chance.choice(known)).id not in store.store.history(entry.run).hidden:
-            corrections.retract(store, entry.position, "wrong")
+            writing.retract(store, entry.position, "wrong")
         case _:
             redacting.redact(store, chance.choice(secrets), "leaked")
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_merging_in_any_order_any_number_of_times_gives_the_same_projections(workspace, tmp_path, seed):
+def test_merging_in_any_order_any_number_of_times_gives_the_same_projections(journal, tmp_path, seed):
     chance, secrets = random.Random(seed), ["first-secret", "second-secret", "third-secret"]
     with other_store(tmp_path / "b") as b, other_store(tmp_path / "c") as c:
-        stores, files = [workspace, b, c], []
-        note(workspace, " ".join(secrets))
-        send(workspace, b)
-        send(workspace, c)
+        stores, files = [journal, b, c], []
+        note(journal, " ".join(secrets))
+        send(journal, b)
+        send(journal, c)
         for step in range(18):
             work(chance, store := chance.choice(stores), secrets)
             files.append(tmp_path / f"{step}.bundle")
@@ -274,4 +274,4 @@ def test_merging_in_any_order_any_number_of_times_gives_the_same_projections(wor
             for file in chance.sample(arriving, len(arriving)):
                 bundles.import_bundle(store, file)
             assert proofs.verify(store).problems == []
-        assert told(workspace) == told(b) == told(c)
+        assert told(journal) == told(b) == told(c)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app.project import Project
-from batonlog.app.repository.changes import code_state, remember_reports
-from batonlog.app.repository.git_lookups import GitLookups
+from batonlog.project.git_lookups import GitLookups
+from batonlog.project.project import Project
+from batonlog.project.snapshot import code_state, remember_reports
 from tests.shell import git
 
 ODD_NAMES = ["a b", 'quo"te', "new\nline", "-dash", "naïve", "star*", " edge "]

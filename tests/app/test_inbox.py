@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app.inbox import draining
-from batonlog.app.inbox.folder import waiting
-from batonlog.app.inbox.problems import problems
+from batonlog.app.sessions import draining
+from batonlog.app.sessions.draining import problems
+from batonlog.hooks.inbox import waiting
 from batonlog.store.lock import file_lock
 from tests.claude_code import ClaudeCode
 from tests.shell import PROGRAM
@@ -19,8 +19,8 @@ def claude(baton):
 
 
 @pytest.fixture
-def project(workspace):
-    return workspace.project
+def project(journal):
+    return journal.project
 
 
 def edits(baton):

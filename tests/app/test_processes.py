@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app.writes import processes
+from batonlog.app.work import processes
 
 windows_only = pytest.mark.skipif(os.name != "nt", reason="needs Windows")
 
 
 def run(*command, timeout=None):
-    return processes.run(command, timeout=timeout, sinks=processes.Sinks(len, len))
+    return processes.run(command, timeout=timeout, sinks=(len, len))
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app import saving as module
-from batonlog.app.saving import move_over, saving
 from batonlog.domain.errors import BadInput
+from batonlog.project import saving as module
+from batonlog.project.saving import move_over, saving
 from tests.shell import PROGRAM
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs file modes and /dev")

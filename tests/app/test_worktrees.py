@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app.project import Project
+from batonlog.project.project import Project
 from tests.app.test_changes import commit, finish, write
 from tests.shell import git
 

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app import reading
 from batonlog.app.questions import auditing
-from batonlog.projections.audit import FINDINGS
+from batonlog.journal import histories
+from batonlog.projections.audit.table import FINDINGS
 from tests.app.importing.files import VERIFICATION_PATH, write
 from tests.shared import CORPUS, REPOSITORY, needs_shared
 
@@ -33,12 +33,12 @@ def test_fail_on_takes_that_severity_and_worse(baton, severity, status):
     assert "false-pass" in baton(f"audit --fail-on {severity}", exits=status).stdout
 
 
-def test_all_runs_are_audited_gravest_and_then_newest_first(baton, workspace):
+def test_all_runs_are_audited_gravest_and_then_newest_first(baton, journal):
     for run, score in (("a", 90), ("b", 10), ("c", 90)):
         baton.script(f"run start {run} \n gate record review --status PASS --score {score} \n run finish")
     assert [found["run"] for found in baton.json("audit false-pass")] == ["b", "c", "a"]
-    of_b = auditing.findings_for(workspace, reading.history(workspace, "b"))
-    assert of_b == [found for found in auditing.audit(workspace) if found.run == "b"]
+    of_b = auditing.findings_for(journal, histories.history(journal, "b"))
+    assert of_b == [found for found in auditing.audit(journal) if found.run == "b"]
     assert [found.finding for found in of_b] == ["false-pass", "regression"]
 
 

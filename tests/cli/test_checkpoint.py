@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app.writes import plans
-from batonlog.domain.plans import Progress
+from batonlog.app.work import saving_plans
+from batonlog.domain.plan_progress import Progress
 from tests.app.importing.files import plan, write
 
 DAY_NS = 24 * 3600 * 10**9
@@ -88,14 +88,14 @@ def test_a_later_create_records_only_what_is_new(baton, create):
     assert baton.json(f"checkpoint show {first}")["checkpoint"] == history[0]
 
 
-def test_twice_the_cumulative_creates_take_twice_the_room_and_fold_nothing(workspace, monkeypatch):
+def test_twice_the_cumulative_creates_take_twice_the_room_and_fold_nothing(journal, monkeypatch):
     def size_after(counts):
         for count in counts:
             steps = [f"step {n} of the long plan" for n in range(count + 1)]
             said = {"plan": steps, "completed": ["unplanned", *steps[:-1]], "files": steps, "decisions": steps}
-            plans.create(workspace, Progress(phase="1", title="Long", **said))
-            monkeypatch.setattr(workspace.store, "history", None)
-        return sum(len(row.state) for row in workspace.store.rows())
+            saving_plans.create(journal, Progress(phase="1", title="Long", **said))
+            monkeypatch.setattr(journal.store, "history", None)
+        return sum(len(row.state) for row in journal.store.rows())
 
     once, twice = size_after(range(1, 61)), size_after(range(61, 121))
     assert twice < 2.05 * once

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app.inbox import losses
 from batonlog.domain.state import Task
+from batonlog.hooks import inbox
 from batonlog.store.snapshots import Snapshots
 from batonlog.store.transaction import UNSCRUBBED
 from tests.checkpoint_files import COMPLIANCE
@@ -14,9 +14,9 @@ from tests.logs import put, sql
 
 
 @pytest.fixture
-def log(baton, workspace):
+def log(baton, journal):
     baton.script("run start r\ntask start t --profile compliance --item a --item b\nbatch a")
-    return workspace
+    return journal
 
 
 def problems(baton, exits=1):
@@ -106,8 +106,8 @@ def test_a_file_in_place_of_the_cache_is_a_problem(baton, log):
     assert list(problems(baton)) == ["cache"]
 
 
-def test_a_lost_hook_event_fails_even_without_a_store(baton, workspace):
-    losses.remember(str(workspace.project.folder), "the disk was full")
+def test_a_lost_hook_event_fails_even_without_a_store(baton, journal):
+    inbox.remember_loss(str(journal.project.folder), "the disk was full")
     assert "the disk was full" in problems(baton)["hooks"]
 
 

@@ -7,8 +7,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from batonlog.domain.entries import Fact
-from batonlog.domain.events import NoteRecorded
+from batonlog.domain.events import Fact, NoteRecorded
 from batonlog.projections.analytics.catalog import NAMES
 
 
@@ -41,8 +40,8 @@ def test_a_duckdb_file_replaces_the_last_and_needs_no_store(baton, two_runs):
         assert connection.execute(query).fetchall() == [("first",), ("second",)]
 
 
-def test_cloudevents_keep_the_rules_of_version_1(baton, workspace, two_runs):
-    with workspace.writing() as transaction:
+def test_cloudevents_keep_the_rules_of_version_1(baton, journal, two_runs):
+    with journal.writing() as transaction:
         dated = Fact(NoteRecorded(text="line\nbreak"), "t", "2026-02-05")
         last = transaction.append("a run/é", dated, actor="tester", source="odd\x07\uffff.md")
     baton(f"retract {last.position} --reason wrong")

@@ -11,10 +11,10 @@ from click.testing import CliRunner
 from batonlog.app.trust import bundles, proofs
 from batonlog.cli.main import batonlog
 from batonlog.domain import events
-from batonlog.domain.entries import Fact
 from batonlog.domain.errors import BadInput, Refused
+from batonlog.domain.events import Fact
 from batonlog.formats.records import read_requests
-from batonlog.formats.text import decode
+from batonlog.formats.text import decode, read_input
 from tests.logs import WORK, other_store, send
 from tests.shell import git
 
@@ -51,19 +51,27 @@ def test_mangled_lines_are_read_or_refused_by_line():
     assert {"f:1", "f:4"} <= places <= {f"f:{line}" for line in range(1, 6)}
 
 
-@pytest.mark.parametrize(("name", "read"), [("seal", proofs.read_seal), ("receipt", proofs.check_receipt)])
-def test_a_mangled_proof_is_refused_or_proves_the_same(key, name, read):
-    sound = read(Path(name).read_text(encoding="utf-8"), name, key)
+@pytest.mark.parametrize("name", ["seal", "receipt"])
+def test_a_mangled_proof_is_refused_or_proves_the_same(key, name):
+    def read():
+        return (
+            proofs.read_seal(*read_input(name, print), key)
+            if name == "seal"
+            else proofs.check_receipt(name, key, print)
+        )
+
+    sound = read()
     for data in mangled(Path(name).read_bytes()):
+        Path(name).write_bytes(data)
         with suppress(BadInput, Refused):
-            assert read(decode(data, place=name).text, name, key) == sound
+            assert read() == sound
 
 
-def test_a_mangled_bundle_is_refused_or_holds_the_same_events(key, workspace):
+def test_a_mangled_bundle_is_refused_or_holds_the_same_events(key, journal):
     for data in mangled(Path("bundle").read_bytes()):
         Path("mangled").write_bytes(data)
         with suppress(BadInput):
-            assert bundles.import_bundle(workspace, Path("mangled"), dry_run=True) == (7, 0)
+            assert bundles.import_bundle(journal, Path("mangled"), dry_run=True) == (7, 0)
 
 
 def test_a_bundle_is_verified_against_a_seal_without_a_store(baton, key, tmp_path):

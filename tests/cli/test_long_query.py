@@ -7,7 +7,7 @@ from batonlog.projections.analytics import sandbox
 from tests.shell import PROGRAM
 
 
-def test_nobody_waits_for_a_query_that_is_under_way(baton, workspace, monkeypatch):
+def test_nobody_waits_for_a_query_that_is_under_way(baton, journal, monkeypatch):
     under_way, may_end, fetch = Event(), Event(), sandbox._fetch
 
     def slowly(*arguments):
@@ -21,7 +21,7 @@ def test_nobody_waits_for_a_query_that_is_under_way(baton, workspace, monkeypatc
     baton("note first")
     monkeypatch.setattr(sandbox, "_fetch", slowly)
     with ThreadPoolExecutor() as pool:
-        answer = pool.submit(querying.sql, workspace, "select text from notes", timeout=600)
+        answer = pool.submit(querying.sql, journal, "select text from notes", timeout=600)
         try:
             assert under_way.wait(60)
             meanwhile("note", "second")

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from batonlog.app.questions.resuming import resume
-from batonlog.projections.resume_prompt import prompt
 from tests.shared import CORPUS, needs_shared
 
 PLAN = "<objective>\n{0}\n</objective>\n<task><name>Write it</name></task>\n<task><name>Test it</name></task>\n"
@@ -92,12 +91,12 @@ def test_completed_tasks_and_abandoned_runs_are_not_resumed(baton):
 
 
 @pytest.mark.parametrize("budget", [10_000, 2000, 200])
-def test_thousands_of_items_fit_a_budget(baton, workspace, budget):
+def test_thousands_of_items_fit_a_budget(baton, journal, budget):
     names = [f"component-{n}" for n in range(3000)]
     baton("task start t --items-from -", stdin="\n".join(names))
     baton("batch", *names[:1500])
     baton("handoff --notes", "long " * 9000, "--next", "Ship it")
-    text = prompt(resume(workspace), budget)
+    text = resume(journal).prompt(budget)
     assert len(text) <= budget
     assert "Do not repeat" in text
     assert budget < 2000 or all(part in text for part in ("[x] component-1499", "[ ] component-1500", "Ship it"))

@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 from batonlog.app.trust import proofs, signing
-from batonlog.domain.entries import Fact
-from batonlog.domain.events import ContentRedacted
+from batonlog.domain.events import ContentRedacted, Fact
 from batonlog.store import merkle
 from batonlog.store.signed_note import SigningKey
 from batonlog.store.snapshots import Snapshots
@@ -30,13 +29,13 @@ def stranger(monkeypatch, tmp_path):
     return become
 
 
-def test_a_seal_holds_the_head_of_the_log(baton, workspace, sealed):
-    root = merkle.root(merkle.leaf_hash(parts_at(workspace, n).header) for n in range(1, 8)).hex()
+def test_a_seal_holds_the_head_of_the_log(baton, journal, sealed):
+    root = merkle.root(merkle.leaf_hash(parts_at(journal, n).header) for n in range(1, 8)).hex()
     assert (sealed["size"], sealed["root"]) == (7, root)
     assert baton("seal").stdout == Path("seal").read_text() == sealed["seal"]
     baton("note more")
-    assert proofs.log_head(workspace, 7) == (7, root)
-    assert proofs.log_head(workspace) == (8, baton.json("verify")["root"])
+    assert proofs.log_head(journal, 7) == (7, root)
+    assert proofs.log_head(journal) == (8, baton.json("verify")["root"])
 
 
 def test_two_logs_that_grew_apart_are_sealed_under_two_names(baton, sealed):
@@ -78,25 +77,25 @@ def test_verify_says_how_far_the_seal_reaches(baton, sealed):
     assert "What follows position 7 is not sealed" in baton("verify --head seal").stderr
 
 
-def replace_body(workspace, position, **data):
+def replace_body(journal, position, **data):
     """A redaction that `redact` would not make."""
-    with workspace.writing() as transaction:
-        entry, body = transaction.entry(position), json.loads(parts_at(workspace, position).body)
+    with journal.writing() as transaction:
+        entry, body = transaction.entry(position), json.loads(parts_at(journal, position).body)
         redaction = ContentRedacted(event=entry.id, reason="secret", masked={"data": body["data"] | data})
         transaction.append(entry.run, Fact(redaction, entry.task), actor="tester")
         transaction.erase(position)
 
 
-def test_a_redaction_after_the_seal_that_masks_nothing_fails(baton, workspace, sealed):
-    replace_body(workspace, 2, gates=[])
+def test_a_redaction_after_the_seal_that_masks_nothing_fails(baton, journal, sealed):
+    replace_body(journal, 2, gates=[])
     baton("export --out bundle")
     for line in ("verify --head seal", "verify bundle --head seal"):
         assert baton(line, exits=1).stdout.startswith("position 2: the event was replaced after the seal")
 
 
-def test_a_redaction_cannot_point_a_sealed_retraction_at_a_later_event(baton, workspace, sealed):
+def test_a_redaction_cannot_point_a_sealed_retraction_at_a_later_event(baton, journal, sealed):
     baton.script("retract 7 --reason slip\ngate record lint --status FAIL\nseal --out seal")
-    replace_body(workspace, 8, event=workspace.store.entry(9).id, reason="MASKED_TEXT")
+    replace_body(journal, 8, event=journal.store.entry(9).id, reason="MASKED_TEXT")
     assert "an event that it cannot have named" in baton("verify --head seal", exits=1).stdout
 
 
@@ -122,19 +121,19 @@ def test_a_seal_is_not_taken_for_a_bundle(baton, sealed):
     assert "is not a bundle; a seal goes to --head" in baton.error("verify seal")
 
 
-def test_every_log_grew_from_a_sealed_empty_one(baton, workspace):
-    with workspace.writing():
+def test_every_log_grew_from_a_sealed_empty_one(baton, journal):
+    with journal.writing():
         pass
     assert baton.json("seal --out seal")["size"] == 0
     baton.script(WORK)
     assert baton.json("verify --head seal")["sealed_size"] == 0
 
 
-def test_only_a_seal_catches_a_tail_that_was_cut_cleanly(baton, workspace, sealed):
-    sql(workspace, "DELETE FROM stored_events WHERE originator_version > 5")
-    sql(workspace, "DELETE FROM leaves WHERE position > 5")
-    with workspace.store.backend.transaction(write=True):
-        Snapshots(workspace.store.backend).clear()
+def test_only_a_seal_catches_a_tail_that_was_cut_cleanly(baton, journal, sealed):
+    sql(journal, "DELETE FROM stored_events WHERE originator_version > 5")
+    sql(journal, "DELETE FROM leaves WHERE position > 5")
+    with journal.store.backend.transaction(write=True):
+        Snapshots(journal.store.backend).clear()
     assert "cannot prove" in baton("verify").stderr
     assert "position 6: the log was cut" in baton("verify --head seal", exits=1).stdout
     baton.script("gate record tests --status PASS\nnote done\nnote more")
@@ -150,8 +149,8 @@ def test_a_seal_must_be_whole_and_by_the_given_key(baton, sealed):
     assert "no signature to check" in baton.error("verify --public-key", sealed["public_key"])
 
 
-def test_a_log_that_does_not_verify_is_not_signed(baton, workspace, sealed):
-    put(workspace, 6, bytes(parts_at(workspace, 6)).replace(b"FAIL", b"PASS"))
+def test_a_log_that_does_not_verify_is_not_signed(baton, journal, sealed):
+    put(journal, 6, bytes(parts_at(journal, 6)).replace(b"FAIL", b"PASS"))
     for line in ("seal --out new", "prove 1 --out new"):
         assert "position 6" in baton.error(line, exits=1)
     assert not Path("new").exists()
@@ -170,9 +169,9 @@ def test_every_event_has_a_receipt_that_needs_no_store(baton, sealed, stranger, 
     assert not any(tmp_path.iterdir())
 
 
-def test_a_changed_receipt_is_refused(baton, workspace, sealed):
+def test_a_changed_receipt_is_refused(baton, journal, sealed):
     baton("prove 5 --out receipt")
-    receipt, parts = json.loads(Path("receipt").read_text()), parts_at(workspace, 5)
+    receipt, parts = json.loads(Path("receipt").read_text()), parts_at(journal, 5)
     for change in (
         {"position": 6},
         {"position": 0},
@@ -190,7 +189,7 @@ def test_a_changed_receipt_is_refused(baton, workspace, sealed):
     assert "upgrade batonlog" in baton.error("verify --proof changed")
 
 
-def test_a_seal_is_never_written_over_the_store_or_a_folder(baton, workspace, sealed):
+def test_a_seal_is_never_written_over_the_store_or_a_folder(baton, journal, sealed):
     assert "cannot be written" in baton.error("seal --out .")
-    if not workspace.project.url:
-        assert "the store itself" in baton.error("seal --out", workspace.project.folder / "log.db")
+    if not journal.project.url:
+        assert "the store itself" in baton.error("seal --out", journal.project.folder / "log.db")

@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from batonlog.app.questions import searching
+from batonlog.projections.search import embedding as models
 from batonlog.projections.search import keywords
-from batonlog.projections.search import model as models
 from tests.shared import CORPUS, needs_shared
 from tests.shell import PROGRAM
 
@@ -48,8 +48,8 @@ def work(baton):
 @pytest.fixture
 def embedded(monkeypatch):
     """The texts that reach the model."""
-    texts, embed = [], models.Model.embed
-    monkeypatch.setattr(models.Model, "embed", lambda self, text: texts.append(text) or embed(self, text))
+    texts, embed = [], models.EmbeddingModel.embed
+    monkeypatch.setattr(models.EmbeddingModel, "embed", lambda self, text: texts.append(text) or embed(self, text))
     return texts
 
 
@@ -134,7 +134,7 @@ def test_passages_follow_a_restored_store(baton):
     assert (tasks(baton, "lost"), tasks(baton, "other")) == ([], ["main"])
 
 
-def test_text_that_is_erased_during_a_search_stays_in_no_file(baton, workspace, monkeypatch):
+def test_text_that_is_erased_during_a_search_stays_in_no_file(baton, journal, monkeypatch):
     baton("note 'the word is swordfish'")
     subjects = searching.subjects
 
@@ -143,7 +143,7 @@ def test_text_that_is_erased_during_a_search_stays_in_no_file(baton, workspace, 
         return subjects(history)
 
     monkeypatch.setattr(searching, "subjects", then_redact)
-    assert searching.search(workspace, "word", mode="keyword").results
+    assert searching.search(journal, "word", mode="keyword").results
     assert not [path for path in (CACHE / "passages").iterdir() if b"swordfish" in path.read_bytes()]
 
 
@@ -195,9 +195,9 @@ def test_search_works_where_no_cache_can_be_written(baton, work, model):
     assert tasks(baton, "login security", "--limit 1") == ["auth"]
 
 
-def test_first_searches_at_once_agree(work, workspace, model):
+def test_first_searches_at_once_agree(work, journal, model):
     with ThreadPoolExecutor(3) as pool:
-        first, *others = pool.map(lambda _: searching.search(workspace, "login security"), range(3))
+        first, *others = pool.map(lambda _: searching.search(journal, "login security"), range(3))
     assert (first.results[0].task, others) == ("auth", [first, first])
 
 
@@ -249,12 +249,12 @@ def test_the_hub_is_asked_once_if_it_is_down_and_never_if_the_model_is_cached(wo
 
 
 @needs_shared
-def test_a_real_tree_answers_most_queries_in_the_first_five(baton, workspace, model, monkeypatch):
+def test_a_real_tree_answers_most_queries_in_the_first_five(baton, journal, model, monkeypatch):
     shutil.copytree(CORPUS / "planning/get-shit-done/.planning", ".planning")
     baton("import")
     monkeypatch.setattr(searching, "load_model", lambda say: model)
     answered = 0
     for row in csv.DictReader((CORPUS / "expected/search.tsv").read_text().splitlines(), delimiter="\t"):
-        results = searching.search(workspace, row["query"], limit=5).results
+        results = searching.search(journal, row["query"], limit=5).results
         answered += any(str(result.task).rpartition("/")[2] in row["right_plans"].split(",") for result in results)
     assert answered >= 17

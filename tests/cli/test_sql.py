@@ -144,6 +144,6 @@ def test_a_query_is_bounded_in_time_and_memory(baton):
 
 
 @pytest.mark.usefixtures("backend")
-def test_a_limit_says_whether_it_cut_the_rows(workspace):
-    assert querying.sql(workspace, "from range(1000000000000)", limit=2) == (["range"], [(0,), (1,)], True)
-    assert querying.sql(workspace, "from range(2) order by 1 desc", limit=2) == (["range"], [(1,), (0,)], False)
+def test_a_limit_says_whether_it_cut_the_rows(journal):
+    assert querying.sql(journal, "from range(1000000000000)", limit=2) == (["range"], [(0,), (1,)], True)
+    assert querying.sql(journal, "from range(2) order by 1 desc", limit=2) == (["range"], [(1,), (0,)], False)

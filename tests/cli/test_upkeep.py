@@ -55,9 +55,9 @@ def test_out_must_be_an_ordinary_folder(baton, out):
 
 
 @pytest.mark.usefixtures("backend")
-def test_rebuild_drops_the_analytics_and_search_caches(baton, workspace):
+def test_rebuild_drops_the_analytics_and_search_caches(baton, journal):
     baton(CHECK)
-    caches = [workspace.project.cache / name / "old" for name in ("analytics", "search")]
+    caches = [journal.project.cache / name / "old" for name in ("analytics", "search")]
     for cached in caches:
         write(cached, b"")
     baton("rebuild --check")
@@ -85,14 +85,14 @@ def test_validate_lists_every_breach_of_every_file(baton):
 
 
 @pytest.mark.parametrize(("setting", "hours"), [("", 48), ("--set checkpoint_retention_hours=2", 2)])
-def test_a_finished_checkpoint_expires_after_exactly_its_retention(baton, workspace, setting, hours):
+def test_a_finished_checkpoint_expires_after_exactly_its_retention(baton, journal, setting, hours):
     baton.script(f"{CHECK} {setting}\n{FINISH}\nrun finish")
     due = times.to_datetime(read(COMPLIANCE)["timestamp"]) + timedelta(hours=hours)
-    assert cleanup(workspace, now=due - timedelta(microseconds=1)) == []
-    assert [expiry.path for expiry in cleanup(workspace, now=due)] == [COMPLIANCE]
+    assert cleanup(journal, now=due - timedelta(microseconds=1)) == []
+    assert [expiry.path for expiry in cleanup(journal, now=due)] == [COMPLIANCE]
     baton("rebuild")
     assert list(derived()) == [REPORT]
-    assert cleanup(workspace, now=due) == []
+    assert cleanup(journal, now=due) == []
 
 
 def test_unfinished_work_expires_only_on_demand_and_returns_with_more_work(baton):

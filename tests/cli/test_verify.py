@@ -7,7 +7,7 @@ import pytest
 
 from batonlog.app.trust import proofs
 from batonlog.domain import events
-from batonlog.domain.entries import Fact
+from batonlog.domain.events import Fact
 from batonlog.domain.results import ItemResult
 from batonlog.domain.state import Task
 from batonlog.store import form, merkle
@@ -18,9 +18,9 @@ pytestmark = pytest.mark.usefixtures("backend")
 
 
 @pytest.fixture
-def log(baton, workspace):
+def log(baton, journal):
     baton.script(WORK)
-    return workspace
+    return journal
 
 
 def problems(baton):
@@ -35,12 +35,12 @@ def test_a_sound_log_verifies_and_says_what_that_cannot_prove(baton, log):
     assert "cannot prove that the tail was not cut" in result.stderr
 
 
-def test_a_missing_store_does_not_pass_and_is_not_created(baton, workspace):
+def test_a_missing_store_does_not_pass_and_is_not_created(baton, journal):
     assert "no store" in baton.error("verify", exits=3)
-    assert not workspace.exists
+    assert not journal.exists
 
 
-def test_an_honest_log_verifies_whatever_its_values_and_wherever_it_travels(baton, workspace, tmp_path):
+def test_an_honest_log_verifies_whatever_its_values_and_wherever_it_travels(baton, journal, tmp_path):
     baton.script("run start r\ntask start t")
     gate = {"gate": "g", "status": "PASS", "score": 100.0, "duration_ms": 1e-7, "message": 'é\u2028😀","salt":"'}
     item = {"name": "a", "score": 100.0, "scores": {"visual": 0.1 + 0.2}}
@@ -53,7 +53,7 @@ def test_an_honest_log_verifies_whatever_its_values_and_wherever_it_travels(bato
         baton("note hello --key same --actor", f'writer {writer} ","body":')
         baton("note hello --actor", f'writer {writer} ,"salt":"')
     with other_store(tmp_path / "copy") as copy:
-        send(workspace, copy)
+        send(journal, copy)
     assert baton.json("verify --store", tmp_path / "copy")["root"] == baton.json("verify")["root"]
 
 

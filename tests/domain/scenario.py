@@ -6,13 +6,12 @@ import pytest
 
 from batonlog.domain import commands as c
 from batonlog.domain.decide import decide
-from batonlog.domain.entries import Entry
 from batonlog.domain.errors import Refused
-from batonlog.domain.events import GateWaived, RunStarted, TaskDeclared
+from batonlog.domain.events import Entry, GateWaived, RunStarted, TaskDeclared
 from batonlog.domain.evolve import evolve
 from batonlog.domain.results import GateReport, ItemResult
 from batonlog.domain.state import Run
-from batonlog.projections.entries import describe
+from batonlog.projections.describing import describe
 
 NOON = "2026-01-01T12:00:00Z"
 

@@ -2,9 +2,8 @@ import pytest
 
 from batonlog.domain import commands as c
 from batonlog.domain.conflicts import Conflict, conflicts_in, conflicts_of, conflicts_of_phase
-from batonlog.domain.entries import Entry
 from batonlog.domain.errors import BadInput
-from batonlog.domain.events import ConflictRecorded, FilesChanged, TaskDeclared, TaskStatusChanged
+from batonlog.domain.events import ConflictRecorded, Entry, FilesChanged, TaskDeclared, TaskStatusChanged
 from batonlog.domain.evolve import fold
 from tests.domain.scenario import NOON, fail, finish, given, start
 

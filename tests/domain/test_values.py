@@ -5,10 +5,10 @@ import pytest
 from batonlog.domain import scoring, times
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import MetricsRecorded, NoteRecorded, TaskDeclared
-from batonlog.domain.naming import natural_order, plain_phase
 from batonlog.domain.paths import relative_path, stays_inside
 from batonlog.domain.policy import Policy
 from batonlog.domain.results import PARTS, ItemResult
+from batonlog.domain.wording import natural_order, plain_phase
 
 
 def test_phases_sort_as_people_mean_them():

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from batonlog.domain.entries import Fact
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import (
     BatchCompleted,
     ConflictRecorded,
+    Fact,
     FilesChanged,
     GateEvaluated,
     HandoffRecorded,

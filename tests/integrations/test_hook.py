@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app.sessions.witness import is_importable
 from batonlog.formats.planning import layout
+from batonlog.hooks.witness import is_importable
 from tests.claude_code import ClaudeCode
 from tests.shell import PROGRAM, git
 
@@ -32,12 +32,12 @@ def tasks(baton, run="session-s1"):
     return {task["task"]: "interrupted" if task["interrupted"] else task["status"] for task in found}
 
 
-def stored(workspace):
-    return b"".join(path.read_bytes() for path in workspace.project.folder.rglob("*") if path.is_file())
+def stored(journal):
+    return b"".join(path.read_bytes() for path in journal.project.folder.rglob("*") if path.is_file())
 
 
-def backdate(workspace, hours):
-    for message in list(workspace.project.inbox.glob("*.json")):
+def backdate(journal, hours):
+    for message in list(journal.project.inbox.glob("*.json")):
         message.rename(message.with_name(f"{int(message.name[:16]) - hours * 3600 * 10**6}{message.name[16:]}"))
 
 
@@ -185,9 +185,9 @@ def test_the_beginning_of_a_long_output_is_not_kept_as_its_end(claude, baton):
     assert [execution.get("output_tail") for execution in executions] == ["1 passed", None]
 
 
-def test_an_edit_that_is_only_staged_changes_no_file(claude, workspace):
+def test_an_edit_that_is_only_staged_changes_no_file(claude, journal):
     claude.send("PostToolUse", tool_name="Edit", tool_input={"file_path": "a.py"}, tool_response={"staged": True})
-    assert not workspace.exists
+    assert not journal.exists
 
 
 @pytest.mark.parametrize("folder", ["phases/04-menu", "research"])
@@ -199,10 +199,10 @@ def test_the_hook_keeps_the_planning_files_that_import_reads(folder):
 
 
 @pytest.mark.parametrize(("hours", "status", "run"), [(23, "in_progress", "open"), (25, "interrupted", "finished")])
-def test_a_killed_session_is_closed_by_one_that_ends_a_day_later(claude, baton, workspace, hours, status, run):
+def test_a_killed_session_is_closed_by_one_that_ends_a_day_later(claude, baton, journal, hours, status, run):
     claude.edit("a.py")
     claude.send("SubagentStart", "a1")
-    backdate(workspace, hours)
+    backdate(journal, hours)
     later = ClaudeCode(baton, "s2")
     later.edit("b.py")
     later.send("SessionEnd")
@@ -235,7 +235,7 @@ def test_an_edit_in_a_worktree_is_named_from_that_tree_even_after_it_has_gone(cl
     assert rows(baton, "select path, change from files") == [("src/a.py", "created")]
 
 
-def test_neither_prompts_nor_secrets_reach_the_disk(claude, baton, workspace):
+def test_neither_prompts_nor_secrets_reach_the_disk(claude, baton, journal):
     claude.send("UserPromptSubmit", prompt="PRIVATE")
     claude.send("PreCompact", custom_instructions="PRIVATE", transcript_path="/PRIVATE.jsonl")
     claude.bash("echo PRIVATE", output="PRIVATE")
@@ -244,9 +244,9 @@ def test_neither_prompts_nor_secrets_reach_the_disk(claude, baton, workspace):
     claude.write(CHECKPOINT, checkpoint("in_progress", notes=TOKEN).encode("utf-16"))
     claude.send("SubagentStop", "a1", last_assistant_message=f"Use {TOKEN}")
     for _ in ("in the inbox", "in the log"):
-        assert b"MASKED_GITHUB_TOKEN" in stored(workspace)
-        assert b"PRIVATE" not in stored(workspace)
-        assert TOKEN[-12:].encode() not in stored(workspace)
+        assert b"MASKED_GITHUB_TOKEN" in stored(journal)
+        assert b"PRIVATE" not in stored(journal)
+        assert TOKEN[-12:].encode() not in stored(journal)
         baton("log")
 
 
@@ -271,10 +271,10 @@ def test_garbage_and_bad_flags_exit_0_and_leave_nothing(stdin):
     assert not list(Path().iterdir())
 
 
-def test_fields_of_the_wrong_type_are_ignored(claude, workspace):
+def test_fields_of_the_wrong_type_are_ignored(claude, journal):
     assert claude.send("PostToolUse", tool_name="Edit", tool_input=[1], cwd=7, agent_id={}) == {}
     assert claude.send("PostToolUseFailure", tool_name="Bash", tool_input={"command": 3}, error=3) == {}
-    assert not workspace.exists
+    assert not journal.exists
 
 
 def test_a_frequent_event_loads_nothing_heavy(claude, baton):
@@ -314,12 +314,12 @@ def test_two_sessions_that_edit_one_file_have_one_conflict_which_can_be_resolved
 
 
 @pytest.mark.parametrize("has_ended", [True, False])
-def test_a_session_that_has_ended_or_fallen_silent_is_nobodys_rival(claude, baton, workspace, has_ended):
+def test_a_session_that_has_ended_or_fallen_silent_is_nobodys_rival(claude, baton, journal, has_ended):
     claude.edit("a.py")
     if has_ended:
         claude.send("SessionEnd")
     else:
-        backdate(workspace, hours=1)
+        backdate(journal, hours=1)
     ClaudeCode(baton, "s2").edit("a.py")
     assert rows(baton, "select run from files order by run") == [("session-s1",), ("session-s2",)]
     assert rows(baton, "from conflicts") == []

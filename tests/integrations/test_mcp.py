@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from batonlog.api.full_log import FullLog
 from tests.claude_code import ClaudeCode
 from tests.shell import PROGRAM
 
@@ -36,11 +37,10 @@ def drive(server, script):
 
 
 @pytest.fixture
-def server(workspace):
-    from batonlog.app.writes.targets import Target
+def server(journal):
     from batonlog.integrations.mcp.server import server_for
 
-    return server_for(workspace, Target())
+    return server_for(FullLog(journal.project, actor="tester", say=journal.say))
 
 
 def test_the_sdks_client_drives_the_real_process_through_a_whole_run(baton, repository):
@@ -96,7 +96,7 @@ def test_a_tool_is_refused_in_the_words_of_the_command_line(server, baton):
     drive(server, script)
 
 
-def test_evidence_cannot_be_set_and_no_argument_is_dropped_or_misread(server, workspace):
+def test_evidence_cannot_be_set_and_no_argument_is_dropped_or_misread(server, journal):
     async def script(call):
         assert "does not take evidence" in await call.refused("record_gate", gate="g", status="PASS", evidence="parsed")
         assert "does not take failures" in await call.refused("record_gate", gate="g", passed=["a"], failures=["b"])
@@ -105,7 +105,7 @@ def test_evidence_cannot_be_set_and_no_argument_is_dropped_or_misread(server, wo
         assert "score" in await call.refused("record_gate", gate="g", score=True)
 
     drive(server, script)
-    assert not workspace.exists
+    assert not journal.exists
 
 
 def test_every_tool_is_described_and_typed(server):

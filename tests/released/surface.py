@@ -16,13 +16,12 @@ from pathlib import Path
 import click
 
 import batonlog
-from batonlog.app.project import Project
-from batonlog.app.workspace import Workspace
-from batonlog.app.writes.targets import Target
+from batonlog.api.full_log import FullLog
 from batonlog.domain.events import EVENT_TYPES
 from batonlog.integrations.mcp.server import server_for
+from batonlog.project.project import Project
 from batonlog.projections.analytics import catalog
-from batonlog.projections.audit import FINDINGS
+from batonlog.projections.audit.table import FINDINGS
 from tests.docs.commands import leaves
 from tests.shell import Baton
 
@@ -182,7 +181,7 @@ def requests():
 
 
 def mcp_tools():
-    server = server_for(Workspace(Project.find(), say=print), Target())
+    server = server_for(FullLog(Project.find(), say=print))
     for tool in asyncio.run(server.list_tools()):
         yield f"mcp {tool.name}"
         yield from (f"mcp {tool.name}({argument})" for argument in tool.input_schema["properties"])

@@ -9,11 +9,10 @@ from pathlib import Path
 import pytest
 
 from batonlog import Log
-from batonlog.app.opening import open_store
-from batonlog.app.project import Project
-from batonlog.domain.entries import Fact
 from batonlog.domain.errors import StoreError
-from batonlog.domain.events import NoteRecorded
+from batonlog.domain.events import Fact, NoteRecorded
+from batonlog.journal.opening import open_store
+from batonlog.project.project import Project
 from batonlog.store.backend import Busy
 from tests.faults import lock_held
 from tests.logs import sql
@@ -142,9 +141,9 @@ def test_a_trial_write_changes_nothing(store):
     assert [name for (name,) in store.backend.execute("SELECT name FROM meta")] == ["format"]
 
 
-def test_a_newer_format_is_refused(baton, workspace):
+def test_a_newer_format_is_refused(baton, journal):
     baton("note hello")
-    sql(workspace, "UPDATE meta SET value = '2' WHERE name = 'format'")
+    sql(journal, "UPDATE meta SET value = '2' WHERE name = 'format'")
     assert "upgrade batonlog" in baton.error("note again", exits=3)
 
 
@@ -156,12 +155,12 @@ def test_a_store_that_was_migrated_while_it_was_open_is_refused(store, other):
     assert texts(other) == ["before"]
 
 
-def test_a_missing_table_is_damage_and_is_not_made_again(baton, workspace):
+def test_a_missing_table_is_damage_and_is_not_made_again(baton, journal):
     baton("note hello")
-    sql(workspace, "DROP TABLE leaves")
+    sql(journal, "DROP TABLE leaves")
     assert "restore it" in baton.error("note again", exits=3)
     with pytest.raises(StoreError):
-        workspace.store.head()
+        journal.store.head()
 
 
 def test_a_forked_child_leaves_its_parents_connection_alone():

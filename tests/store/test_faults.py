@@ -116,7 +116,7 @@ def test_a_read_only_store_can_be_read_whole_and_says_how_to_move(left_behind, b
 def test_a_reader_without_locks_sees_what_is_written_later(baton):
     baton("note one")
     script = (
-        "from batonlog.app.opening import open_store; from batonlog.app.project import Project\n"
+        "from batonlog.journal.opening import open_store; from batonlog.project.project import Project\n"
         "store = open_store(Project.find(), create=False, say=print)\n"
         "print(store.head().position, flush=True); input(); print(store.head().position)"
     )
@@ -204,10 +204,10 @@ def test_no_write_is_acknowledged_to_a_store_that_was_replaced_while_it_was_open
 
 
 @pytest.mark.parametrize("garbage", [b"", b"[]", b"\xff" * 999], ids=["empty", "other JSON", "noise"])
-def test_a_damaged_cache_changes_no_answer(baton, backend, workspace, garbage):
+def test_a_damaged_cache_changes_no_answer(baton, backend, journal, garbage):
     baton.script("task start t --profile compliance --item a --item b\nbatch a")
     before = baton.json("sql 'from items'"), derived()
-    for file in filter(Path.is_file, workspace.project.cache.rglob("*")):
+    for file in filter(Path.is_file, journal.project.cache.rglob("*")):
         file.write_bytes(garbage)
     assert "warning  cache" in baton("doctor").stdout
     assert (baton.json("sql 'from items'"), derived()) == before

@@ -34,7 +34,7 @@ def spoiled_proofs(proof):
 
 
 def test_a_growing_tree_has_the_defined_root_at_every_size():
-    tree = merkle.Tree()
+    tree = merkle.MerkleTree()
     assert tree.root() == merkle.root([]) == hashlib.sha256(b"").digest()
     for leaf in LEAVES:
         tree.add(leaf)

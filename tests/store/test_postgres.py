@@ -9,9 +9,8 @@ import pytest
 
 from batonlog import Log
 from batonlog.app.trust.redacting import redact
-from batonlog.domain.entries import Fact
 from batonlog.domain.errors import StoreError
-from batonlog.domain.events import NoteRecorded
+from batonlog.domain.events import Fact, NoteRecorded
 from tests.checkpoint_files import COMPLIANCE, derived
 from tests.logs import WORK
 from tests.shell import git
@@ -69,10 +68,10 @@ def test_another_programs_tables_are_left_alone(baton, server, database):
     assert server.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'", database) == [("stored_events",)]
 
 
-def test_commits_are_synchronous_whatever_the_server_prefers(baton, server, database, workspace):
+def test_commits_are_synchronous_whatever_the_server_prefers(baton, server, database, journal):
     server.sql(f"ALTER DATABASE {database.rpartition('/')[2]} SET synchronous_commit = off")
     baton("note hello")
-    assert workspace.store.backend.execute("SHOW synchronous_commit") == [("on",)]
+    assert journal.store.backend.execute("SHOW synchronous_commit") == [("on",)]
 
 
 def test_no_password_reaches_any_output_or_file(baton, server, database, member, repository):
@@ -154,17 +153,17 @@ def table_files_holding(server, database, text):
     return [path for path in (server.data / "base" / str(oid)).iterdir() if text.encode() in path.read_bytes()]
 
 
-def test_a_redaction_leaves_nothing_in_the_databases_files_while_writers_wait(baton, server, database, workspace):
+def test_a_redaction_leaves_nothing_in_the_databases_files_while_writers_wait(baton, server, database, journal):
     baton.script(WORK)
     server.sql("ANALYZE", database)
     assert table_files_holding(server, database, SECRET)
     with Log(actor="tester") as log:
         waiter = threading.Thread(target=log.run("r").task("t").note, args=["waited"])
-        with workspace.store.locked():
+        with journal.store.locked():
             waiter.start()
             while not server.sql("SELECT 1 FROM pg_locks WHERE NOT granted"):
                 pass
-            redact(workspace, SECRET, "leak")
+            redact(journal, SECRET, "leak")
         waiter.join()
     assert table_files_holding(server, database, SECRET) == []
     assert notes(baton)[-1] == "waited"
@@ -215,18 +214,18 @@ def test_a_long_lived_log_carries_on_after_a_restart(baton, server, crash):
     baton("verify")
 
 
-def test_a_write_that_lost_its_lock_fails_and_is_not_retried(baton, server, workspace):
+def test_a_write_that_lost_its_lock_fails_and_is_not_retried(baton, server, journal):
     baton.script("run start r\ntask start t")
-    with workspace.store.locked():
+    with journal.store.locked():
         server.restart()
         baton("note theirs")
-        with pytest.raises(StoreError, match="connection was lost"), workspace.writing() as transaction:
+        with pytest.raises(StoreError, match="connection was lost"), journal.writing() as transaction:
             transaction.append("r", NOTE, actor="tester")
     assert notes(baton) == ["theirs"]
-    assert workspace.store.head().position == 4
+    assert journal.store.head().position == 4
 
 
-def test_a_commit_that_got_no_answer_says_that_it_may_have_landed(baton, server, database, workspace):
+def test_a_commit_that_got_no_answer_says_that_it_may_have_landed(baton, server, database, journal):
     baton.script("run start r\ntask start t")
     server.sql(
         "CREATE FUNCTION hang_up() RETURNS trigger LANGUAGE plpgsql AS "
@@ -241,9 +240,9 @@ def test_a_commit_that_got_no_answer_says_that_it_may_have_landed(baton, server,
     assert notes(baton) == ["once"]
 
 
-def test_a_transaction_that_swallowed_an_error_is_not_acknowledged(baton, workspace):
+def test_a_transaction_that_swallowed_an_error_is_not_acknowledged(baton, journal):
     baton("note hello")
-    backend = workspace.store.backend
+    backend = journal.store.backend
 
     def write():
         with backend.transaction(write=True):

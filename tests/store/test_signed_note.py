@@ -1,15 +1,15 @@
 import pytest
 
 from batonlog.domain.errors import BadInput, Refused
-from batonlog.store.signed_note import Checkpoint, Note, SigningKey, VerifierKey
+from batonlog.store.signed_note import Note, SigningKey, TreeHead, VerifierKey
 
 KEY = SigningKey("log.example/a", bytes(range(32)))
-HEAD = Checkpoint("log.example/a", 12, bytes(32))
+HEAD = TreeHead("log.example/a", 12, bytes(32))
 SEAL = str(KEY.sign(str(HEAD)))
 
 
 def opened(note, key=KEY):
-    return Checkpoint.parse(Note.parse(note, place="seal").verify(key.verifier), place="seal")
+    return TreeHead.parse(Note.parse(note, place="seal").verify(key.verifier), place="seal")
 
 
 def test_the_test_vector_of_the_standard_verifies():
@@ -65,11 +65,11 @@ def test_a_damaged_public_key_is_bad_input(text):
 @pytest.mark.parametrize("size", ["012", "-1", "1.0", "٣", "9" * 5000])
 def test_a_size_is_plain_decimal(size):
     with pytest.raises(BadInput, match="seal:2"):
-        Checkpoint.parse(str(HEAD).replace("\n12\n", f"\n{size}\n"), place="seal")
+        TreeHead.parse(str(HEAD).replace("\n12\n", f"\n{size}\n"), place="seal")
 
 
 def test_extension_lines_are_kept():
-    assert Checkpoint.parse(f"{HEAD}more\n", place="seal").extensions == ("more",)
+    assert TreeHead.parse(f"{HEAD}more\n", place="seal").extensions == ("more",)
 
 
 def test_what_could_not_be_read_back_is_not_signed():

@@ -13,15 +13,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from batonlog.app.project import Project
-from batonlog.app.workspace import Workspace
-from batonlog.app.writes import corrections, recording
-from batonlog.app.writes.targets import Target
 from batonlog.domain import commands as c
-from batonlog.domain.catalog import Catalog
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import FilesChanged, NoteRecorded
-from batonlog.domain.state import RunRecord, Task
+from batonlog.domain.state import Catalog, RunRecord, Task
+from batonlog.domain.targets import Target
+from batonlog.journal import writing
+from batonlog.journal.journal import Journal
+from batonlog.project.project import Project
 from batonlog.store import snapshots
 from tests.domain.scenario import batch, fail, finish, gate, start, waive
 
@@ -50,11 +49,11 @@ STEPS = st.tuples(
 
 
 def opened(folder):
-    return Workspace(Project.find(folder), actor="tester", say=lambda message: None)
+    return Journal(Project.find(folder), actor="tester", say=lambda message: None)
 
 
-def assert_state_is_the_fold(workspace):
-    store = workspace.store
+def assert_state_is_the_fold(journal):
+    store = journal.store
     with store.reading() as states:
         assert sorted(states.catalog.runs) == store.run_ids()
         for run_id in store.run_ids():
@@ -65,19 +64,19 @@ def assert_state_is_the_fold(workspace):
 @given(st.lists(STEPS, min_size=10, max_size=40))
 def test_two_writers_and_a_newcomer_all_see_the_fold(steps):
     with tempfile.TemporaryDirectory() as folder, opened(folder) as one, opened(folder) as other:
-        recording.execute(one, Target("r1", "t"), start())
+        writing.execute(one, Target("r1", "t"), start())
         for writer, run, task, step in steps:
-            workspace = (one, other)[writer]
+            journal = (one, other)[writer]
             with suppress(Refused, BadInput):
                 if step == "close":
-                    workspace.close()
+                    journal.close()
                 elif isinstance(step, int):
-                    corrections.retract(workspace, step, "wrong")
+                    writing.retract(journal, step, "wrong")
                 else:
-                    recording.execute(workspace, Target(run, task), step)
+                    writing.execute(journal, Target(run, task), step)
         with opened(folder) as newcomer:
-            for workspace in (one, other, newcomer):
-                assert_state_is_the_fold(workspace)
+            for journal in (one, other, newcomer):
+                assert_state_is_the_fold(journal)
 
 
 @pytest.mark.parametrize(
@@ -90,29 +89,29 @@ def test_two_writers_and_a_newcomer_all_see_the_fold(steps):
     ],
 )
 @pytest.mark.usefixtures("backend")
-def test_damaged_snapshots_are_folded_again(baton, workspace, damage):
+def test_damaged_snapshots_are_folded_again(baton, journal, damage):
     baton.script("task start t --item a --item b\nbatch a")
-    workspace.store.backend.execute(damage)
+    journal.store.backend.execute(damage)
     assert "already completed a" in baton.error("batch a", exits=1)
     baton("batch b")
-    assert_state_is_the_fold(workspace)
+    assert_state_is_the_fold(journal)
 
 
 @pytest.mark.usefixtures("backend")
-def test_a_running_process_ignores_snapshots_that_another_version_made(baton, workspace, monkeypatch):
+def test_a_running_process_ignores_snapshots_that_another_version_made(baton, journal, monkeypatch):
     baton("task start t --run r --title Mine")
-    with workspace.store.reading():
+    with journal.store.reading():
         pass
-    with monkeypatch.context() as patch, workspace.store.backend.transaction(write=True):
+    with monkeypatch.context() as patch, journal.store.backend.transaction(write=True):
         patch.setattr(snapshots, "SHAPE", "next")
-        snapshots.Snapshots(workspace.store.backend).save(3, [(Task, "r\tt", Task("t", title="Read otherwise"))])
-    assert_state_is_the_fold(workspace)
+        snapshots.Snapshots(journal.store.backend).save(3, [(Task, "r\tt", Task("t", title="Read otherwise"))])
+    assert_state_is_the_fold(journal)
 
 
 @pytest.mark.usefixtures("backend")
-def test_snapshots_are_replaced_and_a_write_reads_no_old_event(baton, workspace):
+def test_snapshots_are_replaced_and_a_write_reads_no_old_event(baton, journal):
     baton.script("note one\nnote two\nnote three")
-    backend = workspace.store.backend
+    backend = journal.store.backend
     assert len(backend.execute("SELECT 1 FROM stored_snapshots")) == len(["catalog", "run", "task"])
     backend.execute("UPDATE stored_events SET state = 'unreadable' WHERE originator_version < 6")
     baton("note four")
@@ -140,10 +139,10 @@ def test_a_copied_store_takes_a_new_origin(baton):
 
 
 @pytest.mark.usefixtures("backend")
-def test_the_clock_never_runs_backwards(baton, workspace, monkeypatch):
+def test_the_clock_never_runs_backwards(baton, journal, monkeypatch):
     baton("note now")
     with monkeypatch.context() as patch:
         patch.setattr("time.time_ns", lambda: 10**18)
         baton("note earlier")
-    *_, before, after = workspace.store.entries()
+    *_, before, after = journal.store.entries()
     assert (after.clock, after.recorded_at) == (before.clock + 1, "2001-09-09T01:46:40Z")

@@ -40,13 +40,17 @@ def commit(path=None, content=None):
     return git("rev-parse", "HEAD")
 
 
-def run_of(workspace, run="planning"):
-    return workspace.store.history(run).run
+def run_of(journal, run="planning"):
+    return journal.store.history(run).run
 
 
-def counting(workspace, kind, run="planning"):
-    return [entry.event for entry in workspace.store.history(run).events(kind)]
+def counting(journal, kind, run="planning"):
+    return [entry.event for entry in journal.store.history(run).events(kind)]
 
 
-def versions(workspace, path, run="planning"):
-    return [event for event in counting(workspace, FileImported, run) if event.path == path]
+def versions(journal, path, run="planning"):
+    return [event for event in counting(journal, FileImported, run) if event.path == path]
+
+
+def having(imported, result):
+    return [file for file in imported.files if file.result == result]

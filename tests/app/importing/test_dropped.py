@@ -65,13 +65,13 @@ def test_history_does_not_bring_back_a_deleted_plan(baton, repository):
     assert offered(baton, "--history") == []
 
 
-def test_a_deleted_plan_that_comes_back_under_another_name_is_one_task(baton, workspace):
+def test_a_deleted_plan_that_comes_back_under_another_name_is_one_task(baton, journal):
     baton("import")
     delete()
     assert f"deleted {SECOND_PATH}" in baton("import").stdout
     write(f"{FOLDER}/03-03-PLAN.md", SECOND_PLAN)
     assert offered(baton) == ["03-search/03-03"]
-    assert SECOND not in run_of(workspace).tasks
+    assert SECOND not in run_of(journal).tasks
 
 
 @pytest.mark.parametrize("drop", [delete, supersede])

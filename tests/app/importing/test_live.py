@@ -16,12 +16,12 @@ def planned(baton):
 
 
 @pytest.fixture
-def summarised(baton, workspace):
+def summarised(baton, journal):
     def run(check="PASSED"):
         write(SUMMARY_PATH, summary(check=check).replace("---\n", "---\nduration: 45min\n", 1))
         baton("import")
         assert baton.json("import")["recorded"] == 0
-        return run_of(workspace).tasks[TASK]
+        return run_of(journal).tasks[TASK]
 
     return run
 

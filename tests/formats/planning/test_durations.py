@@ -1,6 +1,6 @@
 import pytest
 
-from batonlog.formats.planning import durations, moments
+from batonlog.formats.planning import moments
 
 
 @pytest.mark.parametrize(
@@ -21,12 +21,12 @@ from batonlog.formats.planning import durations, moments
     ],
 )
 def test_a_duration_is_read_in_any_spelling(text, seconds):
-    assert durations.milliseconds(text) == seconds * 1000
+    assert moments.milliseconds(text) == seconds * 1000
 
 
 @pytest.mark.parametrize("text", ["", "12", "2 sessions", "5-10 min", "3 months", "unknown"])
 def test_what_is_not_one_length_of_time_stays_unknown(text):
-    assert durations.milliseconds(text) is None
+    assert moments.milliseconds(text) is None
 
 
 @pytest.mark.parametrize(

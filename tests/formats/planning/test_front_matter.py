@@ -2,7 +2,7 @@ import pytest
 
 from batonlog.domain.errors import BadInput
 from batonlog.formats.planning import document
-from batonlog.formats.planning.fields import sentences
+from batonlog.formats.planning.field_shapes import sentences
 from batonlog.formats.text import decode
 from tests.formats.planning.trees import FOLDER, read, summary
 

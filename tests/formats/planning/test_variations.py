@@ -11,7 +11,7 @@ from batonlog.domain.events import (
     TaskDeclared,
     TaskStatusChanged,
 )
-from batonlog.formats.planning import durations, moments, wanted
+from batonlog.formats.planning import moments, wanted
 from tests.formats.planning.trees import events, read, summary
 
 PLAN = "".join(f"<task>\n<name>Task {number}: Step</name>\n</task>\n" for number in (1, 2, 3))
@@ -68,7 +68,7 @@ def test_plans_that_close_gaps_have_waves_of_their_own():
     [("约 9 分钟", 9), ("PT1H5M", 65), ("ca. 2 Stunden", 120), ("1시간 2분", 62), ("two sessions (~3h)", 180)],
 )
 def test_more_spellings_of_durations(text, minutes):
-    assert durations.milliseconds(text) == minutes * 60_000
+    assert moments.milliseconds(text) == minutes * 60_000
 
 
 def test_a_duration_that_cannot_be_read_is_left_out_aloud():

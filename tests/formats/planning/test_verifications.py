@@ -1,7 +1,6 @@
 import pytest
 
-from batonlog.domain.entries import Fact
-from batonlog.domain.events import GateEvaluated
+from batonlog.domain.events import Fact, GateEvaluated
 from batonlog.domain.results import Counts, Finding
 from tests.formats.planning.trees import read
 

@@ -4,10 +4,10 @@ from batonlog.app.questions import querying
 
 
 @pytest.fixture
-def rows(workspace):
-    return lambda query: querying.sql(workspace, query).rows
+def rows(journal):
+    return lambda query: querying.sql(journal, query).rows
 
 
 @pytest.fixture
-def folder(workspace):
-    return workspace.project.cache / "analytics"
+def folder(journal):
+    return journal.project.cache / "analytics"

@@ -7,16 +7,15 @@ from contextlib import suppress
 
 import pytest
 
-from batonlog.app import reading
-from batonlog.app.questions.analytics import with_views
-from batonlog.app.writes import corrections, recording
-from batonlog.app.writes.targets import Target
+from batonlog.app.questions.querying import with_views
 from batonlog.domain import commands as c
 from batonlog.domain import events as e
 from batonlog.domain.conflicts import conflicts_in
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.results import Check, GateReport, ItemResult
-from batonlog.projections.analytics import catalog, writer
+from batonlog.domain.targets import Target
+from batonlog.journal import histories, writing
+from batonlog.projections.analytics import catalog
 from batonlog.projections.analytics.engine import connect
 
 GATES = ("accessibility", "responsive", "visual")
@@ -43,7 +42,7 @@ def any_command(pick):
     )
 
 
-def read(workspace, names=catalog.NAMES):
+def read(journal, names=catalog.NAMES):
     def fetch(views):
         with connect() as connection:
             found = {}
@@ -53,7 +52,7 @@ def read(workspace, names=catalog.NAMES):
                 found[name] = [dict(zip(columns, row, strict=True)) for row in rows]
             return found
 
-    return with_views(workspace, names, fetch)
+    return with_views(journal, names, fetch)
 
 
 def folded(history):
@@ -84,28 +83,26 @@ def folded(history):
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_incremental_views_agree_with_new_ones_and_with_the_fold(workspace, folder, monkeypatch, seed):
-    monkeypatch.setattr(writer, "MOST_SMALL_SEGMENTS", 3)
+def test_incremental_views_agree_with_new_ones_and_with_the_fold(journal, folder, monkeypatch, seed):
+    monkeypatch.setattr("batonlog.projections.analytics.segments.MOST_SMALL_SEGMENTS", 3)
     dice = random.Random(seed)
     for run in ("r1", "r2"):
-        recording.execute(workspace, Target(run), c.StartRun(e.RunStarted()))
+        writing.execute(journal, Target(run), c.StartRun(e.RunStarted()))
     for step in range(160):
         with suppress(Refused, BadInput):
             if dice.random() < 0.05:
-                corrections.retract(workspace, dice.randint(1, workspace.store.head().position), "wrong")
+                writing.retract(journal, dice.randint(1, journal.store.head().position), "wrong")
             else:
-                recording.execute(
-                    workspace, Target(dice.choice(["r1", "r2"]), dice.choice("tu")), any_command(dice.choice)
-                )
+                writing.execute(journal, Target(dice.choice(["r1", "r2"]), dice.choice("tu")), any_command(dice.choice))
         if step % 20 == 0:
-            read(workspace, dice.sample(catalog.NAMES, 7))
+            read(journal, dice.sample(catalog.NAMES, 7))
 
-    incremental = read(workspace)
+    incremental = read(journal)
     shutil.rmtree(folder)
-    assert read(workspace) == incremental
+    assert read(journal) == incremental
     assert any(row["retracted"] for row in incremental["events"])
     assert len(incremental["gates"]) > 10
-    for history in reading.histories(workspace):
+    for history in histories.histories(journal):
         for heading, expected in folded(history).items():
             name, *columns = heading.split()
             rows = [row for row in incremental[name] if row["run"] == history.run_id and row.get("latest", True)]

@@ -7,18 +7,18 @@ from contextlib import closing
 
 import pytest
 
-from batonlog.app.questions.analytics import with_views
+from batonlog.app.questions.querying import with_views
 from batonlog.domain import events as e
-from batonlog.domain.entries import Fact
-from batonlog.projections.analytics import cache, catching_up, writer
+from batonlog.domain.events import Fact
+from batonlog.projections.analytics import cache, catching_up
 from batonlog.projections.analytics.engine import connect
 from tests.shell import PROGRAM
 
 NOTES = "select text from notes order by position"
 
 
-def note(workspace, text, task="t", run="r"):
-    with workspace.writing() as transaction:
+def note(journal, text, task="t", run="r"):
+    with journal.writing() as transaction:
         return transaction.append(run, Fact(e.NoteRecorded(text=text), task), actor="tester")
 
 
@@ -50,17 +50,17 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_cache_heals(workspace, rows, folder, damage):
-    note(workspace, "one")
+def test_a_damaged_cache_heals(journal, rows, folder, damage):
+    note(journal, "one")
     rows(NOTES)
     DAMAGE[damage](folder)
-    workspace.said.clear()
+    journal.said.clear()
     assert rows(NOTES) == [("one",)]
-    assert workspace.said == []
+    assert journal.said == []
 
 
-def test_a_warm_query_writes_nothing_and_only_named_views_are_made(workspace, rows, folder):
-    note(workspace, "one")
+def test_a_warm_query_writes_nothing_and_only_named_views_are_made(journal, rows, folder):
+    note(journal, "one")
     rows(NOTES)
     before = segments(folder)
     rows(NOTES)
@@ -68,8 +68,8 @@ def test_a_warm_query_writes_nothing_and_only_named_views_are_made(workspace, ro
     assert set(cache.Cache(folder).load().tables) == {"log", "notes"}
 
 
-def test_a_cache_of_another_shape_is_not_read(workspace, rows, folder, monkeypatch):
-    note(workspace, "one")
+def test_a_cache_of_another_shape_is_not_read(journal, rows, folder, monkeypatch):
+    note(journal, "one")
     rows(NOTES)
     assert cache.Cache(folder).load().tables
     monkeypatch.setattr(cache, "_shape", lambda: "another")
@@ -78,26 +78,26 @@ def test_a_cache_of_another_shape_is_not_read(workspace, rows, folder, monkeypat
 
 
 @pytest.mark.parametrize("written_since", [[], ["other"], ["other", "more"]])
-def test_the_cache_follows_a_restored_store(workspace, rows, tmp_path, written_since):
-    database = workspace.project.folder / "log.db"
-    note(workspace, "one")
-    workspace.close()
+def test_the_cache_follows_a_restored_store(journal, rows, tmp_path, written_since):
+    database = journal.project.folder / "log.db"
+    note(journal, "one")
+    journal.close()
     shutil.copy(database, tmp_path / "backup")
-    note(workspace, "lost")
+    note(journal, "lost")
     assert rows(NOTES) == [("one",), ("lost",)]
-    workspace.close()
+    journal.close()
     shutil.copy(tmp_path / "backup", database)
     for text in written_since:
-        note(workspace, text)
+        note(journal, text)
     assert rows(NOTES) == [(text,) for text in ("one", *written_since)]
 
 
-def test_a_cache_that_cannot_be_written_only_makes_it_slower(workspace, rows):
-    note(workspace, "one")
-    shutil.rmtree(workspace.project.cache, ignore_errors=True)
-    workspace.project.cache.write_text("in the way")
+def test_a_cache_that_cannot_be_written_only_makes_it_slower(journal, rows):
+    note(journal, "one")
+    shutil.rmtree(journal.project.cache, ignore_errors=True)
+    journal.project.cache.write_text("in the way")
     assert rows(NOTES) == [("one",)]
-    assert "temporary folder" in workspace.said[-1]
+    assert "temporary folder" in journal.said[-1]
 
 
 def test_the_store_may_lie_in_a_folder_with_any_name(baton, tmp_path):
@@ -106,10 +106,10 @@ def test_the_store_may_lie_in_a_folder_with_any_name(baton, tmp_path):
     assert baton.json("sql 'select run, text from notes' --store", store) == [{"run": "r", "text": "one"}]
 
 
-def test_erased_text_stays_in_no_segment(workspace, rows, folder):
-    entry = note(workspace, "the word is swordfish")
+def test_erased_text_stays_in_no_segment(journal, rows, folder):
+    entry = note(journal, "the word is swordfish")
     rows(NOTES)
-    with workspace.writing() as transaction:
+    with journal.writing() as transaction:
         transaction.erase(entry.position)
         redaction = e.ContentRedacted(event=entry.id, reason="secret", masked={"data": {"text": "the word is gone"}})
         transaction.append("r", Fact(redaction), actor="tester")
@@ -120,49 +120,49 @@ def test_erased_text_stays_in_no_segment(workspace, rows, folder):
     assert rows(NOTES) == [("the word is gone",)]
 
 
-def test_compaction_bounds_the_segments_and_spares_a_running_query(workspace, rows, folder, monkeypatch):
-    monkeypatch.setattr(writer, "MOST_SMALL_SEGMENTS", 2)
-    note(workspace, "0")
+def test_compaction_bounds_the_segments_and_spares_a_running_query(journal, rows, folder, monkeypatch):
+    monkeypatch.setattr("batonlog.projections.analytics.segments.MOST_SMALL_SEGMENTS", 2)
+    note(journal, "0")
 
     def slow_query(views):
         for number in range(1, 6):
-            note(workspace, str(number), task=f"t{number % 3}")
+            note(journal, str(number), task=f"t{number % 3}")
             rows(NOTES)
         with connect() as connection:
             return connection.execute(f"select text from ({views.queries['notes']})").fetchall()
 
-    assert with_views(workspace, ["notes"], slow_query) == [("0",)]
+    assert with_views(journal, ["notes"], slow_query) == [("0",)]
     monkeypatch.setattr(cache, "GRACE_SECONDS", -1)
-    note(workspace, "6")
+    note(journal, "6")
     assert rows(NOTES) == [(str(number),) for number in range(7)]
     assert len(segments(folder)) <= 4
 
 
 @pytest.mark.parametrize("place", ["task", "run"])
-def test_many_changes_at_once_are_caught_up_in_chunks(workspace, rows, monkeypatch, place):
+def test_many_changes_at_once_are_caught_up_in_chunks(journal, rows, monkeypatch, place):
     monkeypatch.setattr(catching_up, "MOST_REPLACED", 2)
     monkeypatch.setattr(catching_up, "_CHUNK_BYTES", 600)
-    note(workspace, "0")
+    note(journal, "0")
     rows(NOTES)
     for number in range(1, 6):
-        note(workspace, str(number), **{place: f"n{number}"})
+        note(journal, str(number), **{place: f"n{number}"})
     assert rows(NOTES) == [(str(number),) for number in range(6)]
 
 
-def test_queries_in_many_threads_and_processes_each_see_a_whole_log(workspace, rows, monkeypatch):
-    monkeypatch.setattr(writer, "MOST_SMALL_SEGMENTS", 2)
+def test_queries_in_many_threads_and_processes_each_see_a_whole_log(journal, rows, monkeypatch):
+    monkeypatch.setattr("batonlog.projections.analytics.segments.MOST_SMALL_SEGMENTS", 2)
     query = "select count(*) = max(position) and count(*) = (select count(*) from events) as whole from notes, tasks"
-    note(workspace, "first")
+    note(journal, "first")
     others = [subprocess.Popen([*PROGRAM, "sql", query], stdout=subprocess.PIPE, text=True) for _ in range(2)]
 
     def write_and_ask(number):
-        note(workspace, str(number))
+        note(journal, str(number))
         return rows(query)
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(write_and_ask, range(10))) == [[(True,)]] * 10
     assert [other.communicate()[0] for other in others] == ["whole\ntrue\n"] * 2
-    assert not any("temporary" in message for message in workspace.said)
+    assert not any("temporary" in message for message in journal.said)
 
 
 @pytest.mark.parametrize(
@@ -172,10 +172,10 @@ def test_queries_in_many_threads_and_processes_each_see_a_whole_log(workspace, r
         "UPDATE stored_events SET state = substr(state, 1, length(state) - 9) WHERE rowid = 2",
     ],
 )
-def test_a_damaged_log_is_named_by_position(baton, workspace, edit):
+def test_a_damaged_log_is_named_by_position(baton, journal, edit):
     for text in "abc":
-        note(workspace, text)
-    workspace.close()
-    with closing(sqlite3.connect(workspace.project.folder / "log.db")) as database, database:
+        note(journal, text)
+    journal.close()
+    with closing(sqlite3.connect(journal.project.folder / "log.db")) as database, database:
         database.execute(edit)
     assert "position 2 is damaged or missing" in baton.error("sql", NOTES, exits=3)

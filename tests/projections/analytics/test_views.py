@@ -5,13 +5,13 @@ from pathlib import Path
 
 from batonlog.app.questions import querying
 from batonlog.domain import events as e
-from batonlog.domain.entries import Fact
+from batonlog.domain.events import Fact
 from batonlog.projections.analytics import catalog
 from tests.docs import views
 
 
-def append(workspace, event, *, task="t", occurred_at=None, **header):
-    with workspace.writing() as transaction:
+def append(journal, event, *, task="t", occurred_at=None, **header):
+    with journal.writing() as transaction:
         return transaction.append("r", Fact(event, task, occurred_at), actor="tester", **header)
 
 
@@ -47,7 +47,7 @@ def test_data_shows_every_default_that_the_stored_form_leaves_out():
     assert set(re.findall(r"""type = '(\S+)' .* THEN '"(\w+)":(.+)'""", catalog.view("events").sql)) == declared
 
 
-def test_a_gate_counts_its_tries_across_attempts_and_a_skip_is_no_try(baton, workspace, rows):
+def test_a_gate_counts_its_tries_across_attempts_and_a_skip_is_no_try(baton, journal, rows):
     baton.script("""
         task start t --phase 06
         gate record lint --status FAIL
@@ -85,9 +85,9 @@ def test_a_waiver_covers_the_result_before_it_and_no_other(baton, rows):
     assert rows(query) == [(False, False), (False, True), (True, True)]
 
 
-def test_a_gate_of_a_phase_has_no_task(workspace, rows):
+def test_a_gate_of_a_phase_has_no_task(journal, rows):
     for folder in ("a", "b"):
-        append(workspace, e.GateEvaluated(gate="verification", status="PASS", phase="2", folder=folder), task=None)
+        append(journal, e.GateEvaluated(gate="verification", status="PASS", phase="2", folder=folder), task=None)
     assert rows("select phase, task, attempt, latest, evidence from gates") == [("2", None, 1, True, "claimed")] * 2
 
 
@@ -100,7 +100,7 @@ def test_items_are_the_completed_ones_of_the_current_attempt(baton, rows):
     assert rows("from metrics") == []
 
 
-def test_a_retracted_event_counts_in_events_alone(baton, workspace, rows):
+def test_a_retracted_event_counts_in_events_alone(baton, journal, rows):
     baton("note mistaken")
     ((position,),) = rows("select position from notes")
     baton(f"retract {position} --reason wrong")
@@ -110,17 +110,17 @@ def test_a_retracted_event_counts_in_events_alone(baton, workspace, rows):
     ]
 
 
-def test_skips_go_with_the_failure_that_caused_them(baton, workspace, rows):
-    failure = append(workspace, e.GateEvaluated(gate="first", status="FAIL", halts=True))
-    append(workspace, e.GateEvaluated(gate="second", status="SKIPPED", halted_by="first"))
+def test_skips_go_with_the_failure_that_caused_them(baton, journal, rows):
+    failure = append(journal, e.GateEvaluated(gate="first", status="FAIL", halts=True))
+    append(journal, e.GateEvaluated(gate="second", status="SKIPPED", halted_by="first"))
     assert len(rows("from gates")) == 2
     baton(f"retract {failure.position} --reason wrong")
     assert rows("from gates") == []
 
 
-def test_a_date_answers_as_a_date_and_is_never_shown_as_midnight(workspace, rows):
-    append(workspace, e.TaskStatusChanged(status="completed"), occurred_at="2026-02-05", source="a.md")
-    append(workspace, e.TaskStatusChanged(status="completed"), task="u", source="b.md")
+def test_a_date_answers_as_a_date_and_is_never_shown_as_midnight(journal, rows):
+    append(journal, e.TaskStatusChanged(status="completed"), occurred_at="2026-02-05", source="a.md")
+    append(journal, e.TaskStatusChanged(status="completed"), task="u", source="b.md")
     assert rows("select finished_at, finished_at::date, finished_precision, source from tasks order by task") == [
         ("2026-02-05", "2026-02-05", "date", "a.md"),
         (None, None, None, "b.md"),
@@ -128,22 +128,22 @@ def test_a_date_answers_as_a_date_and_is_never_shown_as_midnight(workspace, rows
     assert rows("select occurred_at, occurred_precision from events where task = 't'") == [("2026-02-05", "date")]
 
 
-def test_a_later_import_moves_sources_and_supersedes_events(workspace, rows):
-    append(workspace, imported("old.md", 1), source="old.md")
-    append(workspace, e.NoteRecorded(text="kept"), source="old.md", key="a")
-    append(workspace, e.NoteRecorded(text="dropped"), source="old.md", key="b")
+def test_a_later_import_moves_sources_and_supersedes_events(journal, rows):
+    append(journal, imported("old.md", 1), source="old.md")
+    append(journal, e.NoteRecorded(text="kept"), source="old.md", key="a")
+    append(journal, e.NoteRecorded(text="dropped"), source="old.md", key="b")
     assert len(rows("from notes")) == 2
-    append(workspace, imported("new.md", 2, moved_from="old.md", supersedes=("b",)), source="new.md")
+    append(journal, imported("new.md", 2, moved_from="old.md", supersedes=("b",)), source="new.md")
     assert rows("select text, source from notes") == [("kept", "new.md")]
     assert rows("select hidden, retracted from events where hidden is not null") == [("superseded", False)]
     assert rows("select path, version from imports order by version") == [("old.md", 1), ("new.md", 2)]
 
 
-def test_a_file_has_one_row_under_its_path_from_the_root(workspace, rows):
-    append(workspace, e.RunStarted(root="/home/project"), task=None)
-    append(workspace, e.FilesChanged(planned=("src/a.py",), created=("/home/project/src/a.py",)))
-    append(workspace, e.FilesChanged(modified=("./src/a.py",), commits=(e.Commit(sha="abc1234", message="Add a"),)))
-    append(workspace, e.FilesChanged(commits=(e.Commit(sha="abc1234"),)))
+def test_a_file_has_one_row_under_its_path_from_the_root(journal, rows):
+    append(journal, e.RunStarted(root="/home/project"), task=None)
+    append(journal, e.FilesChanged(planned=("src/a.py",), created=("/home/project/src/a.py",)))
+    append(journal, e.FilesChanged(modified=("./src/a.py",), commits=(e.Commit(sha="abc1234", message="Add a"),)))
+    append(journal, e.FilesChanged(commits=(e.Commit(sha="abc1234"),)))
     assert rows("select path, change from files order by change") == [("src/a.py", "created"), ("src/a.py", "planned")]
     assert rows("select sha, message from commits") == [("abc1234", "Add a")]
 
@@ -163,19 +163,19 @@ def test_handoffs_and_conflicts_hold_lists(baton, rows):
     ]
 
 
-def test_odd_ids_and_text_come_back_unchanged(workspace, rows):
+def test_odd_ids_and_text_come_back_unchanged(journal, rows):
     task, text = 'it\'s "t" $1 {0} \\ é', "nul \0 line\nquote ' 😀 \u2028"
     for _ in range(2):
-        append(workspace, e.NoteRecorded(text=text), task=task)
-        append(workspace, e.MetricsRecorded(metrics={'a.b"$': 1.5}), task=task)
+        append(journal, e.NoteRecorded(text=text), task=task)
+        append(journal, e.MetricsRecorded(metrics={'a.b"$': 1.5}), task=task)
         assert set(rows("select task, text from notes")) == {(task, text)}
         assert rows("select name, value from metrics") == [('a.b"$', 1.5)]
 
 
-def test_a_merge_is_read_in_the_order_of_its_clocks_and_one_key_counts_once(baton, workspace, rows, tmp_path):
+def test_a_merge_is_read_in_the_order_of_its_clocks_and_one_key_counts_once(baton, journal, rows, tmp_path):
     baton.script("run start r\ntask start t")
-    workspace.close()
-    shutil.copytree(workspace.project.folder, other := tmp_path / "other")
+    journal.close()
+    shutil.copytree(journal.project.folder, other := tmp_path / "other")
     baton("gate record lint --status FAIL --store", other)
     baton("note same --key k --store", other)
     baton.script("gate record lint --status PASS\nnote same --key k")
@@ -184,10 +184,10 @@ def test_a_merge_is_read_in_the_order_of_its_clocks_and_one_key_counts_once(bato
     baton("import", tmp_path / "other.bundle")
     assert rows("select status, attempt, latest from gates order by attempt") == [("FAIL", 1, False), ("PASS", 2, True)]
     assert rows("select text from notes") == [("same",)]
-    assert querying.sql(workspace, "select hidden from events where hidden is not null").rows == [("duplicate",)]
+    assert querying.sql(journal, "select hidden from events where hidden is not null").rows == [("duplicate",)]
 
 
-def test_a_large_report_is_not_copied_for_each_of_its_checks(workspace, rows):
+def test_a_large_report_is_not_copied_for_each_of_its_checks(journal, rows):
     checks = [{"name": f"test {number}", "outcome": "passed", "message": "so " * 60} for number in range(10_000)]
-    append(workspace, e.GateEvaluated.parse({"gate": "tests", "status": "PASS", "checks": checks}))
+    append(journal, e.GateEvaluated.parse({"gate": "tests", "status": "PASS", "checks": checks}))
     assert rows("select gate, count(*) from checks group by gate") == [("tests", 10_000)]

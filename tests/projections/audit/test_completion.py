@@ -1,6 +1,6 @@
-from batonlog.app.writes import recording
-from batonlog.app.writes.targets import Target
 from batonlog.domain.commands import StopTask
+from batonlog.domain.targets import Target
+from batonlog.journal import writing
 from tests.projections.audit.samples import planning, summary
 
 
@@ -49,9 +49,9 @@ def test_open_work_is_a_note_until_its_run_is_finished(baton, audit):
     assert audit("unfinished") == [("warning", "Task t is in progress after 1 of 2 items, though its run is finished.")]
 
 
-def test_an_interrupted_task_is_a_warning_unless_its_run_was_abandoned(baton, audit, workspace):
+def test_an_interrupted_task_is_a_warning_unless_its_run_was_abandoned(baton, audit, journal):
     baton("task start t")
-    recording.execute(workspace, Target(), StopTask("failed", "no stop was seen", interrupted=True))
+    writing.execute(journal, Target(), StopTask("failed", "no stop was seen", interrupted=True))
     assert audit("unfinished") == [("warning", 'Task t was interrupted ("no stop was seen").')]
     baton("run finish --abandon superseded")
     assert [severity for severity, _ in audit("unfinished")] == ["info"]

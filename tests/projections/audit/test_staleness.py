@@ -53,10 +53,10 @@ class TestWithTheCodeKnown:
         baton("task finish t --modified app.py")
         assert [severity for severity, _ in audit("stale-gate")] == ["info"]
 
-    def test_without_the_cache_it_still_knows_that_the_code_changed(self, baton, audit, workspace):
+    def test_without_the_cache_it_still_knows_that_the_code_changed(self, baton, audit, journal):
         write("app.py", "untested")
         baton("task finish")
-        shutil.rmtree(workspace.project.cache)
+        shutil.rmtree(journal.project.cache)
         assert audit() == [("warning", "The code changed after t passed its last gate, tests.")]
 
 

@@ -5,7 +5,7 @@ from tests.checkpoint_files import COMPLIANCE, derived, write
 from tests.formats.checkpoint_samples import IN_PROGRESS
 
 
-def test_every_version_that_we_wrote_is_known_and_no_edited_one(baton, workspace):
+def test_every_version_that_we_wrote_is_known_and_no_edited_one(baton, journal):
     versions = set()
     for line in (
         "run start r",
@@ -24,7 +24,7 @@ def test_every_version_that_we_wrote_is_known_and_no_edited_one(baton, workspace
     ):
         baton(line)
         versions.update((path, data.decode()) for path, data in derived().items())
-    history = workspace.store.history("r")
+    history = journal.store.history("r")
     assert len(versions) == 15
     for path, text in versions:
         assert is_our_rendering(history, path, text), text
@@ -32,10 +32,10 @@ def test_every_version_that_we_wrote_is_known_and_no_edited_one(baton, workspace
         assert not is_our_rendering(history, path, text.replace("a", "e", 1))
 
 
-def test_an_earlier_imported_version_is_not_ours(baton, workspace):
+def test_an_earlier_imported_version_is_not_ours(baton, journal):
     versions = [IN_PROGRESS, IN_PROGRESS | {"remark": "second"}]
     for version in versions:
         write(COMPLIANCE, version)
         baton("import")
-    history = workspace.store.history("qa")
+    history = journal.store.history("qa")
     assert [is_our_rendering(history, COMPLIANCE, json.dumps(version)) for version in versions] == [False, True]

@@ -1,6 +1,6 @@
 import pytest
 
-from batonlog.projections.report import wording
+from batonlog.projections.report import phrases
 from tests.projections.report.runs import column, with_every_section
 
 
@@ -73,7 +73,7 @@ def test_a_stated_score_keeps_the_computed_one_beside_it(baton):
     [(0, "0ms"), (999.7, "1s"), (1250, "1.2s"), (59_990, "1m"), (150_000, "2m 30s"), (3_599_900, "1h"), (9e7, "25h")],
 )
 def test_a_length_is_given_in_two_units_at_most(milliseconds, words):
-    assert wording.length(milliseconds) == words
+    assert phrases.length(milliseconds) == words
 
 
 @pytest.mark.parametrize(
@@ -86,4 +86,4 @@ def test_a_length_is_given_in_two_units_at_most(milliseconds, words):
     ],
 )
 def test_a_period_is_no_more_exact_than_its_ends(first, last, words):
-    assert wording.period(first, last).text == words
+    assert phrases.period(first, last).text == words

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from batonlog.projections.report import escaping
+from batonlog.projections.report import templating
 from batonlog.projections.report.markdown import COMMENT_LIMIT
 from tests.projections.report.runs import HOSTILE, many_tasks, with_every_section
 
@@ -29,15 +29,15 @@ def letters(text):
 @settings(max_examples=600)
 @given(texts)
 def test_any_text_stays_text_in_a_list(text):
-    blocks = [token.type for token in GITHUB.parse(f"- {escaping.plain(text)}") if token.nesting >= 0]
+    blocks = [token.type for token in GITHUB.parse(f"- {templating.plain(text)}") if token.nesting >= 0]
     assert blocks == ["bullet_list_open", "list_item_open", "paragraph_open", "inline"]
-    assert letters(shown(inlines(f"- {escaping.plain(text)}")[0])) == letters(text)
+    assert letters(shown(inlines(f"- {templating.plain(text)}")[0])) == letters(text)
 
 
 @settings(max_examples=600)
-@given(texts, texts, st.sampled_from([escaping.plain, escaping.code]))
+@given(texts, texts, st.sampled_from([templating.plain, templating.code]))
 def test_any_two_texts_stay_text_in_one_cell(first, second, escape):
-    cell = escaping.cell(f"{escape(first)} {escaping.plain(second)}")
+    cell = templating.cell(f"{escape(first)} {templating.plain(second)}")
     _, _, one, other = inlines(f"| a | b |\n| - | - |\n| {cell} | end |")
     assert (letters(shown(one)), shown(other)) == (letters(first + second), "end")
 
@@ -46,11 +46,11 @@ def test_any_two_texts_stay_text_in_one_cell(first, second, escape):
     "text", ["max_retries in a_b.py", "~5 min, 2 * 3 < 7 & more", "[Rule 1] Fixed (twice)!", r"C:\src", "Call `f(*a)`"]
 )
 def test_harmless_text_is_left_as_it_was_typed(text):
-    assert escaping.plain(text) == text
+    assert templating.plain(text) == text
 
 
 def test_nobody_is_mentioned_and_nothing_is_linked():
-    assert escaping.plain("Ask @team, see https://example.com/x.") == "Ask `@team`, see `https://example.com/x`."
+    assert templating.plain("Ask @team, see https://example.com/x.") == "Ask `@team`, see `https://example.com/x`."
 
 
 def test_recorded_text_adds_no_markup_to_a_whole_report(baton):
@@ -91,7 +91,7 @@ def test_the_caps_tighten_until_the_report_fits_a_comment(baton):
 
 
 def test_no_issue_is_linked():
-    assert escaping.plain("Fixes #12 and a/b#3, not C#7 or #1a1") == "Fixes `#12` and `a/b#3`, not C#7 or #1a1"
+    assert templating.plain("Fixes #12 and a/b#3, not C#7 or #1a1") == "Fixes `#12` and `a/b#3`, not C#7 or #1a1"
 
 
 def test_a_long_tail_of_claimed_passes_is_counted_and_not_listed(baton):

@@ -1,1 +1,0 @@
-"""The Python API, which `batonlog` exports: a `Log` has runs, and a `Run` has tasks."""

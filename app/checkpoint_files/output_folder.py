@@ -1,0 +1,113 @@
+"""The folder that derived files are written under, and the places in it that are out of bounds."""
+
+import errno
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from batonlog.domain.paths import stays_inside
+from batonlog.project.locating import STORE_FOLDER
+from batonlog.project.project import Project
+from batonlog.project.saving import move_over
+from batonlog.projections.checkpoints import places
+
+_NEVER = (".git", ".planning", STORE_FOLDER)
+_TEMPORARY = ".batonlog-{}.tmp"
+"""Hidden, and not JSON, so that no agent's glob finds half a file."""
+
+
+class OutputFolder:
+    """Paths are from its root. To read, write or remove one that is out of bounds raises OSError."""
+
+    def __init__(self, project: Project, root: Path) -> None:
+        self._project = project
+        self._root = Path(os.path.realpath(root))
+
+    def read(self, path: str) -> bytes | None:
+        target = self._target(path)
+        if not target.exists():
+            return None
+        if not target.is_file():
+            raise OSError(errno.EISDIR, "something other than a file has that name")
+        return target.read_bytes()
+
+    def write(self, path: str, data: bytes) -> None:
+        replace_file(self._target(path), data)
+
+    def remove(self, path: str) -> None:
+        self._target(path).unlink(missing_ok=True)
+
+    def is_same(self, path: str, other: str) -> bool:
+        """Whether two paths name one file."""
+        with suppress(OSError):
+            return self._target(path).samefile(self._target(other))
+        return False
+
+    def keep_copy(self, path: str, data: bytes) -> Path:
+        """Set aside the bytes that were at a path, and return where."""
+        copy = kept_folder(self._project) / f"{digest(data)[:12]}-{Path(path).name[-100:]}"
+        replace_file(copy, data, durably=True)
+        return copy
+
+    def checkpoints(self) -> Iterator[str]:
+        """The files that are named like checkpoints, whoever wrote them."""
+        for folder, pattern in places.PATTERNS.items():
+            paths = (f"{folder}/{file.name}" for file in (self._root / folder).glob(pattern))
+            yield from (path for path in paths if path != places.CORRUPT_BACKUP_PATH)
+
+    def sweep(self) -> None:
+        """Remove what a writer that died had half written."""
+        for folder in places.PATTERNS:
+            for file in (self._root / folder).glob(_TEMPORARY.format("*")):
+                with suppress(OSError):
+                    self.remove(f"{folder}/{file.name}")
+
+    def _target(self, path: str) -> Path:
+        """Links are followed first, so that none leads out."""
+        if not stays_inside(path) or not path.isprintable():
+            raise OSError(errno.EPERM, "it is not a path inside the project")
+        target = Path(os.path.realpath(self._root / path.replace("\\", "/")))
+        if not target.is_relative_to(self._root):
+            raise OSError(errno.EPERM, f"a link leads out of {self._root}")
+        if _has_reserved_part(Path(path)) or is_reserved(self._project, target, self._root):
+            raise OSError(errno.EPERM, "batonlog writes no such file into .git, .planning or the store")
+        return target
+
+
+def is_reserved(project: Project, target: Path, root: Path) -> bool:
+    """Whether it is in .git, .planning or the store. Of a store that is the root itself, only the log is reserved."""
+    store = Path(os.path.realpath(project.folder))
+    is_in_store = target.is_relative_to(store) and (store != root or target.name.startswith("log."))
+    return is_in_store or (target.is_relative_to(root) and _has_reserved_part(target.relative_to(root)))
+
+
+def replace_file(target: Path, data: bytes, *, durably: bool = False) -> None:
+    """A reader sees the old bytes or the new, never a mixture."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    temporary = target.with_name(_TEMPORARY.format(os.urandom(6).hex()))
+    try:
+        with temporary.open("xb") as stream:
+            stream.write(data)
+            if durably:
+                stream.flush()
+                os.fsync(stream.fileno())
+        move_over(temporary, target)
+    except BaseException:
+        temporary.unlink(missing_ok=True)
+        raise
+
+
+def digest(data: bytes) -> str:
+    return sha256(data).hexdigest()
+
+
+def kept_folder(project: Project) -> Path:
+    """Beside the log and not in the cache, since nothing else holds these bytes."""
+    return project.folder / "kept"
+
+
+def _has_reserved_part(path: Path) -> bool:
+    """Some file systems ignore case, and dots or spaces at the end of a name."""
+    return any(part.casefold().rstrip(". ") in _NEVER for part in path.parts)

@@ -1,0 +1,153 @@
+"""Where planning files go: a tree is one run, and a file is followed when it is archived, renamed or deleted."""
+
+import os
+import posixpath
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from batonlog.app.importing.appending import record, unchanged
+from batonlog.app.importing.backfill import Backfill
+from batonlog.app.importing.ledger import KnownFile, Ledger, Placement, RunLedger, fingerprint, version_key
+from batonlog.app.importing.trees import PLANNING, Tree, planning_folder
+from batonlog.app.importing.versions import FileVersion, TreeVersion
+from batonlog.domain.events import CheckpointExpired, Entry, Fact, RunFinished
+from batonlog.domain.unfinished import finish_of
+from batonlog.journal.keys import digest
+from batonlog.projections.import_outcome import FileOutcome
+
+SERIES = "planning"
+_DEPEND_ON_PLANS = ("planning-plan", "planning-summary")
+"""A summary takes its id and its steps from its plan, and a plan its needs from the other plans."""
+_LEAST_LIKENESS = 0.8
+"""Unrelated plans share their boilerplate, which is well under this share of their text."""
+_SHORTEST_COMPARED = 400
+
+
+class _Rename(NamedTuple):
+    """A new file that may be a vanished one."""
+
+    is_same: bool
+    likeness: float
+    path: str
+    old_identity: str
+
+
+def import_planning(
+    ledger: Ledger, version: TreeVersion, files: list[FileVersion], backfill: Backfill
+) -> Iterator[FileOutcome]:
+    """`files` are those of one `.planning` folder. A neighbour is reported only if it gets new events."""
+    run = _run_for(ledger, version.tree.root, files)
+    asked = {file.path for file in files if file.is_chosen and not backfill.has_seen(file, [run])}
+    plans = (file for file in files if file.path in asked and file.reading.format == "planning-plan")
+    replanned = {posixpath.dirname(plan.path) for plan in plans if not _is_current(run, plan)}
+    renamed = _renamed(run, files, version)
+    for file in files:
+        known = run.files.get(file.identity) or renamed.get(file.path)
+        is_current = _is_current(run, file)
+        is_affected = file.reading.format in _DEPEND_ON_PLANS and posixpath.dirname(file.path) in replanned
+        may_be_back = known is not None and known.is_dropped and file.git_commit is None
+        if known and is_current and not (is_affected or may_be_back):
+            outcome = unchanged(file, run, known.latest, known.task)
+        elif is_current or file.path in asked:
+            moved_from = known.latest.path if known and known.latest.path != file.path else None
+            is_rewritten = known is None or known.latest.sha256 != file.sha256
+            placement = Placement(run, known, moved_from, is_rewritten, backfill.starts_over(file, run, known))
+            outcome = record(ledger, file, placement, version.tree.root, [run])
+        else:
+            continue
+        if outcome.recorded or file.path in asked:
+            yield outcome
+
+
+def finished_runs(ledger: Ledger, files: Iterable[FileOutcome]) -> Iterator[Entry[RunFinished]]:
+    """The finish of each planning run to which these files added work. A command ended it, so that stands."""
+    added_to = {file.run for file in files if file.result in ("new", "changed")}
+    return filter(None, (finish_of(ledger.run(name).history) for name in ledger.series(SERIES) if name in added_to))
+
+
+def _run_for(ledger: Ledger, root: str, files: list[FileVersion]) -> RunLedger:
+    """The run of this tree. Another project's tree, or a second one in this project, gets its own.
+
+    A project that was cloned or moved is known by a file that the run has, or else by its old root being gone.
+    """
+    folder, hashes = _folder_of(files[0].path), {file.sha256 for file in files}
+    runs = [run for run in map(ledger.run, ledger.series(SERIES)) if run.imports and run.start]
+    runs = [run for run in runs if _folder_of(run.imports[0].event.path) == folder]
+    fitting = (
+        *(run for run in runs if run.root == root),
+        *(run for run in runs if any(entry.event.sha256 in hashes for entry in run.imports)),
+        *(run for run in runs if not os.path.isdir(run.root)),
+    )
+    return fitting[0] if fitting else ledger.next_in(SERIES)
+
+
+def _folder_of(path: str) -> str:
+    return planning_folder(path) or PLANNING
+
+
+def _is_current(run: RunLedger, file: FileVersion) -> bool:
+    known = run.files.get(file.identity)
+    return known is not None and file.is_recorded_as(known.latest)
+
+
+def _renamed(run: RunLedger, files: list[FileVersion], version: TreeVersion) -> dict[str, KnownFile]:
+    """By path, the vanished file that each new one is: the same bytes first, and then the most alike."""
+    found: dict[str, str] = {}
+    renames = _possible_renames(run, files, version)
+    for rename in sorted(renames, key=lambda each: (each.is_same, each.likeness), reverse=True):
+        if rename.path not in found and rename.old_identity not in found.values():
+            found[rename.path] = rename.old_identity
+    return {path: run.files[identity] for path, identity in found.items()}
+
+
+def _possible_renames(run: RunLedger, files: list[FileVersion], version: TreeVersion) -> Iterator[_Rename]:
+    present = {file.identity for file in files}
+    new = [file for file in files if file.identity not in run.files]
+    absent = {identity: known.latest for identity, known in run.files.items() if identity not in present}
+    gone = {identity: old for identity, old in absent.items() if not version.has(old.path)}
+    if not (new and gone):
+        return
+    old_lines = {identity: _lines(old.content) for identity, old in gone.items()}
+    for file in new:
+        lines = _lines(file.decoded.content)
+        for identity, old in gone.items():
+            if old.format == file.reading.format:
+                is_same = old.sha256 == file.sha256
+                likeness = 1.0 if is_same else _likeness(lines, old_lines[identity])
+                if likeness >= _LEAST_LIKENESS:
+                    yield _Rename(is_same, likeness, file.path, identity)
+
+
+def _lines(content: str) -> set[str]:
+    return {line.strip() for line in content.splitlines()}
+
+
+def _likeness(one: set[str], other: set[str]) -> float:
+    """The share of the longer text that both have. Short texts are alike by chance."""
+    return sum(map(len, one & other)) / max(sum(map(len, one)), sum(map(len, other)), _SHORTEST_COMPARED)
+
+
+def drop_deleted_plans(ledger: Ledger, tree: Tree, reached: Collection[str | None]) -> Iterator[FileOutcome]:
+    """A plan that is deleted before it began is dropped: its task expires, until the file comes back.
+
+    It comes after the tree's files, so that renames are known. `reached` are the runs that those went to.
+    """
+    has_planning = any(map(planning_folder, tree.places))
+    for name in ledger.series(SERIES):
+        if name in reached or (has_planning and ledger.run(name).root == tree.root):
+            run = ledger.run(name)
+            yield from (_drop(ledger, run, file) for file in run.files.values() if _is_due(run, file, tree))
+
+
+def _is_due(run: RunLedger, file: KnownFile, tree: Tree) -> bool:
+    path = file.latest.path
+    is_deleted_plan = file.latest.format == "planning-plan" and tree.is_chosen(path) and not tree.has(path)
+    return is_deleted_plan and not file.is_dropped and run.task(file.task or "").status == "pending"
+
+
+def _drop(ledger: Ledger, run: RunLedger, file: KnownFile) -> FileOutcome:
+    last = file.latest
+    expiry = Fact(CheckpointExpired(reason="its plan was deleted"), file.task)
+    request = fingerprint(expiry)
+    ledger.append(run, expiry, key=digest(version_key(run.id, last), request), request=request, source=last.path)
+    return FileOutcome(last.path, "deleted", None, last.format, run.id, file.task, last.version, recorded=1)

@@ -1,1 +1,0 @@
-"""What git can tell about the project's code."""

@@ -1,0 +1,1 @@
+"""Writes that take more than one command: running gates, asking git, saving plans."""

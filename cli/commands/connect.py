@@ -1,0 +1,82 @@
+"""Commands that connect agents and browsers to the log."""
+
+from contextlib import suppress
+from importlib.util import find_spec
+
+import click
+
+from batonlog.cli import output
+from batonlog.cli.calls import Call, example, takes
+from batonlog.domain.errors import BadInput
+from batonlog.domain.wording import how_to_install
+
+
+@click.group("install")
+def install_command() -> None:
+    """Connect an agent's tools to the log."""
+
+
+@install_command.command(
+    epilog=example("install claude", 'install claude --command "uv run batonlog"', "install claude --remove")
+)
+@click.option("--remove", is_flag=True, help="Take the hooks and the server out again.")
+@click.option("--command", "program", metavar="TEXT", help="How to start batonlog.  [default: its full path]")
+@takes()
+def claude(call: Call, remove: bool, program: str | None) -> None:
+    """Add hooks to .claude/settings.json, and the MCP server to .mcp.json."""
+    from batonlog.integrations import installing
+
+    project = call.project
+    if remove:
+        results = installing.remove(project)
+    else:
+        results = installing.install(project, program, keep_store=bool(call.store))
+    files = [{"path": path, "result": result} for path, result in results.items()]
+    call.show({"files": files}, "\n".join(f"{path}: {result}" for path, result in results.items()))
+    if installing.SERVERS not in results:
+        output.say("The MCP server was left out: it needs batonlog's `mcp` extra.")
+    if not remove:
+        output.say("Claude Code records from its next session on, and `batonlog status` shows it.")
+
+
+# `__main__` answers `batonlog hook` before click is loaded. This serves its help, and options that come before it.
+@click.command(
+    "hook",
+    epilog=example("hook < event.json"),
+    context_settings={"ignore_unknown_options": True, "allow_extra_args": True},
+)
+@takes()
+def hook_command(call: Call) -> None:
+    """Record the Claude Code hook event on stdin. Always exits 0."""
+    from batonlog.integrations.session_edges import answer
+
+    answer(call.store)
+
+
+@click.command("mcp", epilog=example("mcp", "mcp --run nightly --actor reviewer"))
+@takes("run", "task", "actor")
+def mcp_command(call: Call) -> None:
+    """Serve the log to an agent, as an MCP server on stdin and stdout."""
+    if find_spec("mcp") is None:
+        raise BadInput("the MCP server needs the `mcp` extra", hint=how_to_install("mcp"))
+    from batonlog.integrations.mcp.server import server_for
+
+    server_for(call.log, call.run, call.task).run("stdio")
+
+
+@click.command("serve", epilog=example("serve", "serve --port 0"))
+@click.option(
+    "--port", metavar="N", type=click.IntRange(0, 65535), default=7418, show_default=True, help="0 takes any free port."
+)
+@takes()
+def serve_command(call: Call, port: int) -> None:
+    """Watch runs in a browser, read-only and on this machine alone."""
+    from batonlog.integrations.viewer.server import Viewer
+
+    with Viewer(call.log, port, output.say) as viewer, suppress(KeyboardInterrupt):
+        if call.as_json:
+            output.as_json({"url": viewer.url, "port": viewer.port}, indent=None)
+        else:
+            output.text(viewer.url)
+        output.say("Serving the live view. Ctrl-C stops it.")
+        viewer.serve_forever()

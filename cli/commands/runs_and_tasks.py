@@ -1,0 +1,171 @@
+"""Commands that start and end runs and tasks."""
+
+from typing import Any
+
+import click
+
+from batonlog.cli import output
+from batonlog.cli.calls import WRITE, Call, example, options, takes
+from batonlog.cli.parameters import TakesLists
+from batonlog.domain.errors import BadInput
+from batonlog.formats.settings import read_metrics, read_settings
+
+
+@click.group("run")
+def run_command() -> None:
+    """Start, finish and list runs."""
+
+
+@run_command.command(
+    "start", cls=TakesLists, epilog=example("run start release-2.4 --plan pipeline.toml --set pass_score_threshold=90")
+)
+@click.argument("run_id", metavar="[ID]", required=False)
+@click.option("--plan", metavar="FILE", help="A TOML file of phases, tasks, needs, criteria and thresholds.")
+@click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="A setting for the whole run.")
+@takes("run", "key", "actor", run_help="Its id, in place of the argument.  [env: BATONLOG_RUN]")
+def start_run(call: Call, run_id: str | None, plan: str | None, settings: tuple[str, ...]) -> None:
+    """Start a run, and print its id."""
+    call.take("run", run_id)
+    recorded = call.writer.start_run(plan, read_settings(settings))
+    if call.as_json:
+        call.show_recorded(recorded)
+    else:
+        output.text(recorded.run)
+
+
+@run_command.command("finish", epilog=example("run finish", 'run finish --abandon "starting over with the new tokens"'))
+@click.option("--abandon", metavar="REASON", help="Give the run up. Its progress stays in the log.")
+@takes("run", "key", "actor")
+def finish_run(call: Call, abandon: str | None) -> None:
+    """Finish the open run."""
+    call.show_recorded(call.writer.finish_run(abandon))
+
+
+@run_command.command("list", epilog=example("run list"))
+@takes()
+def list_runs(call: Call) -> None:
+    """List the runs, oldest first."""
+    rows = [summary._asdict() for summary in call.log.runs()]
+    call.show_rows(rows, ("run", "status", "verdict", "score", "tasks", "started_at"), empty="No runs yet.")
+
+
+_declaration_options = options(
+    click.option("--phase", metavar="P", help="The phase that it belongs to."),
+    click.option("--title", metavar="TEXT", help="What it is about."),
+    click.option("--agent", metavar="NAME", help="Who does it."),
+    click.option(
+        "--profile",
+        type=click.Choice(["compliance", "agent"]),
+        help="Keep a checkpoint file for it: in .qa/ (compliance) or progress/ (agent).",
+    ),
+    click.option("--item", "items", metavar="NAME", multiple=True, help="An item to work through."),
+    click.option("--items-from", metavar="FILE", help="Items, one a line or as a JSON array."),
+    click.option("--gate", "gates", metavar="GATE", multiple=True, help="A gate that it must pass, in order."),
+    click.option("--needs", metavar="TASK", multiple=True, help="A task that must be completed first."),
+    click.option("--config", metavar="FILE", help="Settings from a pipeline-config.md."),
+    click.option(
+        "--set", "settings", metavar="KEY=VALUE", multiple=True, help="A setting, such as pass_score_threshold=90."
+    ),
+)
+_change_options = options(
+    click.option("--created", metavar="FILE", multiple=True, help="A file that it created."),
+    click.option("--modified", metavar="FILE", multiple=True, help="A file that it modified."),
+    click.option("--deleted", metavar="FILE", multiple=True, help="A file that it deleted."),
+    click.option("--from-git", is_flag=True, help="Take the files and commits since it started from git."),
+    click.option("--only", metavar="PATH", multiple=True, help="With --from-git: a file, folder or glob of its own."),
+    click.option("--metric", "metrics", metavar="KEY=VALUE", multiple=True, help="A number that it measured."),
+)
+
+
+@click.group("task")
+def task_command() -> None:
+    """Declare, start and end tasks."""
+
+
+task_command.command_class = TakesLists
+
+
+@task_command.command(epilog=example("task add 003 --profile agent --phase 2 --needs 002"))
+@click.argument("task_id", metavar="ID")
+@_declaration_options
+@takes("run", "key", "actor")
+def add(call: Call, task_id: str, **flags: Any) -> None:
+    """Declare a pending task, or amend one."""
+    call.take("task", task_id)
+    call.show_recorded(call.writer.add_task(_declared(call, **flags)))
+
+
+@task_command.command(epilog=example("task start check --items-from components.txt --gate lint --gate tests --resume"))
+@click.argument("task_id", metavar="ID")
+@_declaration_options
+@click.option("--resume", is_flag=True, help="Carry on if it is in progress, and leave it if it is completed.")
+@takes("run", "key", "actor")
+def start(call: Call, task_id: str, resume: bool, **flags: Any) -> None:
+    """Claim a task. After it has failed, been blocked or finished, begin its next attempt."""
+    call.take("task", task_id)
+    call.show_recorded(call.writer.start_task(_declared(call, **flags), resume=resume))
+
+
+@task_command.command(
+    epilog=example('task finish --from-git --notes "The cache is per process" --next "Tune its size"')
+)
+@click.argument("task_id", metavar="[ID]", required=False)
+@_change_options
+@click.option("--notes", metavar="TEXT", help="Handoff notes for whoever comes next.")
+@click.option("--next", "next_steps", metavar="TEXT", multiple=True, help="A next step.")
+@click.option("--force", metavar="REASON", help="Finish although items or gates are open.")
+@takes(*WRITE)
+def finish(call: Call, **flags: Any) -> None:
+    """Complete a task, and decide its verdict."""
+    _end(call, "completed", **flags)
+
+
+@task_command.command(epilog=example('task fail 002 --reason "the migration does not apply"'))
+@click.argument("task_id", metavar="[ID]", required=False)
+@click.option("--reason", metavar="TEXT", required=True, help="What went wrong.")
+@_change_options
+@takes(*WRITE)
+def fail(call: Call, **flags: Any) -> None:
+    """End a task's attempt as failed."""
+    _end(call, "failed", **flags)
+
+
+@task_command.command(epilog=example('task block 002 --reason "waiting for the staging database"'))
+@click.argument("task_id", metavar="[ID]", required=False)
+@click.option("--reason", metavar="TEXT", required=True, help="What it waits for.")
+@_change_options
+@takes(*WRITE)
+def block(call: Call, **flags: Any) -> None:
+    """Mark a task as unable to go on."""
+    _end(call, "blocked", **flags)
+
+
+def _end(call: Call, status: Any, task_id: str | None, metrics: tuple[str, ...], **flags: Any) -> None:
+    call.take("task", task_id)
+    call.show_recorded(call.writer.end_task(status, metrics=read_metrics(metrics), **flags))
+
+
+def _declared(call: Call, items_from: str | None, config: str | None, **flags: Any) -> dict[str, Any]:
+    fields = {
+        **flags,
+        **{name: [part.strip() for text in flags[name] for part in text.split(",")] for name in ("needs", "gates")},
+        "items": [*flags["items"], *(_names_in(call, items_from) if items_from else ())],
+        "settings": {**(_settings_in(call, config) if config else {}), **read_settings(flags["settings"])},
+    }
+    return {name: value for name, value in fields.items() if value or value == ""}
+
+
+def _names_in(call: Call, file: str) -> list[str]:
+    from batonlog.formats.items import read_names
+
+    source = call.read(file)
+    if names := read_names(source.text, place=source.place):
+        return names
+    raise BadInput("lists no items", place=source.place)
+
+
+def _settings_in(call: Call, file: str) -> dict[str, Any]:
+    from batonlog.formats.pipeline_config import read_config
+
+    source = call.read(file)
+    return read_config(source.text, place=source.place)

@@ -1,0 +1,125 @@
+"""Commands that bring work into the log, and take it out."""
+
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import click
+
+from batonlog.cli import output
+from batonlog.cli.calls import Call, example, takes
+from batonlog.domain.errors import BadInput
+from batonlog.domain.wording import counted
+from batonlog.projections.import_outcome import FileOutcome, Imported
+
+_RECORDED = ("new", "changed", "moved", "deleted")
+_MOST_LISTED = 10
+_NOUNS = {
+    "planning-plan": ("plan", "plans"),
+    "planning-summary": ("summary", "summaries"),
+    "planning-verification": ("verification", "verifications"),
+    "planning-handoff": ("handoff", "handoffs"),
+    "consolidation": ("consolidation", "consolidations"),
+    "bundle": ("bundle", "bundles"),
+}
+
+
+@click.command("import", epilog=example("import", "import --history .qa", "import ../shop --store audit"))
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(readable=False))
+@click.option("--history", is_flag=True, help="Also import every version that git holds, deleted files too.")
+@click.option("--dry-run", is_flag=True, help="Say what would be recorded, and record nothing.")
+@takes("key", "actor")
+def import_command(call: Call, paths: tuple[str, ...], history: bool, dry_run: bool) -> None:
+    """Import planning trees, checkpoint files and bundles.
+
+    With no PATH: .planning, .qa, progress and .continue-here.md. Only what is new is recorded, so it is safe to
+    repeat: a file's content is its key, whatever --key says. Another project's files get runs of their own, and are
+    not copied into this one. A file that cannot be read is named, the rest are imported, and the exit status is 2.
+    """
+    with call.progress("Importing"):
+        outcome = call.log.import_files(paths, history=history, dry_run=dry_run)
+    call.show(outcome, "\n".join(_account(outcome)))
+    if outcome.skipped == len(outcome.files):
+        output.say(f"Nothing to import in {', '.join(paths) or '.planning, .qa or progress'}.")
+    if outcome.errors:
+        click.get_current_context().exit(BadInput.exit_status)
+
+
+def _account(outcome: Imported) -> Iterator[str]:
+    read = [file for file in outcome.files if file.result in (*_RECORDED, "unchanged")]
+    recorded = [file for file in read if file.result in _RECORDED]
+    if not read:
+        return
+    yield f"Read {_kinds(read) or 'no files'}."
+    if len(recorded) <= _MOST_LISTED:
+        yield from (f"  {file.result:8}{file}" for file in recorded)
+    if not outcome.recorded:
+        yield "Nothing is new."
+        return
+    results = ", ".join(f"{number:,} {result}" for result, number in Counter(file.result for file in read).items())
+    runs = list(dict.fromkeys(file.run for file in recorded if file.run))
+    where = f" in run{'s' if len(runs) > 1 else ''} {', '.join(runs)}" if runs else ""
+    verb = "Would record" if outcome.dry_run else "Recorded"
+    yield f"{verb} {counted(outcome.recorded, 'event')}{where} ({results})."
+
+
+def _kinds(files: list[FileOutcome]) -> str:
+    """A file counts once, however many versions and places it has had."""
+    formats: dict[str, str] = {}
+    for file in files:
+        formats.pop(file.moved_from or "", None)
+        if file.result != "deleted":
+            formats[file.path] = file.format or ""
+    nouns = Counter(_NOUNS.get(format, ("checkpoint", "checkpoints")) for format in formats.values())
+    return ", ".join(counted(number, *noun) for noun, number in nouns.items())
+
+
+@click.command(
+    "export",
+    epilog=example(
+        "export --run latest --out run.bundle",
+        "export --format parquet --out views/",
+        "export --format cloudevents --out events.jsonl",
+    ),
+)
+@click.option(
+    "--format",
+    "chosen",
+    type=click.Choice(["bundle", "cloudevents", "parquet", "duckdb"], case_sensitive=False),
+    help="By default a bundle, which `import` takes, unless --out ends in .parquet or .duckdb.",
+)
+@click.option(
+    "--out",
+    required=True,
+    metavar="PATH",
+    type=click.Path(path_type=Path),
+    help="A file, or - for stdout. For Parquet, a folder. CloudEvents come one a line, or as an array in a .json file.",
+)
+@takes("run", run_help="Only this run: an id, `latest` or `previous`. BATONLOG_RUN is ignored.")
+def export_command(call: Call, chosen: Any, out: Path) -> None:
+    """Write out the log, or one run, for another store or tool."""
+    if "run" in call.ambient:  # A backup must not quietly shrink to one run.
+        call.run = None
+    if str(out) == "-":
+        _to_stdout(call, chosen)
+        return
+    with call.progress("Exporting"):
+        done = call.log.export(out, format=chosen, run=call.run)
+    call.show(done, "", empty=f"Exported {counted(done.events, 'event')} to {out} ({done.format})")
+
+
+def _to_stdout(call: Call, format: Any) -> None:
+    if call.as_json or format in ("parquet", "duckdb") or sys.stdout.isatty():
+        raise BadInput("--out - pipes a bundle or CloudEvents to a program, without --json", hint="name a file")
+    with TemporaryDirectory(prefix="batonlog-") as folder:
+        call.log.export(path := Path(folder, "export"), format=format, run=call.run)
+        with path.open("rb") as file:
+            try:
+                shutil.copyfileobj(file, sys.stdout.buffer)
+                sys.stdout.buffer.flush()
+            except OSError as error:
+                output.stop_writing(error)

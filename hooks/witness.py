@@ -1,0 +1,118 @@
+"""Telling the inbox what an agent did. This runs on every tool call, on the standard library alone."""
+
+import os
+import re
+import time
+
+from batonlog.domain import limits
+from batonlog.domain.errors import BadInput
+from batonlog.domain.secrets import mask
+from batonlog.hooks.inbox import post
+from batonlog.project.locating import INBOX, Location, locate, name_in
+
+_PLANNING_NAME = (
+    r"HANDOFF\.json|(?:.+-)?(?:PLAN|SUMMARY|VERIFICATION)\.md"
+    r"|(?:\d[\d.]*-)?(?:PLAN|SUMMARY)-(?:\d{1,3}|[A-Z])(?:-[a-z][a-z\d-]*)?\.md"
+)
+_LONGEST_TEXT = 20_000
+_OUTPUT_TAIL = 2000
+_USUAL_COMMAND_MS = 120_000
+_HOOK_DELAY_SECONDS = 5
+
+
+class Ending:
+    """How a shell command ended. `exit_status` is None for a failure that did not state one."""
+
+    def __init__(self, exit_status: int | None, output: str, *, timed_out: bool = False) -> None:
+        self.exit_status, self.output, self.timed_out = exit_status, output, timed_out
+
+
+class Witness:
+    """Sees one agent of one session. Each method raises OSError if the inbox cannot be written."""
+
+    def __init__(self, location: Location, session: str, agent: str | None, agent_type: str | None) -> None:
+        self._location = location
+        self._who = {"session": session, "agent": agent, "agent_type": agent_type}
+
+    def tell(self, kind: str, text: str | None = None) -> None:
+        """Post a message that holds a text at most. `Message.kind` lists the kinds."""
+        if text and len(text := mask(text)[0]) > _LONGEST_TEXT:  # Masked first, since half a secret is not recognised.
+            text = f"{text[:_LONGEST_TEXT]}…"
+        self._post(kind, text=text)
+
+    def edited(self, path: str, *, created: bool) -> None:
+        name = self._name_of(path)
+        self._post("edited", edit={"path": name, "created": created})
+        self._keep_version(path, name)
+
+    def ran(self, line: str, ending: Ending, duration_ms: float | None, *, powershell: bool) -> None:
+        """Of all commands, only tests and linters whose exit status shows are kept."""
+        from batonlog.domain.gate_commands import CommandLine, never_started
+
+        parsed = CommandLine(line, powershell=powershell)
+        if parsed.gates:
+            command = {
+                "line": line,
+                "gates": parsed.gates,
+                "is_one_gate": parsed.is_one_gate() and not (ending.exit_status != 0 and never_started(ending.output)),
+                "exit_status": ending.exit_status,
+                "timed_out": ending.timed_out,
+                "duration_ms": duration_ms,
+                "output_tail": mask(ending.output)[0][-_OUTPUT_TAIL:] or None,
+            }
+            self._post("ran", command=command)
+
+    def keep_files_written_by(self, line: str, folder: str, duration_ms: float | None) -> None:
+        """The checkpoints and planning files that a command names, and that changed while it ran."""
+        if ".json" not in line and ".md" not in line:
+            return
+        began = time.time() - (_USUAL_COMMAND_MS if duration_ms is None else duration_ms) / 1000 - _HOOK_DELAY_SECONDS
+        for word in dict.fromkeys(re.split(r"""[\s"'<>|;&()=]+""", line)):
+            path = os.path.join(folder, word)
+            if word.endswith((".json", ".md")) and os.path.isfile(path) and os.path.getmtime(path) >= began:
+                self._keep_version(path, self._name_of(path))
+
+    def _name_of(self, path: str) -> str:
+        """A subagent may have a worktree of its own, which can be gone by the time that the inbox is read."""
+        here, there = self._location, locate(start=os.path.dirname(path))
+        own_tree = [there.worktree] if there.root == here.root else []
+        return name_in(path, *own_tree, here.worktree, here.root)
+
+    def _keep_version(self, path: str, name: str) -> None:
+        if not (is_importable(name) and os.path.isfile(path)):
+            return
+        with open(path, "rb") as file:
+            data = file.read(limits.DOCUMENT_BYTES + 1)
+        if len(data) > limits.DOCUMENT_BYTES:
+            raise BadInput(f"is over the limit of {limits.DOCUMENT_BYTES // limits.MIB} MiB", place=name)
+        content, encoding = _as_text(data)
+        self._post("wrote", version={"path": name, "content": content, "encoding": encoding})
+
+    def _post(self, kind: str, **fields: object) -> None:
+        post(os.path.join(self._location.folder, INBOX), {"kind": kind, **self._who, **fields})
+
+
+def is_importable(name: str) -> bool:
+    """Whether a file of the project is one that `import` reads, as far as its name can tell.
+
+    The importer's own rules are too slow to load here, so a test holds the two together.
+    """
+    *folders, file = name.split("/")
+    if os.path.isabs(name):
+        return False
+    if file == ".continue-here.md":
+        return True
+    if ".planning" in folders:
+        is_aside = {"research", "codebase"} & set(folders[folders.index(".planning") :])
+        return not is_aside and re.fullmatch(_PLANNING_NAME, file) is not None
+    is_checkpoint = file.lower().endswith(".json") and "checkpoint" in file.lower() and "corrupted-backup" not in file
+    return is_checkpoint and not {".qa", "progress"}.isdisjoint(folders)
+
+
+def _as_text(data: bytes) -> tuple[str, str]:
+    """Text in which a secret can be found, and the encoding that gives the same bytes back."""
+    encoding = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
+    try:
+        return data.decode(encoding), encoding
+    except UnicodeDecodeError:
+        return data.decode("latin-1"), "latin-1"

@@ -1,1 +1,0 @@
-"""Claude Code: its hook events, and the settings that send them here."""

@@ -1,0 +1,1 @@
+"""A project's log: opening it, the load-decide-append loop, and the history of a run."""

@@ -1,0 +1,83 @@
+"""What every read starts from: a run, a point in the log, and the history up to it."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+
+from batonlog.domain import addressing, times
+from batonlog.domain.errors import BadInput
+from batonlog.domain.events import CheckpointExpired, Event, EventRetracted, FileImported
+from batonlog.domain.history import History
+from batonlog.domain.state import SESSIONS
+from batonlog.journal.journal import Journal
+from batonlog.store.reader import Reader
+
+
+def run_ids(journal: Journal) -> list[str]:
+    """By start, oldest first. None if there is no store."""
+    if not journal.exists:
+        return []
+    with journal.store.reading() as states:
+        return states.catalog.in_order()
+
+
+def run_to_read(journal: Journal, name: str | None, at: int | None = None) -> str:
+    """The named run, else the one that was written to last."""
+    if name is not None:
+        with journal.store.reading() as states:
+            return addressing.named_run(states.catalog, name)
+    position = journal.store.head().position if at is None else at
+    if position == 0:
+        raise BadInput("nothing is recorded yet" if at is None else "nothing was recorded by then")
+    if (last := journal.store.entry(position)) is None:
+        raise journal.store.damaged(position)
+    while isinstance(last.event, CheckpointExpired) and (earlier := journal.store.entry(last.position - 1)):
+        last = earlier  # Retention writes to old runs, but is not work on them.
+    return last.run if at is not None else _unless_a_session(journal, last.run)
+
+
+def _unless_a_session(journal: Journal, last: str) -> str:
+    """Hooks write on every edit, which must not turn reads away from a run that somebody started."""
+    if not last.startswith(SESSIONS):
+        return last
+    with journal.store.reading() as states:
+        started = [run for run in states.catalog.open_runs() if states.catalog.runs[run].kind == "explicit"]
+        return started[-1] if started and states.catalog.runs[last].is_session else last
+
+
+def history(journal: Journal, run: str | None, point: str | None = None) -> History:
+    """A run, folded from its events, as it stood at a POINT or stands now."""
+    at = None if point is None else position_at(journal, point)
+    found = journal.store.history(run_to_read(journal, run, at), at)
+    if not found.recorded:
+        raise BadInput(f"run {found.run_id} had not started by {point}")
+    return found
+
+
+def histories(journal: Journal, run: str | None = None) -> Iterator[History]:
+    """Every run, oldest first and one at a time, or just the named one."""
+    for run_id in [run_to_read(journal, run)] if run else run_ids(journal):
+        yield journal.store.history(run_id)
+
+
+def position_at(journal: Journal, point: str) -> int:
+    """The last position by a POINT: a position, an ISO time, a date (its start, in UTC) or an age such as `2h`."""
+    if point.isascii() and point.isdecimal():
+        head = journal.store.head().position
+        if len(point) > 18 or int(point) > head:
+            raise BadInput(f"there is no position {point:.20}", hint=f"the log ends at {head}")
+        return int(point)
+    return journal.store.position_at((_time_of(point) - times.EPOCH) // timedelta(microseconds=1))
+
+
+def _time_of(point: str) -> datetime:
+    try:
+        return times.to_datetime(times.moment(point)) if "-" in point else datetime.now(UTC) - times.age(point)
+    except (ValueError, OverflowError):
+        hint = "give a position (42), an ISO time (2026-02-05T14:30:00Z) or an age (2h)"
+        raise BadInput(f"{point!r:.60} is not a point in the log", hint=hint) from None
+
+
+def excerpt(store: Reader, run: str, *kinds: type[Event]) -> History:
+    """Retractions and later imports apply. Its `run` is folded from these types alone, so is not the run's state."""
+    types = {EventRetracted.type, FileImported.type, *(kind.type for kind in kinds)}
+    return History.of(run, map(store.decode, store.run_rows_of_types(run, types)))

@@ -1,0 +1,133 @@
+"""A project's log as every use case takes it: who writes, where messages go, and the one way to commit."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import cached_property
+from typing import Self, TypeVar
+
+from batonlog.domain.errors import StoreError
+from batonlog.domain.wording import listed
+from batonlog.journal.opening import open_store
+from batonlog.project.project import Project
+from batonlog.store.sqlite import ScratchBackend
+from batonlog.store.store import Store
+from batonlog.store.transaction import Transaction
+
+T = TypeVar("T")
+Listener = Callable[["Journal", Transaction], Callable[[], None] | None]
+"""Is called just before a commit. What it returns is called just after, while the write lock is still held."""
+
+
+class Journal:
+    """It opens the store on first use, and threads can share it. Reading never creates a store or writes to one."""
+
+    def __init__(
+        self,
+        project: Project,
+        *,
+        say: Callable[[str], None],
+        actor: str | None = None,
+        progress: Callable[[int, int], None] = lambda done, total: None,
+        listeners: Sequence[Listener] = (),
+    ) -> None:
+        self.project = project
+        self.say = say
+        """Tells the user something beside the result."""
+        self.progress = progress
+        """Long work calls it with (done, total)."""
+        self._actor, self._listeners = actor or os.environ.get("BATONLOG_ACTOR"), listeners
+        self._opening = threading.RLock()
+        self._stores: dict[int, Store] = {}
+        """By process id: a forked child must neither use nor close its parent's connection."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def actor(self) -> str:
+        if self._actor:
+            return self._actor
+        from batonlog.project import git
+
+        return git.user_name(self.project.worktree) or _system_user()
+
+    @property
+    def exists(self) -> bool:
+        """Whether there is a store to read."""
+        return self._open(create=False) is not None
+
+    @property
+    def store(self) -> Store:
+        return self.require_store()
+
+    def require_store(self, *, create: bool = False) -> Store:
+        if store := self._open(create=create):
+            return store
+        raise StoreError(
+            "there is no store yet",
+            place=None if self.project.url else str(self.project.folder),
+            hint="`batonlog import` or any first write creates it, and --store names another",
+            in_python="`log.import_files()` or any first write creates it, and `Log(store)` names another",
+        )
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        """One transaction, and then its listeners, under one lock so that they hear of commits in order."""
+        store = self.require_store(create=True)
+        _ = self.actor  # Asking git takes a while, so it is done before the lock.
+        with store.locked():
+            with store.writing() as transaction:
+                yield transaction
+                afterwards = [listener(self, transaction) for listener in self._listeners]
+            for follow_up in filter(None, afterwards):
+                follow_up()
+        for caution in transaction.cautions:
+            self.say(f"Warning: {caution}")
+        if transaction.masked:
+            self.say(f"Masked before recording: {listed(sorted(transaction.masked))}")
+
+    def trial(self) -> AbstractContextManager[Transaction]:
+        """A transaction that is taken back at its end. With no store, it is on an empty log, and creates none."""
+        _ = self.actor
+        return self.store.trial() if self.exists else _scratch_trial()
+
+    def write(self, work: Callable[[Transaction], T]) -> T:
+        """`work` in one transaction. A first write is tried beforehand, so that one that is refused leaves no store."""
+        if not self.exists:
+            with self.trial() as transaction:
+                work(transaction)
+        with self.writing() as transaction:
+            return work(transaction)
+
+    def close(self) -> None:
+        with self._opening:
+            if store := self._stores.pop(os.getpid(), None):
+                store.close()
+
+    def _open(self, *, create: bool) -> Store | None:
+        if store := self._stores.get(os.getpid()):
+            return store
+        with self._opening:
+            if store := self._stores.get(os.getpid()) or open_store(self.project, create=create, say=self.say):
+                self._stores[os.getpid()] = store
+            return store
+
+
+@contextmanager
+def _scratch_trial() -> Iterator[Transaction]:
+    with closing(Store(ScratchBackend())) as store, store.trial() as transaction:
+        yield transaction
+
+
+def _system_user() -> str:
+    import getpass
+
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError, ImportError):  # The last on Windows before Python 3.13.
+        return "unknown"

@@ -1,0 +1,73 @@
+"""The account of an import: what became of each file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from batonlog.domain.errors import BadInput
+
+Result = Literal["new", "changed", "moved", "deleted", "unchanged", "skipped", "error"]
+
+
+@dataclass(frozen=True)
+class FileOutcome:
+    path: str
+    result: Result
+    reason: str | None = None
+    """Why it was skipped or could not be read, beginning with the place."""
+    format: str | None = None
+    run: str | None = None
+    task: str | None = None
+    version: int | None = None
+    git_commit: str | None = None
+    recorded: int = 0
+    """Events."""
+    warnings: tuple[str, ...] = ()
+    """What was repaired or left out."""
+    moved_from: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path} at {self.git_commit[:7]}" if self.git_commit else self.path
+
+    @classmethod
+    def skipped(cls, path: str, cause: str) -> "FileOutcome":
+        return cls(path, "skipped", f"{path}: {cause}")
+
+    @classmethod
+    def error(cls, path: str, cause: str) -> "FileOutcome":
+        return cls(path, "error", f"{path}: {cause}")
+
+    @classmethod
+    def of_error(cls, path: str, error: BadInput) -> "FileOutcome":
+        return cls(path, "error", str(error)) if error.place else cls.error(path, str(error))
+
+
+@dataclass(frozen=True)
+class Imported:
+    dry_run: bool
+    recorded: int
+    """Events. The numbers after `runs` are of files."""
+    runs: list[str]
+    new: int
+    changed: int
+    moved: int
+    deleted: int
+    unchanged: int
+    skipped: int
+    errors: int
+    files: list[FileOutcome]
+    """In the order of recording. A file of which git had several versions is here once for each."""
+
+
+def account(files: list[FileOutcome], *, dry_run: bool) -> Imported:
+    runs = list(dict.fromkeys(file.run for file in files if file.run))
+    numbers = {result: sum(file.result == result for file in files) for result in get_args(Result)}
+    return Imported(
+        dry_run, sum(file.recorded for file in files), runs, errors=numbers.pop("error"), **numbers, files=files
+    )
+
+
+def remarks(files: list[FileOutcome]) -> Iterator[str]:
+    yield from (f"Warning: {file}: {warning}" for file in files for warning in file.warnings)
+    yield from (f"Skipped: {file.reason}" for file in files if file.result == "skipped")
+    yield from (f"Error: {file.reason}" for file in files if file.result == "error")
