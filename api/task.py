@@ -237,6 +237,7 @@ class Task:
             with self._journal.store.reading() as states:
                 last = states.run(self._run).tasks[self._id].gates.get(gate, {}).get(item or WHOLE)
             result = (last and last.result) or GateEvaluated(gate=gate, status="SKIPPED")
+            result = result.model_copy(update={"status": last.status}) if last else result
         code = result.execution.exit_status if result.execution else None
         facts = (result.status, result.score, result.evidence, result.message, result.counts, result.checks)
         return GateOutcome(gate, *facts, None if code is None else int(code))

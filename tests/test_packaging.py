@@ -39,6 +39,7 @@ def install(requirement, folder):
     return python
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["wheel from the sdist", "git URL"])
 def test_an_installed_copy_runs_the_example(way, source, tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)

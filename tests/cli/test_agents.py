@@ -2,6 +2,8 @@ import json
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.shell import PROGRAM, git
 
 ROSTER = {2: ["002", "003", "004", "005"], 3: ["006", "007", "008", "009"], 4: ["010", "011", "012"]}
@@ -19,6 +21,7 @@ def checkpoint(name):
     return json.loads(Path(f"progress/phase-{name}-checkpoint.json").read_text())
 
 
+@pytest.mark.slow
 def test_eleven_agents_in_three_phases(baton, repository, tmp_path):
     plan = [f"[[phases]]\nid = {phase}\ntasks = {json.dumps(agents)}" for phase, agents in ROSTER.items()]
     Path("plan.toml").write_text("\n".join(['profile = "agent"', *plan]))

@@ -82,6 +82,7 @@ def test_a_stuck_lock_holder_is_named(baton, backend, log, monkeypatch):
     assert str(os.getpid()) in found["lock"] or not Path("/proc/locks").exists()
 
 
+@pytest.mark.slow
 def test_a_read_only_store_is_a_problem_with_a_way_out(baton):
     baton("note hello")
     with read_only(".batonlog"):

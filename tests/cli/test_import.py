@@ -123,6 +123,7 @@ def expected(table, tree):
         return {row["source"]: row for row in csv.DictReader(stream, delimiter="\t") if row["tree"] == tree}
 
 
+@pytest.mark.slow
 @needs_shared
 @pytest.mark.parametrize(
     "tree", ["android-audio-balance", "get-shit-done", "godot-mcp", "mcp-trino-optimizer", "rds-csi", "sheppard"]

@@ -120,6 +120,7 @@ def attempt(store, line):
     return Baton().json("status --store", store)
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(st.lists(st.one_of(JUDGED, OTHERS, RETRACTIONS), min_size=4, max_size=12))
 def test_the_state_at_a_position_is_the_state_when_it_was_the_last_and_the_same_policy_changes_nothing(lines):
@@ -133,6 +134,7 @@ def test_the_state_at_a_position_is_the_state_when_it_was_the_last_and_the_same_
         assert (replay["changed"], replay["tasks"]) == ([], seen[-1]["tasks"])
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(st.lists(JUDGED, min_size=2, max_size=6), st.sampled_from([90, 98]), st.sampled_from([60, 88]))
 def test_judging_again_gives_what_recording_under_that_policy_gives(lines, passing, warning):

@@ -220,6 +220,7 @@ def test_without_the_extra_auto_says_that_it_is_by_keyword(baton, work, monkeypa
     assert "[semantic]" in baton.error("search argon2 --mode semantic")
 
 
+@pytest.mark.slow
 def test_the_hub_is_asked_once_if_it_is_down_and_never_if_the_model_is_cached(work, model):
     from huggingface_hub.constants import HF_HUB_CACHE
 
@@ -248,6 +249,7 @@ def test_the_hub_is_asked_once_if_it_is_down_and_never_if_the_model_is_cached(wo
             hub.shutdown()
 
 
+@pytest.mark.slow
 @needs_shared
 def test_a_real_tree_answers_most_queries_in_the_first_five(baton, journal, model, monkeypatch):
     shutil.copytree(CORPUS / "planning/get-shit-done/.planning", ".planning")

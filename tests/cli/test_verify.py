@@ -214,6 +214,7 @@ def test_a_snapshot_that_disagrees_with_the_events_is_caught_and_can_be_rebuilt(
     baton("verify")
 
 
+@pytest.mark.slow
 def test_a_log_verifies_while_others_write_to_it(log):
     script = (
         "import sys, batonlog\nwith batonlog.Log() as log:\n"

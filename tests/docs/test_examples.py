@@ -23,6 +23,7 @@ PAGES = [
 STEP = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run_as_shown(page, repository):
     blocks = [token for token in MarkdownIt().parse(page.read_text()) if token.type == "fence"]

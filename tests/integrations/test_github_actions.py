@@ -46,6 +46,7 @@ def run_job(name, folder, context, shared):
     return failed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("passes", [True, False])
 def test_the_last_job_merges_the_bundles_and_fails_with_a_failed_gate(repository, tmp_path, passes):
     Path("test_sums.py").write_text(f"def test_adds_up():\n    assert 1 + 1 == {2 if passes else 3}\n")

@@ -29,6 +29,7 @@ def notes(baton):
     return [event["data"]["text"] for event in baton.json("log --type note")]
 
 
+@pytest.mark.slow
 def test_killed_writers_lose_nothing_and_the_next_command_mends_their_files(backend):
     crashes.warm_up()
     tally = crashes.crash(32, random.Random(1))  # It raises Broken for each promise that is not kept.

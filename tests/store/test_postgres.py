@@ -153,6 +153,7 @@ def table_files_holding(server, database, text):
     return [path for path in (server.data / "base" / str(oid)).iterdir() if text.encode() in path.read_bytes()]
 
 
+@pytest.mark.slow
 def test_a_redaction_leaves_nothing_in_the_databases_files_while_writers_wait(baton, server, database, journal):
     baton.script(WORK)
     server.sql("ANALYZE", database)

@@ -61,6 +61,7 @@ def assert_state_is_the_fold(journal):
             assert replace(run, tasks=dict(run.tasks)) == store.history(run_id).run == store.folded(run_id)
 
 
+@pytest.mark.slow
 @given(st.lists(STEPS, min_size=10, max_size=40))
 def test_two_writers_and_a_newcomer_all_see_the_fold(steps):
     with tempfile.TemporaryDirectory() as folder, opened(folder) as one, opened(folder) as other:

@@ -52,6 +52,7 @@ def at_once(scripts):
     return subprocess.Popen([sys.executable, "-c", AT_ONCE, *map(";".join, scripts)], stdout=subprocess.DEVNULL)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("backend")
 def test_sixteen_first_writers_lose_no_update(baton):
     names = [[f"c{worker}-{n}" for n in range(25)] for worker in range(16)]

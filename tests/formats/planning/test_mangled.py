@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,6 +16,7 @@ MARKS = [*"\n\t :-#|>`\"'[]{}(),*&!?\\", "\n---\n", "\n```\n", "\n## ", "\n- ", 
 edits = st.tuples(st.integers(0, 1200), st.integers(0, 30), st.sampled_from(MARKS) | st.text(max_size=4))
 
 
+@pytest.mark.slow
 @settings(max_examples=250)
 @given(st.sampled_from([PLAN, SUMMARY, VERIFICATION, HANDOFF]), st.lists(edits, max_size=12))
 def test_mangled_text_is_read_or_refused_by_place(text, changes):

@@ -28,6 +28,7 @@ def expected(table):
     return [(row, readings(f"planning/{row['tree']}")[row["source"]]) for row in rows]
 
 
+@pytest.mark.slow
 def test_every_summary_is_exactly_one_task():
     rows = expected("summaries.tsv")
     trees = {row["tree"] for row, _ in rows}

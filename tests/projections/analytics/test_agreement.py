@@ -82,6 +82,7 @@ def folded(history):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_incremental_views_agree_with_new_ones_and_with_the_fold(journal, folder, monkeypatch, seed):
     monkeypatch.setattr("batonlog.projections.analytics.segments.MOST_SMALL_SEGMENTS", 3)
