@@ -17,7 +17,6 @@ from batonlog.journal.journal import Journal
 from batonlog.project.project import Project
 
 if TYPE_CHECKING:
-    from batonlog.api.checkpoints import Checkpoints
     from batonlog.app.checkpoint_files.refreshing import Rebuilt
     from batonlog.app.questions.reporting import Written
     from batonlog.app.trust.proofs import Proven, Seal
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from batonlog.app.upkeep.cleaning import Expiry
     from batonlog.app.upkeep.doctor import Examination
     from batonlog.app.upkeep.rebuilding import Validated
+    from batonlog.app.work.saved_plans import SavedPlans
     from batonlog.projections.analytics.answers import Answer
     from batonlog.projections.analytics.stats import Stats
     from batonlog.projections.brief import Brief
@@ -44,10 +44,10 @@ class FullLog(Log):
     def writer(self, target: Target) -> Writer:
         return Writer(self._current(), target)
 
-    def checkpoints(self, run: str | None, phase: str | None = None, plan_id: str | None = None) -> Checkpoints:
-        from batonlog.api.checkpoints import Checkpoints
+    def checkpoints(self, run: str | None, phase: str | None = None, plan_id: str | None = None) -> SavedPlans:
+        from batonlog.app.work.saved_plans import SavedPlans, Scope
 
-        return Checkpoints(self._current(), run, phase, plan_id)
+        return SavedPlans(self._current(), Scope(run, phase, plan_id))
 
     def exists(self) -> bool:
         return self._current().exists

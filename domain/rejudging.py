@@ -13,10 +13,10 @@ from batonlog.domain.errors import BadInput, BatonlogError
 from batonlog.domain.events import BatchCompleted, Entry, Event, GateEvaluated
 from batonlog.domain.evolve import evolve
 from batonlog.domain.history import History
-from batonlog.domain.judging import Judgement, judge_gate_report
 from batonlog.domain.policy import POLICY_SETTINGS, Policy, check_settings
 from batonlog.domain.results import ItemResult
 from batonlog.domain.rules import runs, tasks
+from batonlog.domain.scoring import Judgement, judge_gate_report
 from batonlog.domain.state import WHOLE, Run, Task
 from batonlog.domain.values import Verdict
 from batonlog.domain.wording import listed

@@ -1,9 +1,10 @@
-"""Writing a file that the user named, whole or not at all."""
+"""Writing a file whole or not at all: one that the user named, one of ours, or a cache."""
 
 import os
 import re
 import stat
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +12,8 @@ from typing import BinaryIO
 
 from batonlog.domain.errors import BadInput
 
+DRAFT = ".batonlog-{}.tmp"
+"""Hidden, and not JSON, so that no agent's glob finds half a file."""
 _LONGEST_RETRY_SECONDS = 1.0 if os.name == "nt" else 0.0
 _OPEN_STREAM = re.compile(r"/dev/(stdout|stderr|fd/\d+)")
 """These look like plain files when the shell has redirected them to one."""
@@ -19,33 +22,54 @@ _OPEN_STREAM = re.compile(r"/dev/(stdout|stderr|fd/\d+)")
 @contextmanager
 def saving(out: Path) -> Iterator[BinaryIO]:
     """A device or a pipe is written to as it is. Any other file is replaced when the block ends, and keeps its mode."""
+    target = Path(os.path.realpath(out))
     try:
+        if target.name.casefold().startswith(("log.db", "write.lock")) and (target.parent / "write.lock").exists():
+            raise BadInput("is the store itself", place=str(out), hint="name another file")
         is_stream = _OPEN_STREAM.fullmatch(str(out)) or (out.exists() and not out.is_file())
-        with out.open("ab") if is_stream else _replacing(out) as stream:
+        with out.open("ab") if is_stream else _replacing(target, durably=True) as stream:
+            if os.name == "posix" and not is_stream:
+                with suppress(OSError):  # The file is new, or its disk has no modes.
+                    os.chmod(stream.name, stat.S_IMODE(target.stat().st_mode))
             yield stream
     except OSError as error:
         raise BadInput(f"cannot be written ({error.strerror})", place=str(out), hint="name another file") from None
 
 
+def replace_file(target: Path, data: bytes, *, durably: bool = False) -> None:
+    with _replacing(target, durably=durably) as stream:
+        stream.write(data)
+
+
+def save_cache(path: Path, data: bytes) -> None:
+    """Under a checksum, which `read_cache` tests."""
+    replace_file(path, b"%d\n%b" % (zlib.crc32(data), data))
+
+
+def read_cache(path: Path) -> bytes | None:
+    """None if it is missing or damaged."""
+    try:
+        checksum, _, data = path.read_bytes().partition(b"\n")
+    except OSError:
+        return None
+    return data if checksum == b"%d" % zlib.crc32(data) else None
+
+
 @contextmanager
-def _replacing(out: Path) -> Iterator[BinaryIO]:
-    target = Path(os.path.realpath(out))
-    if target.name.casefold().startswith(("log.db", "write.lock")) and (target.parent / "write.lock").exists():
-        raise BadInput("is the store itself", place=str(out), hint="name another file")
+def _replacing(target: Path, *, durably: bool) -> Iterator[BinaryIO]:
+    """A reader sees the old bytes or the new, never a mixture."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.parent / f".{os.urandom(6).hex()}.part"
+    draft = target.with_name(DRAFT.format(os.urandom(6).hex()))
     try:
         with draft.open("xb") as stream:
-            if os.name == "posix":
-                with suppress(OSError):  # The file is new, or its disk has no modes.
-                    draft.chmod(stat.S_IMODE(target.stat().st_mode))
             yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
+            if durably:
+                stream.flush()
+                os.fsync(stream.fileno())
         move_over(draft, target)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
 
 
 def move_over(draft: Path, target: Path) -> None:

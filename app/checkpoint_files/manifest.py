@@ -1,6 +1,5 @@
 """What the last refresh left on disk. It only saves time: without it, the log is asked instead."""
 
-import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,8 +7,8 @@ from typing import Literal, NamedTuple, cast
 
 from pydantic_core import from_json, to_json
 
-from batonlog.app.checkpoint_files.output_folder import replace_file
 from batonlog.project.project import Project
+from batonlog.project.saving import read_cache, save_cache
 from batonlog.projections.checkpoints.files import FileSubject
 from batonlog.store.store import Store
 
@@ -49,19 +48,15 @@ class Manifest:
     @classmethod
     def load(cls, project: Project, store: Store) -> "Manifest | None":
         """None if it is missing or damaged, or is of another log, as after a store is restored from a backup."""
-        try:
-            checksum, _, body = project.manifest.read_bytes().partition(b"\n")
-            if int(checksum) != zlib.crc32(body):
-                return None
-            leaf, position, shown, files, shown_with = from_json(body, cache_strings=False)
-        except (OSError, ValueError):
+        if (data := read_cache(project.manifest)) is None:
             return None
+        leaf, position, shown, files, shown_with = from_json(data, cache_strings=False)
         return cls(position, shown, files, shown_with) if leaf == _leaf(store, position) else None
 
     def save(self, project: Project, store: Store) -> None:
         with suppress(OSError, ValueError):  # An imported name need not be valid Unicode.
             body = to_json([_leaf(store, self.position), self.position, self.shown, self._files, self._shown_with])
-            replace_file(project.manifest, b"%d\n%b" % (zlib.crc32(body), body))
+            save_cache(project.manifest, body)
 
     def paths(self) -> list[str]:
         return list(self._files)

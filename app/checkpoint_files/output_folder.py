@@ -10,12 +10,10 @@ from pathlib import Path
 from batonlog.domain.paths import stays_inside
 from batonlog.project.locating import STORE_FOLDER
 from batonlog.project.project import Project
-from batonlog.project.saving import move_over
+from batonlog.project.saving import DRAFT, replace_file
 from batonlog.projections.checkpoints import places
 
 _NEVER = (".git", ".planning", STORE_FOLDER)
-_TEMPORARY = ".batonlog-{}.tmp"
-"""Hidden, and not JSON, so that no agent's glob finds half a file."""
 
 
 class OutputFolder:
@@ -60,7 +58,7 @@ class OutputFolder:
     def sweep(self) -> None:
         """Remove what a writer that died had half written."""
         for folder in places.PATTERNS:
-            for file in (self._root / folder).glob(_TEMPORARY.format("*")):
+            for file in (self._root / folder).glob(DRAFT.format("*")):
                 with suppress(OSError):
                     self.remove(f"{folder}/{file.name}")
 
@@ -81,22 +79,6 @@ def is_reserved(project: Project, target: Path, root: Path) -> bool:
     store = Path(os.path.realpath(project.folder))
     is_in_store = target.is_relative_to(store) and (store != root or target.name.startswith("log."))
     return is_in_store or (target.is_relative_to(root) and _has_reserved_part(target.relative_to(root)))
-
-
-def replace_file(target: Path, data: bytes, *, durably: bool = False) -> None:
-    """A reader sees the old bytes or the new, never a mixture."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    temporary = target.with_name(_TEMPORARY.format(os.urandom(6).hex()))
-    try:
-        with temporary.open("xb") as stream:
-            stream.write(data)
-            if durably:
-                stream.flush()
-                os.fsync(stream.fileno())
-        move_over(temporary, target)
-    except BaseException:
-        temporary.unlink(missing_ok=True)
-        raise
 
 
 def digest(data: bytes) -> str:

@@ -27,8 +27,8 @@ from batonlog.domain.events import FileImported, RunStarted, TaskDeclared, TaskS
 from batonlog.domain.state import Catalog, Run, Task
 from batonlog.journal.journal import Journal
 from batonlog.projections.checkpoints import places
-from batonlog.projections.checkpoints.compliance_file import DEFAULT_OUTPUT_FILE
 from batonlog.projections.checkpoints.files import REPORT, File
+from batonlog.projections.checkpoints.qa_files import DEFAULT_OUTPUT_FILE
 from batonlog.store.store import Store
 from batonlog.store.transaction import Transaction
 

@@ -7,7 +7,7 @@ from batonlog.app.checkpoint_files.manifest import Manifest, ShownWith
 from batonlog.domain.conflicts import conflicts_of
 from batonlog.domain.events import ConflictRecorded, FileImported, PhaseClosed
 from batonlog.domain.state import WHOLE, Catalog, Run, Task
-from batonlog.projections.checkpoints import compliance_file, files, places
+from batonlog.projections.checkpoints import files, places, qa_files
 from batonlog.projections.checkpoints.files import PHASE, REPORT, File, FileSubject
 from batonlog.projections.checkpoints.places import PROGRESS, QA
 from batonlog.store.store import Store
@@ -75,7 +75,7 @@ def everything(shown: dict[str, str], catalog: Catalog, runs: Runs) -> Wanted:
     wanted = Wanted(shown, is_everything=True)
     checked = [runs(name) for name in reversed(catalog.in_order()) if "compliance" in catalog.runs[name].profiles]
     wanted.add(files.report_files(checked))
-    wanted.maybe_left_over = {compliance_file.output_file(run, task) for run in checked for task in files.checkers(run)}
+    wanted.maybe_left_over = {qa_files.output_file(run, task) for run in checked for task in files.checkers(run)}
     for folder, run in shown.items():
         _add_folder(wanted, runs(run), folder)
     return wanted

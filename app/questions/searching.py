@@ -12,8 +12,7 @@ from batonlog.journal import histories
 from batonlog.journal.journal import Journal
 from batonlog.projections.plan_checkpoints import Checkpoint
 from batonlog.projections.search.embedding import NoModel, load_model
-from batonlog.projections.search.passage_cache import PassageCache
-from batonlog.projections.search.passages import Searchable, subjects
+from batonlog.projections.search.passages import PassageCache, Searchable, subjects
 from batonlog.projections.search.ranking import Embedder, SearchResult, ranked
 from batonlog.store import snapshots
 from batonlog.store.store import Store

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from batonlog.app.questions.saved_plans import Scope, saved_plans
+from batonlog.app.work.saved_plans import Scope, saved_plans
 from batonlog.domain import addressing, plan_progress, times
 from batonlog.domain.state import Run, Task
 from batonlog.journal.journal import Journal

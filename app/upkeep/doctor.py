@@ -18,8 +18,7 @@ from batonlog.journal.journal import Journal
 from batonlog.project.project import Project
 from batonlog.store.backend import Busy
 from batonlog.store.form import FORMAT
-from batonlog.store.sqlite import DATABASE
-from batonlog.store.sqlite_connection import MOVE
+from batonlog.store.sqlite import DATABASE, MOVE
 
 _LOCK_PATIENCE = 5.0
 _MIB = 1 << 20

@@ -5,11 +5,10 @@ import shlex
 from batonlog.domain.commands import RecordGate
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import GateEvaluated, GateWaived
-from batonlog.domain.judging import Judgement, judge_gate_report
 from batonlog.domain.policy import Policy
 from batonlog.domain.results import GateReport
 from batonlog.domain.rules import declarations, phases
-from batonlog.domain.scoring import SEVERITY
+from batonlog.domain.scoring import SEVERITY, Judgement, judge_gate_report
 from batonlog.domain.state import WHOLE, Run, Standing, Task
 from batonlog.domain.wording import listed
 

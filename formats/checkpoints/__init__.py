@@ -3,14 +3,14 @@
 import json
 
 from batonlog.formats import lenient_json
-from batonlog.formats.checkpoints import agent, compliance, stage
+from batonlog.formats.checkpoints import agent, qa
 from batonlog.formats.checkpoints.fields import Fields
 from batonlog.formats.checkpoints.recognition import format_of, is_backup
 from batonlog.formats.reading import Reading
 
 _READERS = {
-    "compliance": compliance.read,
-    "stage": stage.read,
+    "compliance": qa.read,
+    "stage": qa.read_stage,
     "agent": agent.read,
     "consolidation": agent.read_consolidation,
 }

@@ -12,8 +12,7 @@ from mcp.types import ToolAnnotations
 from batonlog.api.full_log import FullLog
 from batonlog.domain.errors import BatonlogError
 from batonlog.domain.wording import listed
-from batonlog.integrations.mcp.read_tools import Asking
-from batonlog.integrations.mcp.write_tools import Writing
+from batonlog.integrations.mcp.tools import Asking, Writing
 from batonlog.version import VERSION
 
 _INSTRUCTIONS = (

@@ -1,17 +1,31 @@
 """What each address of the live view shows. Every answer comes from the API."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from batonlog.api.full_log import FullLog
 from batonlog.domain.errors import BadInput, BatonlogError, StoreError
-from batonlog.integrations.viewer import listings
-from batonlog.projections.describing import describe
-from batonlog.projections.diff import in_brief
+from batonlog.projections.describing import Logged, describe
+from batonlog.projections.diff import KINDS, Diff, Outcome, in_brief
 from batonlog.projections.report import html, phrases
-from batonlog.projections.report.blocks import Section
+from batonlog.projections.report.blocks import (
+    Cells,
+    Line,
+    Point,
+    Points,
+    Section,
+    Span,
+    badge,
+    code,
+    details,
+    line,
+    table,
+)
+from batonlog.projections.search.ranking import SearchResult
+from batonlog.projections.status import RunSummary
 
 Query = Mapping[str, str]
 _MOST_RESULTS = 25
@@ -58,7 +72,7 @@ class Site:
 def _runs(log: FullLog, query: Query) -> Page:
     summaries = log.runs()
     message = None if summaries else "Nothing is recorded yet. Runs will appear here as they start."
-    return _listing("Runs", [listings.runs(summaries)], message, [summary.run for summary in summaries])
+    return _listing("Runs", [runs(summaries)], message, [summary.run for summary in summaries])
 
 
 def _run(log: FullLog, query: Query) -> Page:
@@ -70,7 +84,7 @@ def _run(log: FullLog, query: Query) -> Page:
     report = log.report_model(entry.run, str(entry.position) if step < len(events) else None)
     context = html.report_context(report)
     if report.run.status == "open" and not entry.source:
-        context["sections"].insert(0, listings.latest_events(events[:step]))
+        context["sections"].insert(0, latest_events(events[:step]))
     moment = phrases.shortened(f"{entry.task or entry.run}: {describe(entry.event)}", 200)
     return Page("run.html.jinja", {**context, "step": step, "steps": len(events), "moment": moment})
 
@@ -82,15 +96,13 @@ def _search(log: FullLog, query: Query) -> Page:
     message = "" if found.results else "Nothing found. "
     if by_meaning and found.mode == "keyword":
         message += "Only keywords were matched; the terminal that runs the server says why."
-    return _listing(f"Search for “{words}”", [listings.results(found.results)], message)
+    return _listing(f"Search for “{words}”", [results(found.results)], message)
 
 
 def _diff(log: FullLog, query: Query) -> Page:
     diff = log.diff(query.get("before", "previous"), query.get("after", "latest"))
     message = None if in_brief(diff) or diff.policy else "They came out the same."
-    return _listing(
-        f"From {' to '.join(diff.runs)}", listings.changes(diff), message, [each.run for each in log.runs()]
-    )
+    return _listing(f"From {' to '.join(diff.runs)}", changes(diff), message, [each.run for each in log.runs()])
 
 
 def _listing(
@@ -109,3 +121,76 @@ def _step(text: str | None, steps: int) -> int:
 
 
 _VIEWS: dict[str, Callable[[FullLog, Query], Page]] = {"/": _runs, "/run": _run, "/search": _search, "/diff": _diff}
+
+
+_LATEST = 5
+
+
+def runs(summaries: Sequence[RunSummary]) -> Section:
+    rows: Iterable[Cells] = (
+        {
+            "Run": _link(run.run),
+            "Status": badge(run.status),
+            "Verdict": line(
+                badge(run.verdict), "so far" if run.verdict and phrases.is_running(run.status, run.kind) else None
+            ),
+            "Score": run.score,
+            "Tasks": run.tasks,
+            "Started": phrases.moment(run.started_at),
+            "Finished": phrases.moment(run.finished_at),
+            "Commit": code(run.git_commit and run.git_commit[:7]),
+        }
+        for run in reversed(summaries)
+    )
+    lead = "Times are UTC. A run's page says what its verdict rests on."
+    return Section("Newest first", table(rows), lead, most=50)
+
+
+def latest_events(log: Sequence[Logged]) -> Section:
+    rows: Iterable[Cells] = (
+        {
+            "Position": logged.entry.position,
+            "Recorded": phrases.moment(logged.entry.recorded_at),
+            "Task": code(logged.entry.task),
+            "Event": line(phrases.shortened(describe(logged.entry.event), 160), badge(logged.mark)),
+        }
+        for logged in reversed(log[-_LATEST:])
+    )
+    return Section("Latest events", table(rows), most=_LATEST)
+
+
+def results(found: Sequence[SearchResult]) -> Section:
+    points = (
+        Point(
+            line(phrases.name(result.task), result.title or (result.phase and f"Phase {result.phase}")),
+            origin=line("in run", _link(result.run), code(result.source)),
+            details=() if result.kind in ("title", "id") else details((result.kind.capitalize(), result.snippet)),
+        )
+        for result in found
+    )
+    return Section("Results", Points(tuple(points)), most=len(found))
+
+
+def changes(diff: Diff) -> list[Section]:
+    shown = in_brief(diff)
+
+    def of_kind(kind: str) -> Section:
+        found = (each for each in shown if each.kind == kind)
+        rows: Iterable[Cells] = (
+            {"What": str(each.subject), "Was": _outcome(each.was), "Now": _outcome(each.now)} for each in found
+        )
+        return Section(kind.capitalize(), table(rows), most=25)
+
+    policy: Iterable[Cells] = (
+        {"Setting": code(change.setting), "Task": code(change.task), "Was": str(change.was), "Now": str(change.now)}
+        for change in diff.policy
+    )
+    return [*map(of_kind, KINDS), Section("Policy", table(policy), most=25)]
+
+
+def _outcome(outcome: Outcome | None) -> Line:
+    return line(badge(outcome.status), outcome.score) if outcome else ()
+
+
+def _link(run: str) -> Span:
+    return Span(run, link=f"/run?{urlencode({'id': run})}")

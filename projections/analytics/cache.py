@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from batonlog.project.saving import DRAFT, read_cache, save_cache
 from batonlog.projections.analytics import catalog
 from batonlog.projections.analytics.catalog import literal, literals
 
@@ -99,13 +100,9 @@ class Cache:
 
     def load(self) -> CacheManifest:
         """An empty one if it is missing, damaged or of another shape."""
-        try:
-            header, _, text = (self.folder / _MANIFEST).read_bytes().partition(b"\n")
-        except OSError:
+        fields = json.loads(read_cache(self.folder / _MANIFEST) or b"{}")
+        if fields.pop("shape", None) != _shape():
             return CacheManifest()
-        if header != _header(text):
-            return CacheManifest()
-        fields = json.loads(text)
         tables = {
             name: CachedTable(table["position"], [Segment(*segment) for segment in table["segments"]])
             for name, table in fields.pop("tables").items()
@@ -114,11 +111,8 @@ class Cache:
         return manifest if all(map(self._looks_whole, manifest.segments())) else CacheManifest()
 
     def save(self, manifest: CacheManifest) -> None:
-        text = json.dumps(asdict(manifest)).encode()
-        draft = self.new_file(manifest.log.position, "draft")
-        draft.write_bytes(_header(text) + b"\n" + text)
         with suppress(PermissionError):  # Windows, while another query reads the manifest, which stays true.
-            draft.replace(self.folder / _MANIFEST)
+            save_cache(self.folder / _MANIFEST, json.dumps({**asdict(manifest), "shape": _shape()}).encode())
         self._sweep(manifest)
 
     def new_file(self, position: int, suffix: str) -> Path:
@@ -171,7 +165,7 @@ class Cache:
         """A file from before a redaction may hold the erased text, and gets no grace."""
         kept = {_MANIFEST, *(segment.name for segment in manifest.segments())}
         for path in self.folder.iterdir():
-            may_leak = _position_of(path.name) < manifest.redacted
+            may_leak = _position_of(path.name) < manifest.redacted and not path.match(DRAFT.format("*"))
             with suppress(OSError):
                 if path.name not in kept and (may_leak or path.stat().st_mtime < time.time() - GRACE_SECONDS):
                     _remove(path)
@@ -198,11 +192,6 @@ def _checksum(path: Path) -> int:
         while block := file.read(1 << 20):
             checksum = zlib.crc32(block, checksum)
     return checksum
-
-
-def _header(text: bytes) -> bytes:
-    """The manifest's first line."""
-    return f"{_shape()} {zlib.crc32(text)}".encode()
 
 
 @cache

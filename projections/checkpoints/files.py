@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from batonlog.domain.conflicts import Conflict, conflicts_of
 from batonlog.domain.state import Document, Run, Task
-from batonlog.projections.checkpoints import compliance_file, places, progress_files, stage_file
+from batonlog.projections.checkpoints import places, progress_files, qa_files
 from batonlog.projections.checkpoints.documents import is_behind, spelled
 
 
@@ -68,7 +68,7 @@ def task_file(run: Run, task: Task) -> File | None:
         return File(path, imported.text, subject, imported.sha256)
     if task.profile == "agent":
         return File(path, spelled(progress_files.agent_checkpoint(run, task, conflicts)), subject)
-    document = compliance_file.checkpoint(run, task) if task.profile == "compliance" else stage_file.checkpoint(task)
+    document = qa_files.checkpoint(run, task) if task.profile == "compliance" else qa_files.stage_checkpoint(task)
     return File(path, spelled(document), subject)
 
 
@@ -92,7 +92,7 @@ def report_file(run: Run, task: Task) -> File | None:
         return None
     from batonlog.projections.checkpoints.final_report import final_report
 
-    return File(compliance_file.output_file(run, task), final_report(run, task), FileSubject(REPORT, run.id, task.id))
+    return File(qa_files.output_file(run, task), final_report(run, task), FileSubject(REPORT, run.id, task.id))
 
 
 def report_files(newest_first: Iterable[Run]) -> Iterator[File]:
@@ -100,7 +100,7 @@ def report_files(newest_first: Iterable[Run]) -> Iterator[File]:
     taken = set()
     for run in newest_first:
         for task in sorted(checkers(run), key=lambda task: task.clock, reverse=True):
-            if compliance_file.output_file(run, task) not in taken and (file := report_file(run, task)):
+            if qa_files.output_file(run, task) not in taken and (file := report_file(run, task)):
                 taken.add(file.path)
                 yield file
 

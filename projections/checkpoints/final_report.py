@@ -11,9 +11,9 @@ from jinja2 import Environment, StrictUndefined, Template
 from batonlog.domain.results import PARTS, Finding
 from batonlog.domain.state import Run, Task
 from batonlog.domain.wording import counted, listed
-from batonlog.projections.checkpoints import compliance_file
+from batonlog.projections.checkpoints import qa_files
 from batonlog.projections.checkpoints.documents import Object, once
-from batonlog.projections.checkpoints.gate_results import findings_of, results_of
+from batonlog.projections.checkpoints.qa_files import findings_of, results_of
 
 _UNRATED = "unrated"
 _MARKUP = re.compile(r"[\\`*\[\]<|]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
@@ -21,7 +21,7 @@ _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 
 def final_report(run: Run, task: Task) -> str:
-    checkpoint = compliance_file.checkpoint(run, task)
+    checkpoint = qa_files.checkpoint(run, task)
     components, gates = checkpoint["component_scores"], checkpoint["gate_results"]
     findings = list(_findings(task))
     policy = {name: value for name, value in asdict(run.policy(task)).items() if name != "plan_retention_hours"}

@@ -1,8 +1,11 @@
 """What there is to find: a run's history as short passages, grouped by the work that they are about."""
 
+import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from batonlog.domain import events as e
@@ -10,6 +13,7 @@ from batonlog.domain.events import Entry
 from batonlog.domain.history import History
 from batonlog.domain.results import Finding
 from batonlog.domain.state import Task
+from batonlog.project.saving import read_cache, save_cache
 
 _WORDS = 60
 """The most in a passage. A sentence model matches longer ones poorly."""
@@ -141,3 +145,38 @@ def _parts(texts: Iterable[str], joint: str = " ") -> Iterator[str]:
             size += len(piece)
     if packed:
         yield joint.join(packed)
+
+
+SHAPE = 1
+"""Raise it when the same history gives other passages."""
+
+
+class PassageCache:
+    """Each run's passages in a file, so that a search folds only the runs that have grown since the last one.
+
+    A `key` names one state of one run, so a file is never out of date. Search works where none can be written.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def subjects(self, key: str, make: Callable[[], list[Searchable]]) -> list[Searchable]:
+        path = self._path(key)
+        if text := read_cache(path):
+            return [
+                Searchable(run, task, phase, title, list(map(Passage._make, passages)))
+                for run, task, phase, title, passages in json.loads(text)
+            ]
+        made = make()
+        text = json.dumps([(each.run, each.task, each.phase, each.title, each.passages) for each in made]).encode()
+        with suppress(OSError):
+            save_cache(path, text)
+        return made
+
+    def keep_only(self, keys: Iterable[str]) -> None:
+        with suppress(OSError):
+            for path in set(self._folder.iterdir()) - set(map(self._path, keys)):
+                path.unlink(missing_ok=True)
+
+    def _path(self, key: str) -> Path:
+        return self._folder / f"{SHAPE}-{key}"

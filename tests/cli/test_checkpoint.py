@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.app.work import saving_plans
-from batonlog.domain.plan_progress import Progress
+from batonlog.app.work.saved_plans import SavedPlans, Scope
 from tests.app.importing.files import plan, write
 
 DAY_NS = 24 * 3600 * 10**9
@@ -93,7 +92,7 @@ def test_twice_the_cumulative_creates_take_twice_the_room_and_fold_nothing(journ
         for count in counts:
             steps = [f"step {n} of the long plan" for n in range(count + 1)]
             said = {"plan": steps, "completed": ["unplanned", *steps[:-1]], "files": steps, "decisions": steps}
-            saving_plans.create(journal, Progress(phase="1", title="Long", **said))
+            SavedPlans(journal, Scope()).create(phase="1", title="Long", key=None, **said)
             monkeypatch.setattr(journal.store, "history", None)
         return sum(len(row.state) for row in journal.store.rows())
 
