@@ -144,7 +144,7 @@ class Writer:
             return self._record(c.RecordGate(claim))
         from batonlog.app.work.evidence import parsed_gate
 
-        return self._record(parsed_gate(self._journal.project, claim, paths))
+        return self._record(parsed_gate(self._journal, claim, paths))
 
     def run_gate(
         self,

@@ -4,20 +4,16 @@ import codecs
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from batonlog.domain import limits
 from batonlog.domain.errors import BadInput
 
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", *(f"utf-{n}{order}" for n in (16, 32) for order in ("", "-le", "-be")))
+NOT_UNICODE = "cp1252"
+"""The only code page on offer, because with more of them short files are misread."""
 _LONGEST_LINE = 4 * limits.EVENT_BYTES
 """In bytes. A line holds one event at most, and a character takes four bytes at most."""
 
@@ -27,6 +23,7 @@ class Decoded(NamedTuple):
 
     content: str
     encoding: str
+    warning: str | None
 
     @property
     def text(self) -> str:
@@ -68,36 +65,44 @@ def read_text(path: Path) -> str:
     return decode(read_bytes(path), place=str(path)).text
 
 
-def sniff_encoding(start: bytes) -> str:
-    """The Unicode encoding that a file's first bytes suggest."""
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    if len(start) >= 2 and (start[0] == 0) != (start[1] == 0):
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return "utf-8"
-
-
 def decode(data: bytes, *, place: str) -> Decoded:
-    """Unicode in any encoding, or else Windows-1252."""
-    encoding = sniff_encoding(data[:4])
+    encoding = encoding_of(data)
     try:
         content = data.decode(encoding)
     except UnicodeDecodeError as error:
-        before = data[: error.start].decode(encoding)
-        line = before.count("\n") + 1
-        damaged = BadInput(f"is not valid {encoding.upper()} text", place=f"{place}:{line}", hint="save it as UTF-8")
-        # Sound multi-byte characters mean damaged UTF-8, which another encoding would silently garble.
-        if encoding != "utf-8" or not data.decode("utf-8", "ignore").isascii():
-            raise damaged from None
-        try:
-            content, encoding = data.decode("cp1252"), "cp1252"
-        except UnicodeDecodeError:
-            raise damaged from None
+        line = data[: error.start].decode(encoding).count("\n") + 1
+        cause = f"is not valid {encoding.upper()} text"
+        raise BadInput(cause, place=f"{place}:{line}", hint="save it as UTF-8") from None
     if "\0" in content:
         line = content.count("\n", 0, content.index("\0")) + 1
         raise BadInput("holds NUL bytes, so it is damaged or not text", place=f"{place}:{line}")
-    return Decoded(content, encoding)
+    return Decoded(content, encoding, warning_for(encoding))
+
+
+def encoding_of(data: bytes) -> str:
+    """The name of a codec that keeps a byte-order mark as a character, so that encoding gives the same bytes back."""
+    import chardet
+
+    allowed = (*_UNICODE, NOT_UNICODE)
+    found = chardet.detect(data, include_encodings=allowed, max_bytes=len(data) + 1, compat_names=False)["encoding"]
+    match found:
+        case "utf-16" | "utf-32":
+            return f"{found}-le" if data.startswith(codecs.BOM_LE) else f"{found}-be"
+        case "ascii" | "utf-8-sig" | None:  # chardet names none for coloured output, or for text that starts with "BM".
+            return "utf-8"
+        case "cp1252" if data.isascii():  # To chardet, a control character is not ASCII.
+            return "utf-8"
+    return found
+
+
+def warning_for(encoding: str) -> str | None:
+    return "is not valid Unicode, so it was read as Windows-1252" if encoding == NOT_UNICODE else None
+
+
+def as_utf8(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+    """For parsers that take bytes: without a byte-order mark, and with U+FFFD in place of what is damaged."""
+    for number, piece in enumerate(codecs.iterdecode(chunks, encoding, "replace")):
+        yield (piece if number else piece.lstrip("\ufeff")).encode()
 
 
 class Input(NamedTuple):
@@ -115,4 +120,7 @@ def read_input(
         raise BadInput("nothing is piped in", hint="name a file, or pipe its content to this command")
     else:
         place, data = "stdin", read_stream(sys.stdin.buffer, place="stdin", limit=limit)
-    return Input(decode(data, place=place).text, place)
+    decoded = decode(data, place=place)
+    if decoded.warning:
+        say(f"Warning: {place}: {decoded.warning}")
+    return Input(decoded.text, place)

@@ -85,8 +85,10 @@ class Witness:
             data = file.read(limits.DOCUMENT_BYTES + 1)
         if len(data) > limits.DOCUMENT_BYTES:
             raise BadInput(f"is over the limit of {limits.DOCUMENT_BYTES // limits.MIB} MiB", place=name)
-        content, encoding = _as_text(data)
-        self._post("wrote", version={"path": name, "content": content, "encoding": encoding})
+        content = data.decode("latin-1")  # JSON holds no bytes, so each is sent as the character of its number.
+        # A secret with NULs between its letters, as in UTF-16, cannot be masked here. Such a file is only named.
+        hides_secret = "\0" in content and mask(content.replace("\0", ""))[1]
+        self._post("wrote", version={"path": name, "content": None if hides_secret else content, "encoding": "latin-1"})
 
     def _post(self, kind: str, **fields: object) -> None:
         post(os.path.join(self._location.folder, INBOX), {"kind": kind, **self._who, **fields})
@@ -107,12 +109,3 @@ def is_importable(name: str) -> bool:
         return not is_aside and re.fullmatch(_PLANNING_NAME, file) is not None
     is_checkpoint = file.lower().endswith(".json") and "checkpoint" in file.lower() and "corrupted-backup" not in file
     return is_checkpoint and not {".qa", "progress"}.isdisjoint(folders)
-
-
-def _as_text(data: bytes) -> tuple[str, str]:
-    """Text in which a secret can be found, and the encoding that gives the same bytes back."""
-    encoding = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
-    try:
-        return data.decode(encoding), encoding
-    except UnicodeDecodeError:
-        return data.decode("latin-1"), "latin-1"

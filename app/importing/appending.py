@@ -50,7 +50,7 @@ def record(
         version=imported.version,
         git_commit=file.git_commit,
         recorded=ledger.appended - before,
-        warnings=(*reading.warnings, *found.warnings),
+        warnings=(*filter(None, [file.decoded.warning]), *reading.warnings, *found.warnings),
         moved_from=placement.moved_from,
     )
 

@@ -26,7 +26,8 @@ class Version(Model):
     """A file as it was when the hook ran."""
 
     path: Text
-    content: str
+    content: str | None
+    """With `encoding`, it gives the bytes back. None if they must not wait in the inbox, and are read from disk."""
     encoding: str
 
 
@@ -96,8 +97,13 @@ def _edited(session: Session, task: Task, edit: Edit) -> None:
 def _import(journal: Journal, transaction: Transaction, version: Version) -> None:
     """It needs no key, since importing the latest version again records nothing."""
     from batonlog.app.importing.importer import import_bytes
+    from batonlog.formats.text import read_bytes
 
-    for outcome in import_bytes(journal, transaction, version.path, version.content.encode(version.encoding), ACTOR):
+    if version.content is None:
+        data = read_bytes(journal.project.worktree / version.path, place=version.path)
+    else:
+        data = version.content.encode(version.encoding)
+    for outcome in import_bytes(journal, transaction, version.path, data, ACTOR):
         if outcome.result == "error":
             raise BadInput(outcome.reason or f"{outcome.path} cannot be read")
 

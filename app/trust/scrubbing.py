@@ -1,13 +1,15 @@
 """Wiping what an erased body leaves outside its row, and finding the copies that are not ours to wipe."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from batonlog.app.checkpoint_files.refreshing import CheckpointFiles
 from batonlog.domain import limits
-from batonlog.domain.errors import BadInput, StoreError
+from batonlog.domain.errors import StoreError
 from batonlog.domain.redaction import LONGEST, Secret
 from batonlog.formats import text
 from batonlog.journal.journal import Journal
@@ -83,13 +85,29 @@ def _refresh_files(journal: Journal, secrets: Sequence[Secret]) -> list[Path]:
 
 def _mask_file(path: Path, secrets: Sequence[Secret]) -> None:
     data = path.read_bytes()
-    try:
-        content, encoding = text.decode(data, place=str(path))
-    except BadInput:
-        content, encoding = data.decode(errors="surrogateescape"), "utf-8"
-    if (without := masked(content, secrets)) != content:
+    if (without := _masked_bytes(_with_version_masked(data, secrets), secrets)) != data:
         with saving(path) as stream:
-            stream.write(without.encode(encoding, errors="surrogateescape"))
+            stream.write(without)
+
+
+def _with_version_masked(data: bytes, secrets: Sequence[Secret]) -> bytes:
+    """A hook's message may carry the bytes of a file, whose encoding is its own."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):  # It is no such message.
+        message = json.loads(data)
+        version = message["version"]
+        carried = version["content"].encode(version["encoding"])
+        if (without := _masked_bytes(carried, secrets)) != carried:
+            version["content"] = without.decode(version["encoding"])
+            return json.dumps(message).encode()
+    return data
+
+
+def _masked_bytes(data: bytes, secrets: Sequence[Secret]) -> bytes:
+    """Also as UTF-8, so that a secret is found in a file that is damaged."""
+    for encoding in dict.fromkeys((text.encoding_of(data), "utf-8")):
+        with suppress(UnicodeError):
+            data = masked(data.decode(encoding, "surrogateescape"), secrets).encode(encoding, "surrogateescape")
+    return data
 
 
 def _files_under(root: Path) -> Iterator[Path]:
@@ -112,7 +130,7 @@ def _holds(path: Path, name: str, secrets: Sequence[Secret]) -> bool:
 def _pieces(path: Path) -> Iterator[str]:
     """The file's text in pieces that overlap, so that a secret is whole in at least one."""
     with path.open("rb") as stream:
-        encoding = text.sniff_encoding(stream.peek(4)[:4])
+        encoding = text.encoding_of(stream.peek())
         tail = b""
         while chunk := stream.read(limits.DOCUMENT_BYTES):
             for each in dict.fromkeys(("utf-8", encoding)):

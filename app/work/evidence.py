@@ -16,7 +16,7 @@ from batonlog.domain.events import GateEvaluated, RunStarted, TaskDeclared
 from batonlog.domain.results import Counts, Execution, GateReport
 from batonlog.domain.targets import Target
 from batonlog.domain.wording import listed
-from batonlog.formats.reports import Report, combine, read_report
+from batonlog.formats.reports import ReportedResults, combine, read_report
 from batonlog.journal import writing
 from batonlog.journal.journal import Journal
 from batonlog.journal.writing import Recorded
@@ -37,9 +37,10 @@ class Witnessed(NamedTuple):
     """A signal that we got meanwhile, and passed on to the command."""
 
 
-def parsed_gate(project: Project, claim: GateReport, patterns: Sequence[str]) -> RecordGate:
+def parsed_gate(journal: Journal, claim: GateReport, patterns: Sequence[str]) -> RecordGate:
     """The command to record a gate from report files or globs. Raises BadInput if one cannot be read."""
-    found = combine([_read(project, path) for path in _paths(patterns)])
+    project = journal.project
+    found = _combined(journal, [_read(project, path) for path in _paths(patterns)])
     snapshot.remember_reports(project, [file.path for file in found.files])
     return RecordGate(_with_report(claim, found), "parsed", found.files, code=snapshot.code_state(project))
 
@@ -76,7 +77,7 @@ def run_gate(
     seen = subject.model_copy(
         update={"status": status, "duration_ms": ended.duration_ms, "message": listed(faults, most=4) or None}
     )
-    found = combine(fresh)
+    found = _combined(journal, fresh)
     gate = RecordGate(_with_report(seen, found) if fresh else seen, "witnessed", found.files, execution, code)
     return Witnessed(writing.execute(journal, target, gate), ended.exit_status, tuple(refusals), ended.interruption)
 
@@ -105,8 +106,15 @@ def _paths(patterns: Sequence[str]) -> list[str]:
     return list(paths.values())
 
 
-def _read(project: Project, path: str) -> Report:
+def _read(project: Project, path: str) -> ReportedResults:
     return read_report(Path(path), place=project.name_of(path), root=project.worktree)
+
+
+def _combined(journal: Journal, reports: Sequence[ReportedResults]) -> ReportedResults:
+    found = combine(reports)
+    for warning in found.notices:
+        journal.say(f"Warning: {warning}")
+    return found
 
 
 class _FileStamp(NamedTuple):
@@ -125,7 +133,7 @@ def _version(path: str) -> _FileStamp | None:
 
 def _fresh_reports(
     project: Project, patterns: Sequence[str], before: dict[str, _FileStamp | None], started: float
-) -> tuple[list[Report], list[BatonlogError]]:
+) -> tuple[list[ReportedResults], list[BatonlogError]]:
     """The reports that the command wrote, and why the others cannot be used."""
     written: list[str] = []
     refusals: list[BatonlogError] = []
@@ -146,7 +154,7 @@ def _fresh_reports(
     return fresh, refusals
 
 
-def _with_report(claim: GateReport, found: Report) -> GateReport:
+def _with_report(claim: GateReport, found: ReportedResults) -> GateReport:
     """What is claimed beside a report adds to it, and can only make the result worse."""
     listed_names = {(check.name, check.outcome) for check in found.checks}
     added = [

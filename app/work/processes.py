@@ -19,7 +19,7 @@ from typing import IO, NamedTuple
 from batonlog.domain import secrets
 from batonlog.domain.errors import BadInput
 from batonlog.domain.results import Execution
-from batonlog.formats.reports.report import plain
+from batonlog.formats.reports.reported import plain
 
 TIMED_OUT, NOT_EXECUTABLE, NOT_FOUND, SIGNALLED = 124, 126, 127, 128
 TAIL_LENGTH = 4000

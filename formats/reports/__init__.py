@@ -2,22 +2,23 @@
 
 import hashlib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
 from batonlog.domain import limits
 from batonlog.domain.errors import BadInput
 from batonlog.domain.results import ReportFile
-from batonlog.formats.reports import axe, json_stream, junit, sarif
-from batonlog.formats.reports.report import Report, Tally, combine
-from batonlog.formats.text import sniff_encoding
+from batonlog.formats import text
+from batonlog.formats.reports import axe, json_tree, junit, sarif
+from batonlog.formats.reports.reported import ReportedResults, Tally, combine
 
-__all__ = ["Report", "combine", "read_report"]
+__all__ = ["ReportedResults", "combine", "read_report"]
 
 _FORMATS = "a report is JUnit XML, SARIF 2.1.0 or axe-core JSON"
 
 
-def read_report(path: Path, *, place: str, root: Path | None = None) -> Report:
+def read_report(path: Path, *, place: str, root: Path | None = None) -> ReportedResults:
     """What a report found. Raises BadInput if it cannot be read.
 
     `place` is its name in messages and in the log. Source files under `root` are named relative to it.
@@ -26,16 +27,16 @@ def read_report(path: Path, *, place: str, root: Path | None = None) -> Report:
     try:
         with path.open("rb") as stream:
             _refuse_oversized(path.stat().st_size, place)
-            source = _Source(stream, place)
+            source = _HashedFile(stream, place)
             name = _read(source.chunks(), tally, place, root)
     except OSError as error:
         raise BadInput(f"cannot be read ({error.strerror})", place=place) from None
     except MemoryError:
         raise BadInput("is too large for the memory available", place=place, hint="split the report") from None
-    return tally.report(ReportFile(path=place, format=name, sha256=source.digest.hexdigest()))
+    return tally.results(ReportFile(path=place, format=name, sha256=source.digest.hexdigest()))
 
 
-class _Source:
+class _HashedFile:
     """Hashes the very bytes that are parsed, since the file may change or be a pipe."""
 
     def __init__(self, stream: BinaryIO, place: str) -> None:
@@ -61,14 +62,21 @@ def _refuse_oversized(size: int, place: str) -> None:
 def _read(chunks: Iterator[bytes], tally: Tally, place: str, root: Path | None) -> str:
     """Fills the tally and names the format."""
     first = next(chunks, b"")
-    opening = first.decode(sniff_encoding(first), "replace").lstrip("\ufeff \t\r\n")[:1]
+    encoding = text.encoding_of(first)
+    opening = next(text.as_utf8([first], encoding), b"").lstrip()[:1]
     if not opening:
         raise BadInput("is empty", place=f"{place}:1", hint="check that the tool finished and wrote its report here")
-    if opening == "<":
-        junit.read(first, chunks, tally, place=place)
+    chunks = chain([first], chunks)
+    if encoding == text.NOT_UNICODE and junit.names_its_code_page(first):
+        junit.read(chunks, tally, place=place, is_utf8=False)
         return "junit"
-    if opening in "{[":
-        document = json_stream.parse(first, chunks, place=place)
+    if warning := text.warning_for(encoding):
+        tally.notices.append(f"{place}: {warning}")
+    if opening == b"<":
+        junit.read(text.as_utf8(chunks, encoding), tally, place=place, is_utf8=True)
+        return "junit"
+    if opening in b"{[":
+        document = json_tree.parse(text.as_utf8(chunks, encoding), place=place)
         if sarif.recognises(document):
             sarif.read(document, tally, root)
             return "sarif"

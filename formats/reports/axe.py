@@ -10,7 +10,7 @@ from typing import Any
 from batonlog.domain.results import Finding
 from batonlog.domain.wording import counted
 from batonlog.formats.reports.json_tree import Node, Packed
-from batonlog.formats.reports.report import Tally, plain
+from batonlog.formats.reports.reported import Tally, plain
 
 _GROUPS = ("violations", "incomplete", "passes", "inapplicable")
 _RULE_KEYS = ("id", "impact", "description", "help", "helpUrl", "tags")

@@ -1,4 +1,4 @@
-"""A parsed JSON report, whose nodes know their paths, for error messages.
+"""A JSON report, parsed in bounded memory, whose nodes know their paths. What would need repair is damage.
 
 What decides a verdict is read strictly (`members`, `word`), so that a wrong type is an error and never a pass. What
 only describes a result is read leniently (`text`, `integer`), and is null if it is not there.
@@ -9,15 +9,18 @@ import pickle
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from decimal import Decimal
+from itertools import chain, islice
 from typing import Any, Self
 
 from batonlog.domain import limits
 from batonlog.domain.errors import BadInput
 from batonlog.domain.wording import listed
-from batonlog.formats.reports.report import plain
+from batonlog.formats.reports.reported import plain
 
 _BATCH_BYTES = limits.MIB // 4
+_NEVER_PACKED = ("rules", "notifications", "extensions", "artifacts")
+"""The lists that SARIF results refer to by index."""
 
 
 @dataclass(frozen=True)
@@ -105,3 +108,77 @@ class Node:
             f"{self.path.lstrip('.')} must be {expected}, not {json.dumps(self.value, default=list):.40}",
             place=self.place,
         )
+
+
+def parse(chunks: Iterable[bytes], *, place: str) -> Node:
+    """`chunks` are UTF-8."""
+    import ijson
+
+    builder = _JsonBuilder(chunks)
+    try:
+        (value,) = builder.values(depth=0)
+    except ijson.JSONError as error:
+        cause = f"is cut short or is not valid JSON ({str(error).splitlines()[0].rstrip('.')})"
+        raise BadInput(cause, place=f"{place}:{builder.line}", hint="run the tool again") from None
+    except (ValueError, ArithmeticError, SystemError) as error:  # ijson gives the last two for a number out of range.
+        raise BadInput(f"cannot be read as JSON ({error})", place=f"{place}:{builder.line}") from None
+    except BadInput as error:
+        raise BadInput(error.cause, place=f"{place}:{builder.line}") from None
+    return Node(value, place)
+
+
+class _JsonBuilder:
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self.line = 1
+        self._chunks_read = 0
+        self._events = self._parse(chunks)
+
+    def _parse(self, chunks: Iterable[bytes]) -> Iterator[tuple[str, Any]]:
+        """A line at a time, because ijson's errors name no place."""
+        import ijson
+
+        events = ijson.sendable_list()
+        parser = ijson.basic_parse_coro(events)
+        for chunk in chunks:
+            self._chunks_read += 1
+            for line in chunk.splitlines(keepends=True):
+                parser.send(line)
+                yield from events
+                events.clear()
+                self.line += line.endswith(b"\n")
+        parser.close()
+        yield from events
+
+    def values(self, depth: int) -> Iterator[Any]:
+        """Up to the end of the open list, or of the file."""
+        for event, value in self._events:
+            if event == "end_array":
+                return
+            yield self._value(event, value, depth)
+
+    def _value(self, event: str, value: Any, depth: int, key: str | None = None) -> Any:
+        if event not in ("start_map", "start_array"):
+            return float(value) if type(value) is Decimal else value
+        if depth >= limits.NESTING:
+            raise BadInput(f"is nested deeper than the limit of {limits.NESTING} levels")
+        return self._object(depth + 1) if event == "start_map" else self._list(depth + 1, key)
+
+    def _object(self, depth: int) -> dict[str, Any]:
+        members: dict[str, Any] = {}
+        for event, key in self._events:
+            if event == "end_map":
+                break
+            value = self._value(*next(self._events), depth, key)
+            # A repeated key could hide failures behind an empty list. One that says the same twice is harmless.
+            if members.setdefault(key, value) is not value and members[key] != value:
+                raise ValueError(f"the key {key!a:.40} has two values in one object")
+        return members
+
+    def _list(self, depth: int, key: str | None) -> list[Any] | Packed:
+        """One that outlasts its chunk is packed."""
+        members, rest, began = [], self.values(depth), self._chunks_read
+        for member in rest:
+            members.append(member)
+            if self._chunks_read > began and key not in _NEVER_PACKED:
+                return Packed.of(chain(members, rest))
+        return members

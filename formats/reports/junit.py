@@ -1,15 +1,21 @@
-"""JUnit XML. Results are counted from the test cases, because declared totals are often wrong."""
+"""JUnit XML as test tools really write it, parsed a chunk at a time and with no entities.
+
+Results are counted from the test cases, because declared totals are often wrong.
+"""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
+from xml.sax import SAXParseException
+from xml.sax.handler import ContentHandler, LexicalHandler, property_lexical_handler
 from xml.sax.xmlreader import AttributesImpl
 
+from batonlog.domain import limits
 from batonlog.domain.errors import BadInput
 from batonlog.domain.wording import counted
-from batonlog.formats.reports import xml_stream
-from batonlog.formats.reports.report import ALL_SKIPPED, MESSAGE_LENGTH, NO_TESTS, Outcome, Tally
+from batonlog.formats.reports.reported import ALL_SKIPPED, MESSAGE_LENGTH, NO_TESTS, Outcome, Tally
 
 _SUITES = ("testsuites", "testsuite")
 _FAILURES = ("failure", "error", "rerunfailure", "rerunerror")
@@ -21,11 +27,23 @@ _STATED: dict[str, Outcome] = {
     **dict.fromkeys(("fail", "failed", "failure", "error", "errored", "timeout"), "failed"),
     **dict.fromkeys(("skip", "skipped", "notrun", "disabled", "ignored", "pending", "suppressed"), "skipped"),
 }
+_LONGEST_TAG_MIB = 32
+_LONGEST_REFERENCE = len("&#x00000000;")
+_CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_REFERENCE = re.compile(rb"&#(?:x([0-9A-Fa-f]{1,8})|([0-9]{1,9}));")
+_DECLARATION = re.compile(rb"\A\s*+(?:<\?xml\s[^>]*>)?")
+# A test may print a NUL, but a block of them is where a crash lost part of the file.
+_HOLE = b"\0" * 256
 
 
-def read(first: bytes, rest: Iterator[bytes], tally: Tally, *, place: str) -> None:
-    reader = _Reader(tally)
-    xml_stream.parse(first, rest, reader, place=place)
+def names_its_code_page(start: bytes) -> bool:
+    """Then the parser reads the file's own bytes by that name."""
+    return re.match(rb"""(?i)\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf|(?:us-)?ascii)""", start) is not None
+
+
+def read(chunks: Iterator[bytes], tally: Tally, *, place: str, is_utf8: bool) -> None:
+    reader = _CaseCounter(tally)
+    _parse(_pieces(chunks, is_utf8=is_utf8), reader, place)
     if not reader.is_junit:
         cause = "is XML but not JUnit: it has no <testsuite> or <testcase>"
         raise BadInput(cause, place=f"{place}:1", hint="ask the tool for JUnit XML or SARIF")
@@ -73,17 +91,25 @@ class _Element:
         return (body if summary in body else f"{summary}\n{body}".strip()) or self.get("type") or None
 
 
-class _Reader:
+class _CaseCounter(ContentHandler, LexicalHandler):
     def __init__(self, tally: Tally) -> None:
+        super().__init__()
         self._tally = tally
         self._open: list[_Element] = []
         self.is_junit = False
+        self.silent_chunks = 0
+        """The parser holds a tag in memory until it ends, and says nothing meanwhile."""
 
-    def start(self, tag: str, attributes: AttributesImpl) -> None:
+    def startElement(self, name: str, attrs: AttributesImpl) -> None:
+        self.silent_chunks = 0
+        if len(self._open) >= limits.NESTING:
+            raise BadInput(f"is nested deeper than the limit of {limits.NESTING} levels")
+        tag = name.rpartition(":")[2].lower()
         self.is_junit |= tag == "testcase" or tag in _SUITES
-        self._open.append(_Element(tag, attributes))
+        self._open.append(_Element(tag, attrs))
 
-    def text(self, content: str) -> None:
+    def characters(self, content: str) -> None:
+        self.silent_chunks = 0
         element = self._open[-1]
         if element.tag in _EXPLAINED and len(element.text) < 2 * MESSAGE_LENGTH:
             element.text = (element.text + content).lstrip()
@@ -93,7 +119,7 @@ class _Reader:
         if len(self._open) == 1 and (total := re.fullmatch(r" (?:fail|cancelled) ([0-9]{1,12}) ", content)):
             self._open[0].failures_in_comments += int(total[1])
 
-    def end(self) -> None:
+    def endElement(self, name: str) -> None:
         element = self._open.pop()
         if element.tag == "testcase":
             self._end_case(element)
@@ -174,3 +200,64 @@ def _case_name(case: _Element) -> str:
     name, group = case.get("name"), case.get("classname")
     repeats_group = name.startswith(group) and name[len(group) : len(group) + 1] in ("", ".", " ", ":")
     return name if repeats_group or not group else f"{group}.{name}" if name else group
+
+
+def _parse(pieces: Iterator[bytes], reader: _CaseCounter, place: str) -> None:
+    from defusedxml import DefusedXmlException
+    from defusedxml.expatreader import DefusedExpatParser
+
+    # A DOCTYPE may name an outside DTD. It is never fetched, because SAX skips external entities.
+    parser = DefusedExpatParser(forbid_entities=True, forbid_external=False)
+    parser.setContentHandler(reader)
+    parser.setProperty(property_lexical_handler, reader)
+    try:
+        for piece in pieces:
+            parser.feed(piece)
+            reader.silent_chunks += 1
+            if reader.silent_chunks > _LONGEST_TAG_MIB:
+                raise BadInput(f"has a tag or comment longer than the limit of {_LONGEST_TAG_MIB} MiB")
+        parser.close()
+    except SAXParseException as error:
+        cause = f"is cut short or is not well-formed XML ({error.getMessage()})"
+        raise BadInput(cause, place=f"{place}:{error.getLineNumber()}", hint="run the tests again") from None
+    except DefusedXmlException:
+        cause, hint = "declares an XML entity, which is not allowed", "remove the DOCTYPE"
+        raise BadInput(cause, place=f"{place}:{parser.getLineNumber()}", hint=hint) from None
+    except (LookupError, ValueError) as error:
+        cause = f"declares an encoding that cannot be read ({error})"
+        raise BadInput(cause, place=f"{place}:1", hint="save it as UTF-8") from None
+    except BadInput as error:
+        raise BadInput(error.cause, place=error.place or f"{place}:{parser.getLineNumber()}", hint=error.hint) from None
+
+
+def _pieces(chunks: Iterator[bytes], *, is_utf8: bool) -> Iterator[bytes]:
+    """The file as legal XML, in pieces that split no character reference."""
+    first = next(chunks)
+    # The declaration may be late, or untrue: a shell's redirection leaves it unchanged.
+    held = _DECLARATION.sub(lambda found: b"\n" * found[0].count(b"\n"), first) if is_utf8 else first.lstrip()
+    for chunk in chain([b""], chunks):
+        piece, hole, _ = (held + chunk).partition(_HOLE)
+        split = piece.rfind(b"&", -_LONGEST_REFERENCE)
+        piece, held = (piece, b"") if split < 0 else (piece[:split], piece[split:])
+        yield _legal(piece, is_utf8=is_utf8)
+        if hole:
+            raise BadInput("holds a block of NUL bytes, so it is damaged", hint="run the tests again")
+    yield held
+
+
+def _legal(piece: bytes, *, is_utf8: bool) -> bytes:
+    """Tests print what XML cannot hold, and their tools copy it into the report, raw or as a reference."""
+
+    def stand_in(code: int) -> bytes:
+        """Unicode has a picture of each control character, such as ␛."""
+        picture = chr(0x2400 + code) if code < 0x20 else "\ufffd"
+        return picture.encode("utf-8" if is_utf8 else "ascii", "xmlcharrefreplace")
+
+    def reference(written: re.Match[bytes]) -> bytes:
+        code = int(written[1], 16) if written[1] else int(written[2])
+        is_legal = code in (9, 10, 13) or 0x20 <= code < 0xD800 or 0xE000 <= code < 0xFFFE or 0xFFFF < code <= 0x10FFFF
+        return written[0] if is_legal else stand_in(code)
+
+    if is_utf8:
+        piece = piece.replace("\ufffe".encode(), stand_in(0xFFFE)).replace("\uffff".encode(), stand_in(0xFFFF))
+    return _REFERENCE.sub(reference, _CONTROL.sub(lambda control: stand_in(ord(control[0])), piece))

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from batonlog.domain.results import Finding
 from batonlog.formats.reports.json_tree import Node
-from batonlog.formats.reports.report import Tally, plain
+from batonlog.formats.reports.reported import Tally, plain
 
 _LEVELS = ("error", "warning", "note", "none")
 _KINDS = ("fail", "pass", "open", "review", "informational", "notApplicable")
@@ -24,7 +24,7 @@ def read(document: Node, tally: Tally, root: Path | None) -> None:
     if not document["runs"].value:
         tally.problems.append("it has no runs")
     for run in document["runs"].members():
-        _Run(run, tally, root).read()
+        _ToolRun(run, tally, root).read()
 
 
 class _Catalogue:
@@ -85,7 +85,7 @@ def _identity(descriptor: Node, name: str | None) -> str | None:
     return name if descriptor.value is None else descriptor.path
 
 
-class _Run:
+class _ToolRun:
     def __init__(self, run: Node, tally: Tally, root: Path | None) -> None:
         self._run = run
         self._tally = tally

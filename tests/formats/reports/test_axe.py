@@ -3,7 +3,7 @@ import pytest
 from batonlog.domain import limits
 from batonlog.domain.errors import BadInput
 from batonlog.domain.results import Check, Counts, Finding
-from batonlog.formats.reports import json_stream, read_report
+from batonlog.formats.reports import read_report
 from tests.shared import CORPUS, needs_shared
 
 RULE = {"id": "image-alt", "impact": "critical", "help": "Describe each image"}
@@ -62,7 +62,6 @@ def test_a_rule_that_crashed_is_a_problem(read, raw):
 def test_a_report_whose_lists_are_packed_reads_the_same(read, monkeypatch, document):
     whole = read(document)
     monkeypatch.setattr(limits, "MIB", 16)
-    monkeypatch.setattr(json_stream, "_WINDOW", 8)
     assert read(document) == whole
 
 
@@ -76,7 +75,7 @@ def test_no_violation_passes_only_if_axe_ran(read):
 
 def test_a_violation_is_trimmed_to_what_can_be_stored(read):
     details = read([RULE | {"nodes": [{"html": "\ud83d" + "x" * 5000}] * 30}]).findings[0].details
-    assert (details["nodes"], details["nodes_omitted"]) == ([{"html": "\ufffd" + "x" * 998 + "…"}] * 25, 5)
+    assert (details["nodes"], details["nodes_omitted"]) == ([{"html": "?" + "x" * 998 + "…"}] * 25, 5)
 
 
 @needs_shared

@@ -118,11 +118,26 @@ def test_a_reference_or_character_may_span_two_chunks(read, offset):
         *(("UTF-8", saved) for saved in ("utf-16", "utf-16-be", "utf-32", "utf-8-sig", "cp1252")),
         *((declared, "utf-8") for declared in ("UTF-16", "ISO-8859-1", "rot13")),
         ("cp850", "cp850"),
+        ("US-ASCII", "cp1252"),
     ],
 )
 def test_the_encoding_is_that_of_the_bytes(read, declared, saved):
     text = f'\n<?xml version="1.0" encoding="{declared}"?>' + suite(failing(name="café"))
     assert read(text.encode(saved)).checks == (Check(name="café", outcome="failed"),)
+
+
+@pytest.mark.parametrize("colour", ["\x1b[31mred", "<![CDATA[\x1b[31mred]]>"])
+def test_a_declared_code_page_is_read_without_a_notice(read, colour):
+    text = '<?xml version="1.0" encoding="windows-1251"?>' + suite(failing(colour + " output" * 20, name="корзина"))
+    report = read(text.encode("cp1251"))
+    assert report.checks == (Check(name="корзина", outcome="failed", message="red" + " output" * 20),)
+    assert report.notices == ()
+
+
+def test_a_multibyte_code_page_is_refused(read):
+    text = '<?xml version="1.0" encoding="Shift_JIS"?>' + suite(failing(name="買い物"))
+    with pytest.raises(BadInput, match="report:1: declares an encoding that cannot be read"):
+        read(text.encode("shift_jis"))
 
 
 def test_an_outside_dtd_is_not_read(read, tmp_path):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from batonlog.domain import limits
 from batonlog.domain.errors import BadInput
 from batonlog.domain.results import Counts, ReportFile
-from batonlog.formats.reports import combine, read_report, report
+from batonlog.formats.reports import combine, read_report, reported
 from tests.formats.reports.test_axe import RAW, VIOLATION, page
 from tests.formats.reports.test_junit import PASSING, failing, suite
 from tests.formats.reports.test_sarif import log
@@ -50,6 +50,17 @@ def test_what_is_no_report_is_refused(read, content, error):
         read(content)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "text", [suite(failing(name="café")), json.dumps(log({"ruleId": "café", "level": "error"}), ensure_ascii=False)]
+)
+def test_a_report_that_is_not_unicode_is_read_with_a_notice(read, text, encoding):
+    found = combine([read(text.encode(encoding))])
+    assert [(check.name, check.outcome) for check in found.checks] == [("café", "failed")]
+    notice = "report: is not valid Unicode, so it was read as Windows-1252"
+    assert found.notices == ((notice,) if encoding == "cp1252" else ())
+
+
 def test_a_missing_or_oversized_file_is_refused(tmp_path):
     path = tmp_path / "big.xml"
     with pytest.raises(BadInput, match="big: cannot be read"):
@@ -82,8 +93,8 @@ def test_only_tests_that_ran_excuse_a_file_in_which_none_did(read, beside, if_sk
 
 
 def test_checks_that_outgrow_an_event_keep_every_failure_and_the_counts(read, monkeypatch):
-    monkeypatch.setattr(report, "_CHECKS_BYTES", 20_000)
-    monkeypatch.setattr(report, "_MESSAGES_ALWAYS_KEPT", 1)
+    monkeypatch.setattr(reported, "_CHECKS_BYTES", 20_000)
+    monkeypatch.setattr(reported, "_MESSAGES_ALWAYS_KEPT", 1)
     cases = "".join(PASSING * 5 + failing("word " * 900, name=f"case {number}") for number in range(100))
     both = combine([read(suite(cases)), read(suite(cases))])
     assert both.counts == Counts(passed=1000, failed=200)
@@ -93,7 +104,7 @@ def test_checks_that_outgrow_an_event_keep_every_failure_and_the_counts(read, mo
 
 
 def test_a_message_is_never_cut_inside_a_secret():
-    assert report.plain("the login was refused for db://app:" + "hunter2@host", 42) == "the login was refused for…"
+    assert reported.plain("the login was refused for db://app:" + "hunter2@host", 42) == "the login was refused for…"
 
 
 @pytest.mark.parametrize("data", FAILING, ids=["junit", "utf-16", "sarif", "axe", "raw axe"])

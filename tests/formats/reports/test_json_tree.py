@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from batonlog.domain.errors import BadInput
 from batonlog.domain.results import Counts
-from batonlog.formats.reports import json_stream
+from batonlog.formats.reports import json_tree
 from batonlog.formats.reports.json_tree import Packed
 
 VALUES = st.recursive(
@@ -16,20 +16,32 @@ VALUES = st.recursive(
 
 
 def parsed(data, size):
-    """Through a window of a few characters."""
-    chunks = (data[at : at + size] for at in range(0, len(data), size))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_stream, "_WINDOW", 8)
-        return json_stream.parse(next(chunks), chunks, place="f").value
+    return json_tree.parse((data[at : at + size] for at in range(0, len(data), size)), place="f").value
 
 
-@given(st.lists(VALUES), st.integers(4, 30), st.booleans(), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
-def test_the_value_is_the_same_wherever_the_chunks_end(value, size, ascii_only, encoding):
-    data = json.dumps(value, indent=1, ensure_ascii=ascii_only).encode(encoding)
+@given(st.lists(VALUES), st.integers(4, 30), st.booleans())
+def test_the_value_is_the_same_wherever_the_chunks_end(value, size, ascii_only):
+    data = json.dumps(value, indent=1, ensure_ascii=ascii_only).encode()
     assert json.dumps(parsed(data, size), default=list) == json.dumps(value)
 
 
-@pytest.mark.parametrize("end", ["[1,]}", "[1 2]}", '"a', "1,}", "1} 2", "tru}", '{"b": 1, "b": 2}}', "[" * 64, ""])
+@pytest.mark.parametrize(
+    "end",
+    [
+        "[1,]}",
+        "[1 2]}",
+        '"a',
+        "1,}",
+        "1} 2",
+        "tru}",
+        '{"b": 1, "b": 2}}',
+        "[" * 64,
+        "",
+        "9" * 5000 + "}",
+        "1e" + "9" * 30 + "}",
+    ],
+    ids=lambda end: end[:20],
+)
 def test_damage_is_refused_with_its_line(end):
     with pytest.raises(BadInput, match=r"^f:51: "):
         parsed(('{"a":' + "\n" * 50 + end).encode(), 7)

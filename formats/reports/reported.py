@@ -24,12 +24,12 @@ _FINDINGS_BYTES = limits.EVENT_BYTES // 8
 _CHECK_OVERHEAD = len('{"name":,"outcome":"skipped","message":},')
 _MESSAGES_ALWAYS_KEPT = 100
 # XML cannot hold ESC, so it arrives as its picture, or as pytest (#x1B) or Surefire (&#27; and &amp#27;) spells it.
-_TERMINAL_CODE = re.compile(r"(?:\x1b|␛|#x1B|&(?:amp)?#27;)\[[0-?]*[ -/]*[@-~]")
+_TERMINAL_CODE = re.compile(r"(?:\x1b|␛|&#9243;|#x1B|&(?:amp)?#27;)\[[0-?]*[ -/]*[@-~]")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report:
+class ReportedResults:
     """What one report file found, or several together."""
 
     files: tuple[ReportFile, ...]
@@ -42,6 +42,8 @@ class Report:
     """Nothing failed, but something deserves a look."""
     problem: str | None
     """Why this can never be PASS, whatever its checks say."""
+    notices: tuple[str, ...]
+    """What to tell the user about how the files were read. They have no bearing on the status."""
 
     @property
     def ceiling(self) -> GateStatus | None:
@@ -50,7 +52,7 @@ class Report:
         return scoring.worst([by_problem, "WARN" if self.warned else None])
 
 
-def combine(reports: Sequence[Report]) -> Report:
+def combine(reports: Sequence[ReportedResults]) -> ReportedResults:
     """Several reports as one.
 
     Surefire and Gradle write a file for each class, and a class may be skipped or hold no tests of its own. So beside
@@ -71,7 +73,7 @@ def combine(reports: Sequence[Report]) -> Report:
             tally.problems.append(problem)
     if not reports:
         tally.problems.append("there is no report")
-    return tally.report(*(file for report in reports for file in report.files))
+    return tally.results(*(file for report in reports for file in report.files))
 
 
 def plain(text: str, most: int = MESSAGE_LENGTH) -> str:
@@ -106,6 +108,7 @@ class Tally:
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
         self.problems: list[str] = []
+        self.notices: list[str] = []
         self.warned = False
         self._duration_ms: int | None = None
         self._checks: list[_Listed] = []
@@ -133,18 +136,19 @@ class Tally:
         if milliseconds is not None:
             self._duration_ms = (self._duration_ms or 0) + milliseconds
 
-    def include(self, report: Report) -> None:
+    def include(self, report: ReportedResults) -> None:
         """Everything in another report but its problem."""
         self.counts.update(report.counts.model_dump())
         self.warned |= report.warned
+        self.notices += report.notices
         self.spend(report.duration_ms)
         for check in report.checks:
             self._offer(check.name, check.outcome, check.message)
         for finding in report.findings:
             self.find(finding, is_failure=finding.severity not in ("warning", "note"))
 
-    def report(self, *files: ReportFile) -> Report:
-        return Report(
+    def results(self, *files: ReportFile) -> ReportedResults:
+        return ReportedResults(
             files=files,
             checks=tuple(Check(name=name, outcome=outcome, message=message) for name, outcome, message in self._checks),
             counts=Counts(**self.counts),
@@ -152,6 +156,7 @@ class Tally:
             duration_ms=self._duration_ms,
             warned=self.warned and not self.counts["failed"],
             problem=listed(dict.fromkeys(self.problems), most=3) or None,
+            notices=tuple(self.notices),
         )
 
     def _offer(self, name: str, outcome: Outcome, message: str | None) -> None:
