@@ -3,6 +3,7 @@
 Results are counted from the test cases, because declared totals are often wrong.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -81,8 +82,11 @@ class _Element:
 
     def seconds(self) -> float | None:
         stated = self.get("time") if self.tag == "testcase" or self.tag in _SUITES else ""
-        if "." in stated:
-            stated = stated.replace(",", "")  # Surefire groups thousands
+        if re.fullmatch("[1-9][0-9]{0,2},[0-9]{3}", stated):
+            # The comma may mark thousands or decimals, and a sum without this time would be wrong too.
+            return math.nan if self.seconds_inside is None else self.seconds_inside
+        has_decimal_comma = stated.count(",") == 1 and stated.find(",") > stated.rfind(".")
+        stated = re.sub(r"[.\s']" if has_decimal_comma else r"[,\s']", "", stated).replace(",", ".")
         is_number = stated and re.fullmatch(r"[0-9]{1,9}(\.[0-9]*)?([eE]-[0-9]+)?", stated)
         return float(stated) if is_number else self.seconds_inside
 
@@ -129,7 +133,7 @@ class _CaseCounter(ContentHandler, LexicalHandler):
             self._end_outcome(element)
         if self._open:
             self._open[-1].absorb(element)
-        elif (seconds := element.seconds()) is not None:
+        elif (seconds := element.seconds()) is not None and not math.isnan(seconds):
             self._tally.spend(round(seconds * 1000))
 
     def _end_outcome(self, element: _Element) -> None:

@@ -98,6 +98,14 @@ def test_the_duration_is_the_outermost_stated_time(read):
     assert read(suite(PASSING)).duration_ms is None
 
 
+@pytest.mark.parametrize(
+    ("time", "milliseconds"),
+    [("1.325,750", 1_326_250), ("1\u202f325,750", 1_326_250), ("0,250", 750), ("12,5", 13_000), ("1,325", None)],
+)
+def test_a_time_with_a_decimal_comma_is_right_or_unknown(read, time, milliseconds):
+    assert read(suite(f'<testcase name="a" time="{time}"/><testcase name="b" time="0,5"/>')).duration_ms == milliseconds
+
+
 @pytest.mark.parametrize("escape", ["\x1b", "&#x1B;", "&#27;", "#x1B", "&amp;#27;", "&amp;amp#27;"])
 def test_terminal_codes_are_dropped(read, escape):
     report = read(suite(failing(f"{escape}[31mred{escape}[0m\0&#x9b;&#xD83D;")))
