@@ -7,7 +7,7 @@ only describes a result is read leniently (`text`, `integer`), and is null if it
 import json
 import pickle
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain, islice
@@ -15,7 +15,6 @@ from typing import Any, Self
 
 from batonlog.domain import limits
 from batonlog.domain.errors import BadInput
-from batonlog.domain.wording import listed
 from batonlog.formats.reports.reported import plain
 
 _BATCH_BYTES = limits.MIB // 4
@@ -82,10 +81,12 @@ class Node:
                 raise node.wrong("an object")
             yield node
 
-    def word(self, allowed: Collection[str]) -> str | None:
-        if self.value is None or (isinstance(self.value, str) and self.value in allowed):
-            return self.value
-        raise self.wrong(f"one of {listed(allowed)}")
+    @property
+    def word(self) -> str | None:
+        """In lower case. It may be absent."""
+        if not isinstance(self.value, str | None):
+            raise self.wrong("a string")
+        return None if self.value is None else self.value.lower()
 
     @property
     def is_list(self) -> bool:

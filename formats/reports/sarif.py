@@ -9,8 +9,12 @@ from batonlog.domain.results import Finding
 from batonlog.formats.reports.json_tree import Node
 from batonlog.formats.reports.reported import Tally, plain
 
-_LEVELS = ("error", "warning", "note", "none")
-_KINDS = ("fail", "pass", "open", "review", "informational", "notApplicable")
+_LEVELS = {
+    **{level: level for level in ("error", "warning", "note", "none")},
+    **dict.fromkeys(("warn", "medium", "moderate"), "warning"),
+    **dict.fromkeys(("notice", "info", "information", "informational", "hint", "suggestion"), "note"),
+}
+_KINDS = ("fail", "pass", "open", "review", "informational", "notapplicable")
 _NOTIFICATIONS = ("toolExecutionNotifications", "toolConfigurationNotifications")
 
 
@@ -25,6 +29,12 @@ def read(document: Node, tally: Tally, root: Path | None) -> None:
         tally.problems.append("it has no runs")
     for run in document["runs"].members():
         _ToolRun(run, tally, root).read()
+
+
+def _stated_level(owner: Node) -> str | None:
+    """Linters write words of their own. One that is not known to be mild is an error, so that it cannot pass."""
+    word = owner["level"].word
+    return None if word is None else _LEVELS.get(word, "error")
 
 
 class _Catalogue:
@@ -46,13 +56,13 @@ class _Catalogue:
             (number, _identity(self.find(override["descriptor"]), override["descriptor"]["id"].text)): level
             for number, invocation in enumerate(invocations)
             for override in invocation[overrides_key].members()
-            if (level := override["configuration"]["level"].word(_LEVELS))
+            if (level := _stated_level(override["configuration"]))
         }
 
     def level(self, descriptor: Node, name: str | None, invocation: int | None) -> str:
         """For what states no level: the invocation's override, else the default, else warning (3.27.10)."""
         overridden = None if invocation is None else self._overrides.get((invocation, _identity(descriptor, name)))
-        return overridden or descriptor["defaultConfiguration"]["level"].word(_LEVELS) or "warning"
+        return overridden or _stated_level(descriptor["defaultConfiguration"]) or "warning"
 
     def find(self, reference: Node, *, name: str | None = None, index: int | None = None) -> Node:
         """By index if there is one, else by id, of which a result may name a sub-rule (3.27.5)."""
@@ -138,14 +148,14 @@ class _ToolRun:
         return None
 
     def _read_result(self, result: Node) -> None:
-        kind = result["kind"].word(_KINDS) or "fail"
+        kind = result["kind"].word or "fail"
         if result["baselineState"].value == "absent":  # it was in the baseline, and is gone
             return
         rule = self._rules.find(result["rule"], name=result["ruleId"].text, index=result["ruleIndex"].integer)
         rule_id = result["ruleId"].text or result["rule"]["id"].text or rule["id"].text
         location = self._location(result["locations"].at(0))
         name = f"{rule_id or self._tool} at {location}" if location else rule_id or self._tool
-        if kind in ("pass", "notApplicable"):
+        if kind in ("pass", "notapplicable"):
             self._tally.check(name, "passed" if kind == "pass" else "skipped")
             return
         if _is_suppressed(result):
@@ -162,15 +172,16 @@ class _ToolRun:
             self._tally.find(finding, is_failure=level == "error")
 
     def _level(self, result: Node, kind: str, rule: Node, rule_id: str | None) -> str:
-        stated = result["level"].word(_LEVELS)
+        stated = _stated_level(result)
         if kind in ("open", "review"):  # undecided, so a person should look
             return "error" if stated == "error" else "warning"
-        if stated or kind != "fail":
+        if kind == "informational":
             return stated or "none"
         invocation = result["provenance"]["invocationIndex"].integer
         if invocation is None and len(self._invocations) == 1:  # 3.48.6
             invocation = 0
-        return self._rules.level(rule, rule_id, invocation)
+        level = stated or self._rules.level(rule, rule_id, invocation)
+        return level if kind in _KINDS or level == "error" else "warning"
 
     def _location(self, location: Node) -> str | None:
         physical = location["physicalLocation"]

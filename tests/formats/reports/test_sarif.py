@@ -22,6 +22,11 @@ def test_a_clean_run_is_one_passed_check(read):
     assert (report.files[0].format, report.checks) == ("sarif", (Check(name="lint", outcome="passed"),))
 
 
+def test_a_word_outside_the_standard_loses_no_finding(read):
+    report = read(log({"ruleId": "A", "level": "error"}, {"ruleId": "B", "level": "notice"}))
+    assert [(finding.rule, finding.severity) for finding in report.findings] == [("A", "error"), ("B", "note")]
+
+
 def test_an_error_is_a_failed_check_and_a_finding(read):
     place = {"physicalLocation": {"artifactLocation": {"uri": "my%20app.py"}, "region": {"startLine": 4}}}
     report = read(log({"ruleIndex": 1, "message": {"id": "m", "arguments": ["x"]}, "locations": [place]}))
@@ -40,6 +45,12 @@ def test_an_error_is_a_failed_check_and_a_finding(read):
         ({"ruleId": "X"}, "FAIL"),
         ({"ruleId": "X", "ruleIndex": 0}, "FAIL"),
         ({"ruleId": "E1", "level": "note"}, "PASS"),
+        ({"ruleId": "E1", "level": "notice"}, "PASS"),
+        ({"ruleId": "E1", "level": "Warning"}, "WARN"),
+        ({"ruleId": "W1", "level": "fatal"}, "FAIL"),
+        ({"ruleId": "W1", "level": ""}, "FAIL"),
+        ({"ruleId": "E1", "kind": "violation"}, "FAIL"),
+        ({"ruleId": "E1", "kind": "violation", "level": "none"}, "WARN"),
         ({"ruleId": "E1", "kind": "pass"}, "PASS"),
         ({"ruleId": "E1", "kind": "informational"}, "PASS"),
         ({"ruleId": "E1", "kind": "notApplicable"}, "PASS"),
@@ -116,7 +127,7 @@ def test_a_tool_that_did_not_finish_is_a_problem(read, document, problem):
 @pytest.mark.parametrize(
     ("document", "error"),
     [
-        (log({"level": "fatal"}), r"runs\[0\].results\[0\].level must be one of error"),
+        (log({"level": 2}), r"runs\[0\].results\[0\].level must be a string"),
         (log(results={}), "results must be a list"),
         (log() | {"version": "1.0.0"}, "version must be 2.1.0"),
     ],
