@@ -112,7 +112,7 @@ def _read(project: Project, path: str) -> ReportedResults:
 
 def _combined(journal: Journal, reports: Sequence[ReportedResults]) -> ReportedResults:
     found = combine(reports)
-    for warning in found.notices:
+    for warning in found.warnings:
         journal.say(f"Warning: {warning}")
     return found
 

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from batonlog.domain import limits, scoring
 from batonlog.domain.results import Check, Counts, Finding, ReportFile
 from batonlog.domain.values import GateStatus
-from batonlog.domain.wording import listed
+from batonlog.domain.wording import counted, listed
 
 Outcome = Literal["passed", "failed", "skipped"]
 
@@ -37,13 +37,22 @@ class ReportedResults:
     """All of them, or only the failures if all would outgrow an event."""
     counts: Counts
     findings: tuple[Finding, ...]
+    findings_left_out: int
     duration_ms: int | None
     warned: bool
     """Nothing failed, but something deserves a look."""
     problem: str | None
     """Why this can never be PASS, whatever its checks say."""
     notices: tuple[str, ...]
-    """What to tell the user about how the files were read. They have no bearing on the status."""
+    """How the files were read, if the user should know."""
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What to tell the user. It has no bearing on the status."""
+        checks_left_out = sum(number for _, number in self.counts) - len(self.checks)
+        lost = [counted(n, noun) for n, noun in ((checks_left_out, "check"), (self.findings_left_out, "finding")) if n]
+        cut = f"the results outgrow one event, so the log leaves out {' and '.join(lost)}; the counts are complete"
+        return (*self.notices, cut) if lost else self.notices
 
     @property
     def ceiling(self) -> GateStatus | None:
@@ -117,6 +126,7 @@ class Tally:
         self._message_length = MESSAGE_LENGTH
         self._findings: dict[bool, list[Finding]] = {True: [], False: []}
         self._findings_size = {True: 0, False: 0}
+        self._findings_left_out = 0
 
     def check(self, name: str, outcome: Outcome, message: str | None = None) -> None:
         self.counts[outcome] += 1
@@ -127,6 +137,8 @@ class Tally:
         if self._findings_size[is_failure] < _FINDINGS_BYTES:
             self._findings[is_failure].append(finding)
             self._findings_size[is_failure] += len(json.dumps(finding.model_dump()))
+        else:
+            self._findings_left_out += 1
 
     def warn(self, issue: str) -> None:
         self.warned = True
@@ -141,6 +153,7 @@ class Tally:
         self.counts.update(report.counts.model_dump())
         self.warned |= report.warned
         self.notices += report.notices
+        self._findings_left_out += report.findings_left_out
         self.spend(report.duration_ms)
         for check in report.checks:
             self._offer(check.name, check.outcome, check.message)
@@ -153,6 +166,7 @@ class Tally:
             checks=tuple(Check(name=name, outcome=outcome, message=message) for name, outcome, message in self._checks),
             counts=Counts(**self.counts),
             findings=(*self._findings[True], *self._findings[False]),
+            findings_left_out=self._findings_left_out,
             duration_ms=self._duration_ms,
             warned=self.warned and not self.counts["failed"],
             problem=listed(dict.fromkeys(self.problems), most=3) or None,

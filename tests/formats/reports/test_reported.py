@@ -99,8 +99,20 @@ def test_checks_that_outgrow_an_event_keep_every_failure_and_the_counts(read, mo
     both = combine([read(suite(cases)), read(suite(cases))])
     assert both.counts == Counts(passed=1000, failed=200)
     assert [check.name for check in both.checks] == [f"case {number}" for number in range(100)] * 2
+    assert both.warnings == (
+        "the results outgrow one event, so the log leaves out 1,000 checks; the counts are complete",
+    )
     assert both.checks[0].message.startswith("word word")
     assert sum(len(check.model_dump_json()) for check in both.checks) <= 20_000
+
+
+def test_findings_that_are_left_out_are_counted(read, monkeypatch):
+    monkeypatch.setattr(reported, "_FINDINGS_BYTES", 1)
+    both = combine([read(log({}, {}, {})), read(log({}))])
+    assert len(both.findings) == 1
+    assert both.warnings == (
+        "the results outgrow one event, so the log leaves out 3 findings; the counts are complete",
+    )
 
 
 def test_a_message_is_never_cut_inside_a_secret():
