@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from batonlog.formats.planning import layout
+from batonlog.hooks.inbox import post
 from batonlog.hooks.witness import is_importable
 from tests.claude_code import ClaudeCode
 from tests.shell import PROGRAM, git
@@ -248,6 +249,29 @@ def test_neither_prompts_nor_secrets_reach_the_disk(claude, baton, journal):
         assert b"PRIVATE" not in stored(journal)
         assert TOKEN[-12:].encode() not in stored(journal)
         baton("log")
+
+
+def test_a_wide_file_that_holds_a_secret_waits_only_by_name(claude, baton, journal):
+    claude.write(CHECKPOINT, checkpoint("in_progress", notes=TOKEN).encode("utf-16"))
+    assert TOKEN.encode() not in stored(journal).replace(b"\\u0000", b"")
+    (version,) = baton.json("log --run progress --type file.imported")
+    assert "MASKED_GITHUB_TOKEN" in version["data"]["content"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_redaction_reaches_a_file_in_an_event_that_was_set_aside(claude, baton, journal, encoding):
+    baton("task start t")
+    claude.write(CHECKPOINT, '{"agent_id": "002", "notes": "clé-secrète'.encode(encoding))
+    baton("redact --text-from - --reason leaked", stdin="clé-secrète")
+    (message,) = journal.project.inbox.glob("set-aside/*.json")
+    version = json.loads(message.read_bytes())["version"]
+    assert version["content"].encode(version["encoding"]).decode(encoding).endswith('"notes": "MASKED_TEXT')
+
+
+def test_a_version_may_wait_as_text_in_its_own_encoding(baton, journal):
+    version = {"path": CHECKPOINT, "content": "\ufeff" + checkpoint("in_progress"), "encoding": "utf-16-be"}
+    post(str(journal.project.inbox), {"kind": "wrote", "session": "s1", "version": version})
+    assert rows(baton, "select task, status from tasks where run = 'progress'") == [("002", "in_progress")]
 
 
 def test_the_context_fits_its_limit_and_recorded_text_cannot_close_its_tag(claude, baton):
