@@ -121,11 +121,6 @@ class FullLog(Log):
 
         return who.who(self._current(), file, run)
 
-    def paths_ending_in(self, end: str, run: str | None) -> list[str]:
-        from batonlog.app.questions import who
-
-        return who.paths_ending_in(self._current(), end, run)
-
     def query(self, query: str, **limits: Any) -> Answer:
         from batonlog.app.questions import querying
 

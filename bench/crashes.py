@@ -23,7 +23,7 @@ from batonlog.app.checkpoint_files.refreshing import CheckpointFiles
 from batonlog.app.trust import proofs
 from batonlog.cli.main import batonlog
 from batonlog.domain.events import BatchCompleted
-from batonlog.journal.opening import open_store
+from batonlog.journal.journal import open_store
 from batonlog.project.project import Project
 
 WRITERS = 4

@@ -96,7 +96,7 @@ class Call:
         elif empty:
             output.say(empty)
 
-    def show_rows(self, rows: Sequence[Mapping[str, Any]], columns: Sequence[str], *, empty: str) -> None:
+    def show_rows(self, rows: Sequence[Mapping[str, Any]], columns: Sequence[str], *, empty: str = "") -> None:
         """A JSON list, or a table of some of its keys; `empty` is said when there are no rows."""
         if self.as_json:
             output.as_json(rows)

@@ -9,6 +9,7 @@ the header. Both are taken over the bytes as they lie, so nothing is ever serial
 import json
 import os
 from hashlib import sha256
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from pydantic_core import ValidationError, from_json, to_json
@@ -26,6 +27,9 @@ _SALT = b',"salt":"'
 _BODY = b'","body":'
 _COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _OUTCOME = ("gate", "status", "verdict", "score", "evidence")
+
+_HEADER_FIELDS = itemgetter("id", "run", "task", "actor", "origin", "clock", "recorded_at", "occurred_at", "key")
+"""In the order of an `Entry`."""
 
 
 class Flaw(ValueError):
@@ -140,18 +144,4 @@ def decode(position: int, header: dict[str, Any], body: dict[str, Any]) -> Entry
         if all(detail["type"] in ("extra_forbidden", "literal_error") for detail in error.errors()):
             raise Unknown(f"has a field or a value that this batonlog does not know ({explain(error)})") from None
         raise
-    return Entry(
-        position,
-        header["id"],
-        header["run"],
-        header["task"],
-        header["actor"],
-        header["origin"],
-        header["clock"],
-        header["recorded_at"],
-        header["occurred_at"],
-        header["key"],
-        body.get("request"),
-        body.get("source"),
-        event,
-    )
+    return Entry._make((position, *_HEADER_FIELDS(header), body.get("request"), body.get("source"), event))

@@ -1,17 +1,19 @@
-"""Signed notes and the tree heads in them, as c2sp.org/signed-note and c2sp.org/tlog-checkpoint define them.
-
-Text that is not well formed is BadInput. A well-formed note that the key did not sign is Refused.
-"""
+"""Signed notes and tree heads, as c2sp.org/signed-note and c2sp.org/tlog-checkpoint define them, and receipts."""
 
 import base64
 import hashlib
+import json
 import re
 import secrets
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Annotated, Literal, Self
+
+from pydantic import Field
 
 from batonlog.domain.errors import BadInput, Refused
+from batonlog.domain.values import Model
 from batonlog.domain.wording import listed
+from batonlog.store import checks, form, merkle
 from batonlog.store.merkle import HASH_BYTES
 
 _ED25519 = b"\x01"
@@ -205,3 +207,49 @@ def _decode(text: str) -> bytes:
     except ValueError:
         return b""
     return data if _encode(data) == text else b""
+
+
+class Receipt(Model):
+    batonlog_receipt: Literal[1] = 1
+    position: Annotated[int, Field(strict=True)]
+    event: Annotated[str, Field(max_length=checks.LARGEST_STATE)]
+    """The stored bytes, as a string, so that reformatting the receipt cannot change them."""
+    path: tuple[Annotated[str, Field(pattern="^[0-9a-f]{64}$")], ...]
+    seal: str
+
+    @classmethod
+    def read(cls, text: str, *, place: str) -> Self:
+        hint = "`batonlog prove` writes one, and a seal goes to --head"
+        try:
+            stated = json.loads(text)
+        except (ValueError, RecursionError):
+            raise BadInput("is not a receipt, or is cut short", place=place, hint=hint) from None
+        match stated:
+            case {"batonlog_receipt": int(number)} if number > 1:
+                cause = f"the receipt has format {number}, and this batonlog reads format 1"
+                raise BadInput(cause, place=place, hint=form.UPGRADE)
+        try:
+            return cls.parse(stated)
+        except BadInput as error:
+            raise BadInput(f"is not a receipt ({error.cause})", place=place, hint=hint) from None
+
+    def check(self, checkpoint: TreeHead, *, place: str) -> checks.Checked:
+        """The event, if it is at its position in the tree. Raises Refused."""
+        try:
+            checked = checks.check(self.event.encode())
+        except form.Unknown as unknown:
+            raise BadInput(f"the event {unknown}", place=place, hint=form.UPGRADE) from None
+        except form.Flaw as flaw:
+            raise Refused(f"the event at position {self.position} {flaw}", place=place) from None
+        if not merkle.verify_inclusion(
+            leaf=merkle.leaf_hash(checked.parts.header),
+            index=self.position - 1,
+            size=checkpoint.size,
+            proof=[bytes.fromhex(node) for node in self.path],
+            root=checkpoint.root,
+        ):
+            raise Refused(f"this event is not at position {self.position} of the log that was signed", place=place)
+        return checked
+
+    def __str__(self) -> str:
+        return self.model_dump_json(indent=2) + "\n"

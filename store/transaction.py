@@ -91,22 +91,8 @@ class Transaction:
         recorded_at = times.from_microseconds(now)
         occurred_at = fact.occurred_at or (None if source else recorded_at)
         clock = max(now, self._clock + 1)
-        event_id = os.urandom(16).hex()
-        entry = Entry(
-            self.position + 1,
-            event_id,
-            run,
-            fact.task,
-            actor,
-            self._origin,
-            clock,
-            recorded_at,
-            occurred_at,
-            key,
-            request,
-            source,
-            event,
-        )
+        whose, when = (run, fact.task, actor, self._origin), (clock, recorded_at, occurred_at)
+        entry = Entry(self.position + 1, os.urandom(16).hex(), *whose, *when, key, request, source, event)
         self._insert(form.encode(entry, data), run, event.type, clock, key)
         self._states.apply(entry)
         self.touched.setdefault(run, set()).add(fact.task)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from batonlog.journal.opening import open_store
+from batonlog.journal.journal import open_store
 from batonlog.project.project import Project
 from tests.shell import PROGRAM
 

@@ -11,8 +11,7 @@ from batonlog.app.checkpoint_files.wanted import Wanted
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import FileImported
 from batonlog.domain.history import History
-from batonlog.projections.checkpoints import is_our_rendering
-from batonlog.projections.checkpoints.files import REPORT, File, FileSubject, possible_paths
+from batonlog.projections.checkpoints.files import REPORT, File, FileSubject, is_our_rendering, possible_paths
 from batonlog.projections.checkpoints.places import COMPLIANCE_PATH, CORRUPT_BACKUP_PATH, folder_at
 from batonlog.store.store import Store
 

@@ -18,7 +18,8 @@ from batonlog.domain.events import ConflictRecorded, Fact, FilesChanged, TaskDec
 from batonlog.domain.paths import in_main_tree
 from batonlog.domain.state import Task, is_foreign
 from batonlog.project.locating import trees_of
-from batonlog.projections.checkpoints import is_our_rendering, places
+from batonlog.projections.checkpoints import places
+from batonlog.projections.checkpoints.files import is_our_rendering
 from batonlog.projections.checkpoints.places import PROGRESS, QA
 from batonlog.projections.import_outcome import FileOutcome
 

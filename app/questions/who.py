@@ -9,6 +9,7 @@ from batonlog.domain.events import FilesChanged
 from batonlog.domain.history import History
 from batonlog.domain.paths import is_absolute
 from batonlog.domain.values import Change
+from batonlog.domain.wording import listed
 from batonlog.journal import histories
 from batonlog.journal.journal import Journal
 from batonlog.project import git
@@ -26,10 +27,15 @@ def who(journal: Journal, file: str, run: str | None = None) -> list[Touch]:
     for history in _histories(journal, run, posixpath.basename(named)):
         for name, so_far in found.items():
             so_far.extend(touches(history, name))
+    if not (found[named] or found[file]):
+        paths = listed(_paths_ending_in(journal, file, run))
+        journal.say(
+            f"No recorded path is {file}. Give the whole path: {paths}." if paths else f"No task has changed {file}."
+        )
     return [touch._replace(commits=_commits_changing(journal.project, touch)) for touch in found[named] or found[file]]
 
 
-def paths_ending_in(journal: Journal, end: str, run: str | None = None) -> list[str]:
+def _paths_ending_in(journal: Journal, end: str, run: str | None = None) -> list[str]:
     """The recorded paths that may be meant by a name which is not a whole path."""
     paths = (touch.path for each in _histories(journal, run, posixpath.basename(end)) for touch in touches(each, "."))
     return sorted({path for path in paths if path.endswith(f"/{end}")})
@@ -52,8 +58,8 @@ def _commits_changing(project: Project, touch: Touch) -> tuple[str, ...]:
     if not (touch.commits and project.in_git) or is_absolute(touch.path):
         return touch.commits
     options = ("--no-walk", "--end-of-options", *touch.commits)
-    listed = git.git(project.worktree, "--literal-pathspecs", "rev-list", *options, "--", touch.path, env=git.OFFLINE)
-    if listed is None:
+    answer = git.git(project.worktree, "--literal-pathspecs", "rev-list", *options, "--", touch.path, env=git.OFFLINE)
+    if answer is None:
         return touch.commits
-    changing = listed.decode().split()
+    changing = answer.decode().split()
     return tuple(commit for commit in touch.commits if any(sha.startswith(commit.lower()) for sha in changing))

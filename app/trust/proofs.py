@@ -21,8 +21,7 @@ from batonlog.project.project import Project
 from batonlog.store import form, merkle, verification
 from batonlog.store.checks import Header
 from batonlog.store.reader import Reader
-from batonlog.store.receipt import Receipt
-from batonlog.store.signed_note import Note, TreeHead, VerifierKey
+from batonlog.store.signed_note import Note, Receipt, TreeHead, VerifierKey
 from batonlog.store.verification import Problem, Verification
 
 _ANY_MASK = "MASKED_"

@@ -44,26 +44,18 @@ def cleanup(
     if not journal.exists:
         return []
     now = now or datetime.now(UTC)
-
-    def due(states: States | Transaction) -> list[Expiry]:
+    with journal.store.reading() if dry_run else journal.writing() as states:
         shown = places.shown_runs(states.catalog)
         only = addressing.named_run(states.catalog, run) if run else None
-        return [
-            Expiry(each.run.id, each.task.id, each.task.profile, _file_shown(each.run, each.task, shown))
+        due = [
+            (each, Expiry(each.run.id, each.task.id, each.task.profile, _file_shown(each.run, each.task, shown)))
             for each in _checkpoints(journal, states)
             if only in (None, each.run.id) and (each.is_finished or unfinished) and not each.task.expired
             if _age(each.task, now) >= (each.retention if older_than is None else older_than)
         ]
-
-    if dry_run:
-        with journal.store.reading() as states:
-            return due(states)
-    with journal.writing() as transaction:
-        expiries = []
-        for expiry in due(transaction):
-            state = transaction.run(expiry.run)
-            if expire(journal, transaction, state, state.tasks[expiry.task], "cleanup", key):
-                expiries.append(expiry)
+        if not isinstance(states, Transaction):
+            return [expiry for _, expiry in due]
+        expiries = [expiry for each, expiry in due if expire(journal, states, each.run, each.task, "cleanup", key)]
     for file in (expiry.path for expiry in expiries if expiry.path):
         if (journal.project.root / file).exists():
             journal.say(f"Left {file}, which the log could not bring back as it is")

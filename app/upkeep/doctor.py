@@ -10,11 +10,10 @@ from typing import Literal, NamedTuple
 from batonlog.app.checkpoint_files import manifest
 from batonlog.app.checkpoint_files.refreshing import CheckpointFiles
 from batonlog.app.sessions.draining import problems
-from batonlog.app.trust import proofs, scrubbing
+from batonlog.app.trust import proofs
 from batonlog.domain.errors import StoreError
 from batonlog.domain.wording import counted, how_to_install, listed
-from batonlog.journal import opening
-from batonlog.journal.journal import Journal
+from batonlog.journal.journal import Journal, lock_timeout
 from batonlog.project.project import Project
 from batonlog.store.backend import Busy
 from batonlog.store.form import FORMAT
@@ -88,7 +87,7 @@ def _without_store(project: Project) -> list[Diagnosis]:
 
 def _writing(journal: Journal) -> list[Diagnosis]:
     try:
-        journal.store.try_writing(min(_LOCK_PATIENCE, opening.lock_timeout()))
+        journal.store.try_writing(min(_LOCK_PATIENCE, lock_timeout()))
     except Busy as busy:
         return [_failed("lock", busy), Diagnosis("writable", "skipped", "until the lock is free")]
     except StoreError as error:
@@ -118,7 +117,7 @@ def _log(journal: Journal) -> Diagnosis:
 
 
 def _redaction(journal: Journal) -> Diagnosis:
-    if scrubbing.is_due(journal):
+    if not journal.store.is_scrubbed():
         message = "one was interrupted, so the erased text may still be on disk"
         return Diagnosis("redaction", "problem", message, "run the same `batonlog redact` or `batonlog import` again")
     return Diagnosis("redaction", "ok", "none is unfinished")

@@ -187,17 +187,12 @@ class SavedPlans:
             is_old = not age or plan_progress.is_older(plan.task, age, now)
             return is_old and not plan.task.expired and (unfinished or plan.is_over)
 
-        if dry_run:
-            with self._journal.store.reading() as states:
-                return {plan.name: len(plan.handoffs) for plan in self._found(states) if is_due(plan)}
-        with self._journal.writing() as transaction:
-            due = list(filter(is_due, self._found(transaction)))
-            expired = [
-                plan
-                for plan in due
-                if expire(self._journal, transaction, plan.run, plan.task, "checkpoint cleanup", key)
-            ]
-            return {plan.name: len(plan.handoffs) for plan in expired}
+        with self._journal.store.reading() if dry_run else self._journal.writing() as states:
+            due = list(filter(is_due, self._found(states)))
+            if isinstance(states, Transaction):
+                reason = "checkpoint cleanup"
+                due = [plan for plan in due if expire(self._journal, states, plan.run, plan.task, reason, key)]
+            return {plan.name: len(plan.handoffs) for plan in due}
 
     def _as_they_were(self, choose: Callable[[SavedPlan], list[Entry[HandoffRecorded]]]) -> list[Checkpoint]:
         if not self._journal.exists:

@@ -8,7 +8,6 @@ from batonlog.cli import output
 from batonlog.cli.calls import ONLY_RUN, Call, example, takes
 from batonlog.domain import times
 from batonlog.domain.errors import BadInput
-from batonlog.domain.wording import listed
 from batonlog.projections.search.ranking import SearchResult
 
 _COLUMNS = ("run", "task", "attempt", "change", "time", "commit")
@@ -21,17 +20,13 @@ def who_command(call: Call, file: str) -> None:
     """Show who changed a file or folder, in every run."""
     touches = call.log.who(file, call.run)
     rows = [touch._asdict() for touch in touches]
-    if not touches and (paths := call.log.paths_ending_in(file, call.run)):
+    if call.as_json or not touches:
         call.show(rows, "")
-        output.say(f"No recorded path is {file}. Give the whole path: {listed(paths)}.")
-        return
-    if call.as_json:
-        output.as_json(rows)
         return
     for row, touch in zip(rows, touches, strict=True):
         row.update(time=touch.occurred_at, commit=" ".join(commit[:10] for commit in touch.commits))
     is_one_file = {touch.path for touch in touches} == {call.project.name_of(file)}
-    call.show_rows(rows, _COLUMNS if is_one_file else (*_COLUMNS, "path"), empty=f"No task has changed {file}.")
+    call.show_rows(rows, _COLUMNS if is_one_file else (*_COLUMNS, "path"))
 
 
 @click.command(

@@ -2,17 +2,8 @@
 
 from collections.abc import Iterator
 
+from batonlog.domain import events as e
 from batonlog.domain.errors import BadInput
-from batonlog.domain.events import (
-    ConflictRecorded,
-    Event,
-    Fact,
-    FilesChanged,
-    GateEvaluated,
-    HandoffRecorded,
-    MetricsRecorded,
-    TaskDeclared,
-)
 from batonlog.domain.results import Check
 from batonlog.formats.checkpoints.fields import CheckpointContent, Fields
 from batonlog.formats.checkpoints.recognition import progress_name
@@ -25,8 +16,10 @@ def read(path: str, fields: Fields) -> CheckpointContent:
         raise BadInput("agent_id: names no agent", place=path, hint='add one, such as "agent_id": "002"')
     fields.expect("agent_id", "agent_name", "phase", "status", "timestamp")
     phase = fields.phase(otherwise=named.phase)
-    declared = TaskDeclared(phase=phase, agent=fields.text("agent_name"), profile="agent", settings={"agent_id": task})
-    facts = [Fact(event, task) for event in (declared, *_work(fields), *_conflicts(fields, task))]
+    declared = e.TaskDeclared(
+        phase=phase, agent=fields.text("agent_name"), profile="agent", settings={"agent_id": task}
+    )
+    facts = [e.Fact(event, task) for event in (declared, *_work(fields), *_conflicts(fields, task))]
     return CheckpointContent(phase, task, (*facts, *fields.closing_facts(task, fields.task_status())))
 
 
@@ -37,20 +30,20 @@ def _agent_id(fields: Fields, key: str, value: object) -> str | None:
     return fields.as_name(key, value)
 
 
-def _work(fields: Fields) -> Iterator[Event]:
+def _work(fields: Fields) -> Iterator[e.Event]:
     passed, failed = fields.texts("tests_passed"), fields.texts("tests_failed")
     if passed or failed:
         checks = [Check(name=name, outcome="passed") for name in passed]
         checks += [Check(name=name, outcome="failed") for name in failed]
-        yield GateEvaluated(gate="tests", status="FAIL" if failed else "PASS", checks=tuple(checks))
+        yield e.GateEvaluated(gate="tests", status="FAIL" if failed else "PASS", checks=tuple(checks))
     if metrics := fields.table("metrics").numbers():
-        yield MetricsRecorded(metrics=metrics)
+        yield e.MetricsRecorded(metrics=metrics)
     created, modified, deleted = (fields.texts(f"files_{change}") for change in ("created", "modified", "deleted"))
     if created or modified or deleted:
-        yield FilesChanged(created=created, modified=modified, deleted=deleted)
+        yield e.FilesChanged(created=created, modified=modified, deleted=deleted)
     notes, next_steps = _notes(fields), fields.texts("next_steps")
     if notes or next_steps:
-        yield HandoffRecorded(notes=notes, next_steps=next_steps)
+        yield e.HandoffRecorded(notes=notes, next_steps=next_steps)
 
 
 def _notes(fields: Fields) -> str | None:
@@ -60,7 +53,7 @@ def _notes(fields: Fields) -> str | None:
     return "\n".join(fields.texts("handoff_notes")) or None
 
 
-def _conflicts(fields: Fields, task: str) -> Iterator[ConflictRecorded]:
+def _conflicts(fields: Fields, task: str) -> Iterator[e.ConflictRecorded]:
     for place, member in fields.members("conflicts"):
         conflict = fields.inner(place, member)
         if isinstance(member, dict):
@@ -68,7 +61,7 @@ def _conflicts(fields: Fields, task: str) -> Iterator[ConflictRecorded]:
         if file := conflict.text("file"):
             others = [_agent_id(conflict, *other) for other in conflict.members("conflicting_agents")]
             tasks = tuple(dict.fromkeys(filter(None, [task, *others])))
-            yield ConflictRecorded(file=file, tasks=tasks, resolution=conflict.text("resolution_strategy"))
+            yield e.ConflictRecorded(file=file, tasks=tasks, resolution=conflict.text("resolution_strategy"))
 
 
 def read_consolidation(path: str, fields: Fields) -> CheckpointContent:

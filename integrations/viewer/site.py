@@ -10,20 +10,8 @@ from batonlog.api.full_log import FullLog
 from batonlog.domain.errors import BadInput, BatonlogError, StoreError
 from batonlog.projections.describing import Logged, describe
 from batonlog.projections.diff import KINDS, Diff, Outcome, in_brief
-from batonlog.projections.report import html, phrases
-from batonlog.projections.report.blocks import (
-    Cells,
-    Line,
-    Point,
-    Points,
-    Section,
-    Span,
-    badge,
-    code,
-    details,
-    line,
-    table,
-)
+from batonlog.projections.report import blocks, html, phrases
+from batonlog.projections.report.blocks import Cells, Section, badge, code, line, table
 from batonlog.projections.search.ranking import SearchResult
 from batonlog.projections.status import RunSummary
 
@@ -161,14 +149,16 @@ def latest_events(log: Sequence[Logged]) -> Section:
 
 def results(found: Sequence[SearchResult]) -> Section:
     points = (
-        Point(
+        blocks.Point(
             line(phrases.name(result.task), result.title or (result.phase and f"Phase {result.phase}")),
             origin=line("in run", _link(result.run), code(result.source)),
-            details=() if result.kind in ("title", "id") else details((result.kind.capitalize(), result.snippet)),
+            details=()
+            if result.kind in ("title", "id")
+            else blocks.details((result.kind.capitalize(), result.snippet)),
         )
         for result in found
     )
-    return Section("Results", Points(tuple(points)), most=len(found))
+    return Section("Results", blocks.Points(tuple(points)), most=len(found))
 
 
 def changes(diff: Diff) -> list[Section]:
@@ -188,9 +178,9 @@ def changes(diff: Diff) -> list[Section]:
     return [*map(of_kind, KINDS), Section("Policy", table(policy), most=25)]
 
 
-def _outcome(outcome: Outcome | None) -> Line:
+def _outcome(outcome: Outcome | None) -> blocks.Line:
     return line(badge(outcome.status), outcome.score) if outcome else ()
 
 
-def _link(run: str) -> Span:
-    return Span(run, link=f"/run?{urlencode({'id': run})}")
+def _link(run: str) -> blocks.Span:
+    return blocks.Span(run, link=f"/run?{urlencode({'id': run})}")

@@ -2,8 +2,4 @@
 
 from pathlib import Path
 
-from batonlog.projections.checkpoints.authorship import is_our_rendering
-
-__all__ = ["CONSOLIDATION_SCHEMA", "is_our_rendering"]
-
 CONSOLIDATION_SCHEMA = Path(__file__).with_name("consolidation.schema.json")

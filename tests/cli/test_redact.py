@@ -154,7 +154,7 @@ def test_running_it_again_finishes_an_interrupted_scrub(baton, journal, monkeypa
         raise StoreError("the power went")
 
     with monkeypatch.context() as patch:
-        patch.setattr("batonlog.app.trust.scrubbing.scrub", fail)
+        patch.setattr("batonlog.app.trust.redacting.scrub", fail)
         redact(baton, exits=3)
     assert holders(journal, SECRET)
     head = journal.store.head()

@@ -14,7 +14,7 @@ import pytest
 
 from batonlog.app.questions import searching
 from batonlog.projections.search import embedding as models
-from batonlog.projections.search import keywords
+from batonlog.projections.search import ranking
 from tests.shared import CORPUS, needs_shared
 from tests.shell import PROGRAM
 
@@ -107,7 +107,7 @@ def test_a_word_is_found_however_its_accents_are_written(baton):
 
 
 def test_a_sqlite_without_fts5_still_finds_words(baton, work, monkeypatch):
-    monkeypatch.setattr(keywords, "_INDEX", keywords._INDEX.replace("fts5", "absent"))
+    monkeypatch.setattr("batonlog.projections.search.ranking._INDEX", ranking._INDEX.replace("fts5", "absent"))
     assert tasks(baton, "upload refresh token") == ["auth", "images"]
     assert tasks(baton, "poetry") == []
 

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from batonlog.app.questions import querying
-from batonlog.projections.analytics import vetting
 
 VALUES = {
     "1.50::decimal(4, 2)": 1.5,
@@ -118,7 +117,9 @@ def test_sql_in_a_string_is_not_planned(baton):
 
 
 def test_no_query_is_run_by_a_duckdb_whose_syntax_tree_is_unknown(baton, monkeypatch):
-    monkeypatch.setattr(vetting, "_KNOWN_QUERY", "SELECT 'a tree with no table function in it'")
+    monkeypatch.setattr(
+        "batonlog.projections.analytics.sandbox._KNOWN_QUERY", "SELECT 'a tree with no table function in it'"
+    )
     assert "cannot be checked with DuckDB" in baton.error("sql", "select 1", exits=3)
 
 

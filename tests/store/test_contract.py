@@ -11,7 +11,7 @@ import pytest
 from batonlog import Log
 from batonlog.domain.errors import StoreError
 from batonlog.domain.events import Fact, NoteRecorded
-from batonlog.journal.opening import open_store
+from batonlog.journal.journal import open_store
 from batonlog.project.project import Project
 from batonlog.store.backend import Busy
 from tests.faults import lock_held

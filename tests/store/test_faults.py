@@ -117,7 +117,7 @@ def test_a_read_only_store_can_be_read_whole_and_says_how_to_move(left_behind, b
 def test_a_reader_without_locks_sees_what_is_written_later(baton):
     baton("note one")
     script = (
-        "from batonlog.journal.opening import open_store; from batonlog.project.project import Project\n"
+        "from batonlog.journal.journal import open_store; from batonlog.project.project import Project\n"
         "store = open_store(Project.find(), create=False, say=print)\n"
         "print(store.head().position, flush=True); input(); print(store.head().position)"
     )

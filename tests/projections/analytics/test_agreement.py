@@ -85,7 +85,7 @@ def folded(history):
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_incremental_views_agree_with_new_ones_and_with_the_fold(journal, folder, monkeypatch, seed):
-    monkeypatch.setattr("batonlog.projections.analytics.segments.MOST_SMALL_SEGMENTS", 3)
+    monkeypatch.setattr("batonlog.projections.analytics.catching_up.MOST_SMALL_SEGMENTS", 3)
     dice = random.Random(seed)
     for run in ("r1", "r2"):
         writing.execute(journal, Target(run), c.StartRun(e.RunStarted()))

@@ -121,7 +121,7 @@ def test_erased_text_stays_in_no_segment(journal, rows, folder):
 
 
 def test_compaction_bounds_the_segments_and_spares_a_running_query(journal, rows, folder, monkeypatch):
-    monkeypatch.setattr("batonlog.projections.analytics.segments.MOST_SMALL_SEGMENTS", 2)
+    monkeypatch.setattr("batonlog.projections.analytics.catching_up.MOST_SMALL_SEGMENTS", 2)
     note(journal, "0")
 
     def slow_query(views):
@@ -150,7 +150,7 @@ def test_many_changes_at_once_are_caught_up_in_chunks(journal, rows, monkeypatch
 
 
 def test_queries_in_many_threads_and_processes_each_see_a_whole_log(journal, rows, monkeypatch):
-    monkeypatch.setattr("batonlog.projections.analytics.segments.MOST_SMALL_SEGMENTS", 2)
+    monkeypatch.setattr("batonlog.projections.analytics.catching_up.MOST_SMALL_SEGMENTS", 2)
     query = "select count(*) = max(position) and count(*) = (select count(*) from events) as whole from notes, tasks"
     note(journal, "first")
     others = [subprocess.Popen([*PROGRAM, "sql", query], stdout=subprocess.PIPE, text=True) for _ in range(2)]

@@ -1,6 +1,6 @@
 import json
 
-from batonlog.projections.checkpoints import is_our_rendering
+from batonlog.projections.checkpoints.files import is_our_rendering
 from tests.checkpoint_files import COMPLIANCE, derived, write
 from tests.formats.checkpoint_samples import IN_PROGRESS
 
