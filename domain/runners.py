@@ -18,7 +18,7 @@ _AMOUNT = rf"(?i)(\d{{1,15}}) ({_ANY_WORD}|tests?\b)|\b({_ANY_WORD})(?:[:=] *| )
 """Either `3 passed` or `Passed: 3`."""
 
 _TERMINAL_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\(B)"
-_GO_JSON = r'(?m)^\{"(?:Time|Action|ImportPath)":(?:.*?"Output":"(.*)\\n".*|.*)\n'
+_GO_JSON = r'(?m)^\{"(?:Time|Action|ImportPath)":(?:.*?"Output":"((?:[^"\\\n]|\\.)*))?.*\n'
 _TASK_PREFIX = r"\[[a-z][\w:.-]*\] |[@\w./-]+[: ](?:test|lint|type|check|e2e|build)[\w:-]*:(?: |$)|[\w.-]+-\d+ +\| "
 """What mise, Turborepo, pnpm, Bun and Compose put before each line of tasks that run side by side."""
 _PRINTED_BY_A_GO_TEST = r"\n=== RUN .*(?:\n(?!=== |--- PASS).*)+(?=\n--- PASS)"
@@ -285,7 +285,7 @@ def plain_text(output: str) -> str:
     text = re.sub(_TERMINAL_CODE, "", output) if "\x1b" in output else output
     text = "\n".join(["", *(line.rstrip().rpartition("\r")[2] for line in text.split("\n")), ""])
     if '"Action":' in text:
-        return re.sub(_GO_JSON, lambda found: found[1].replace("\\t", "\t") + "\n" if found[1] else "", text)
+        return re.sub(_GO_JSON, lambda found: (found[1] or "").replace("\\t", "\t").replace("\\n", "\n"), text)
     return text
 
 
@@ -356,7 +356,7 @@ def _lines(pattern: str, text: str) -> list[re.Match[str]]:
 
 def _counted(summary: str) -> dict[str, int]:
     amounts: dict[str, int] = {}
-    without_names = re.sub(r".* \u203a .*", "", summary)  # Playwright lists tests among its counts.
+    without_names = re.sub(r"\n.* \u203a .*", "", summary)  # Playwright lists tests among its counts.
     for before, word, label, after in re.findall(_AMOUNT, f"{without_names}\n"):
         meaning = _MEANINGS.get((word or label).lower(), "total")
         amounts[meaning] = amounts.get(meaning, 0) + int(before or after)

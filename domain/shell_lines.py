@@ -63,7 +63,7 @@ class _Parser:
         self._stops_on_error = self._has_pipefail = self._may_have_left = False
 
     def script(self, text: str, outer: ShellCommand) -> list[ShellCommand]:
-        text = re.sub(_HEREDOC, r"\2", text) if "<<" in text else text
+        text = re.sub(_HEREDOC, r"\2", f"{text}\n") if "<<" in text else text
         tokens = [token for token in re.findall(_TOKEN, text.replace("\\\n", " ")) if not token.startswith("#")]
         if any(token in ("'", '"') or ("`" in token and not {"'", '"'} & set(token)) for token in tokens):
             self._may_have_left = True

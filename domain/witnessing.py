@@ -18,11 +18,14 @@ if TYPE_CHECKING:
     End = Literal["start", "end"]
 
 _GATES = ("tests", "lint", "types", "format")
+_BUILDING = r"(?i)^(?:build|compile|package)(?!.*test)"
+"""A gate of such a name is not meant to run tests."""
+_UNKNOWN = ["?"]
 _MOST_NAMES = 200
 _LONGEST_NAME = 500
 _FOLDER_CHANGES = ("cd", "pushd", "Set-Location", "Push-Location")
 _PREPARATIONS = (*_FOLDER_CHANGES, "source", ".", "export", "unset", "set", "echo", "printf", "true", ":")
-_PASS_THROUGH = ("cat", "tee")
+_DISPLAYS = ("head", "tail", "cat", "tee")
 _SHOW_FILES = ("cat", "head", "tail", "sed", "grep", "rg", "gh")
 _NEVER_STARTED = (
     r"(?im)^(?:(?:(?:\S*/)?(?:ba|da|z)?sh|\(eval\)):.*(?:cd:|not found|no such file|permission denied).*"
@@ -83,8 +86,10 @@ def outcomes_of(
     if any(c.words[0] not in ("git", *_PREPARATIONS) and not c.is_filter for c in commands):
         # What a commit's hooks print cannot be told from the output of another program.
         steps = [(command, found) for command, found in steps if found.words[0] != "git"]
-    if gate and not steps:
-        steps = [_as_one_step(commands)]
+    if gate and re.search(_BUILDING, gate):
+        steps = [_as_one_step(commands, gate)]
+    elif gate and not steps:
+        steps = [_as_one_step(commands, ANY)]
     if not steps:
         return []
     ending = _Ending(commands, steps, output, exit_status, lacks)
@@ -95,15 +100,18 @@ def outcomes_of(
     return [*(ending.outcome(name) for name in named if name != ANY), *(o for o in unnamed if o.status != "WARN")]
 
 
-def _as_one_step(commands: list[ShellCommand]) -> tuple[ShellCommand, GateCommand]:
-    """An unknown command has its status hidden only by something that checks nothing, as `| tail` and `|| true` do."""
-    last = commands[-1].words if commands else ["true"]
-    is_idle = last[0] in (*_PREPARATIONS, "head", "tail", *_PASS_THROUGH) or last == ["exit", "0"]
-    working = [command for command in commands[:-1] if command.words[0] not in _PREPARATIONS and not command.is_filter]
-    whole = ShellCommand([""], shows_status=True, filters=[], repeats=False)
-    if working and (is_idle or commands[-1].is_filter):
-        whole.filters, whole.shows_status = working[-1].filters, working[-1].shows_status or not is_idle
-    return whole, GateCommand([""], [ANY])
+def _as_one_step(commands: list[ShellCommand], gate: str) -> tuple[ShellCommand, GateCommand]:
+    """Which of unknown commands is the check cannot be told, so only the likes of `| tail` and `|| true` hide it."""
+    whole = ShellCommand(_UNKNOWN, shows_status=True, filters=[], repeats=False)
+    if working := [each for each in commands[:-1] if each.words[0] not in _PREPARATIONS and not each.is_filter]:
+        last = commands[-1]
+        is_display = last.is_filter and last.words[0] in _DISPLAYS
+        is_excuse = last.words in (["true"], [":"], ["exit", "0"]) or (
+            last.words[0] == "echo" and not last.shows_status
+        )
+        whole.filters = working[-1].filters
+        whole.shows_status = working[-1].shows_status or not (is_display or is_excuse)
+    return whole, GateCommand(_UNKNOWN, [gate])
 
 
 def _as_one_outcome(gate: str, outcomes: list[GateOutcome], exit_status: int | None) -> GateOutcome:
@@ -125,9 +133,9 @@ class _GateStep:
 
         self.command, self.gates, self.checks_nothing = command, found.gates, found.checks_nothing
         self.shows_status = command.shows_status and not found.hides_status
-        self.runner = next((runner for runner in RUNNERS if begins_with(found.words, runner.programs or "-")), None)
+        self.runner = next((row for row in RUNNERS if row.programs and begins_with(found.words, row.programs)), None)
         """None for a launcher, which may start any."""
-        self.sieves = [words for words in command.filters if not begins_with(words, "head,tail,cat,tee")]
+        self.sieves = [words for words in command.filters if not words or words[0] not in _DISPLAYS]
         # Agents' tools trim the blank lines around an output, which a sieve seldom leaves.
         length = output.strip().count("\n") + (1 if self.sieves else 3)
         cuts = [words[0] for words in command.filters if words[:1] in (["head"], ["tail"]) and _cuts(words, length)]
@@ -156,15 +164,15 @@ class _Ending:
         from batonlog.domain.runners import plain_text
 
         text = plain_text(output)
+        commands = [] if steps[0][0].words is _UNKNOWN else commands
         for command in commands:  # What the line itself prints is no runner's word.
-            if command.words[0] in ("echo", "printf") and not command.is_filter and steps[0][0].words != [""]:
+            if command.words[0] in ("echo", "printf"):
                 text = text.replace("\n" + command.words[-1].removesuffix("\\n") + "\n", "\n\n")
         if "truncated" in text and (marks := list(re.finditer(_SHORTENED, text))):
             lacks = lacks or ("start" if text[marks[-1].end() :].strip() else "end")
         self._text, self._status = text, exit_status
         self._steps = [_GateStep(command, found, output, lacks) for command, found in steps]
-        others = [c for c in commands if c.words[0] not in _PREPARATIONS and all(c is not step for step, _ in steps)]
-        self._others = [] if steps[0][0].words == [""] else others
+        self._others = [c for c in commands if c.words[0] not in _PREPARATIONS and c not in dict(steps)]
         self._shows_files = any(c.words[0] in _SHOW_FILES and not (c.is_filter or c.file) for c in self._others)
 
     def outcome(self, gate: str, *, among: str | None = None) -> GateOutcome:
@@ -213,7 +221,7 @@ class _Ending:
         exited = f"the command exited {self._status}"
         if any(summary.has_failed for summary in summaries):
             return "FAIL", exited if is_mine else "its output shows a failure"
-        if self._ran_nothing(gate, steps, summaries):
+        if gate in (*_GATES, ANY) and self._ran_nothing(gate, steps, summaries):
             return "WARN", _NO_TESTS if gate in ("tests", ANY) else "no file was checked"
         if self._status and re.search(_NEVER_STARTED, self._text[-1000:]):
             return "WARN", "the command could not start"

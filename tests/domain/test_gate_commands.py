@@ -135,8 +135,8 @@ def test_the_shells_own_complaint_is_told_from_a_programs_failure(output, is_the
     ("line", "status"),
     [
         *((line, "PASS") for line in ("./smoke", "echo a; echo b", "git diff | grep -q x", "set -e; ./a; echo done")),
-        *((line, "PASS") for line in ("ruff check && tsc", "pytest --version && pytest", "tox -e docs", "./a; ./b")),
-        *((line, "WARN") for line in ("./smoke | tail", "./smoke || true", "./smoke; exit 0", "./smoke; echo done")),
+        *((line, "PASS") for line in ("ruff check && tsc", "pytest --version && pytest", "tox -e docs", "./a; echo")),
+        *((line, "WARN") for line in ("./smoke | tail", "./smoke || true", "./smoke; exit 0", "./smoke || echo no")),
         *((line, "WARN") for line in ("pytest --co", "ruff check && pytest --co", "tsc | grep -v x", "mvn test -fn")),
     ],
 )

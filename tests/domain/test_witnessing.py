@@ -221,3 +221,8 @@ def test_no_line_passes_on_a_failing_summary_or_is_too_odd_to_read(line, status)
     outcomes = outcomes_of(line, printed("pytest-fail"), status, gate="g")
     assert len(outcomes) == 1
     assert outcomes[0].status != "PASS" or (status == 0 and {">", "tail"} & set(line.split()))
+
+
+def test_a_build_need_not_run_tests():
+    line, output, _ = SAMPLES["maven-none"]
+    assert [seen(f"{line} -DskipTests", output, gate=gate)[0] for gate in ("build", "unit")] == ["PASS", "WARN"]
