@@ -108,7 +108,7 @@ RUNNERS = (
         counts=r" *Tests  \d+ [a-z][a-z\d |]* \(\d+\)$",
         fault=r" *Test Files  \d+ failed| *Errors  \d+ errors?$|ERROR: Coverage for ",
         fault_is_last=True,
-        names=r" ?FAIL  (\S.*?)(?: \[ .* \])?$",
+        names=r" ?FAIL  (\S.*?)(?: \[ [^\[\]]* \])?$",
     ),
     Runner(
         "bun test",
