@@ -50,7 +50,7 @@ class ShellCommand:
 
 
 def commands_in(line: str) -> list[ShellCommand]:
-    commands = _Parser().script(line, ShellCommand([], shows_status=True, filters=[], repeats=False))
+    commands = _LineReader().script(line, ShellCommand([], shows_status=True, filters=[], repeats=False))
     for index, command in enumerate(commands):
         later = commands[index + 1 :] if command.file not in (None, "/dev/null") else []
         if reader := next((other for other in later if command.file in other.words), None):
@@ -58,7 +58,7 @@ def commands_in(line: str) -> list[ShellCommand]:
     return commands
 
 
-class _Parser:
+class _LineReader:
     def __init__(self) -> None:
         self._stops_on_error = self._has_pipefail = self._may_have_left = False
 
@@ -112,7 +112,7 @@ class _Parser:
         self._may_have_left |= stage[0] in _DIVERSIONS
         flag = next((word for word in words[1:-1] if word[:1] == "-" and word[1:].isalpha() and "c" in word), None)
         if flag and words[0] in _SHELLS:
-            shell = _Parser()
+            shell = _LineReader()
             shell._set(words[1 : words.index(flag) + 1])
             return inner + shell.script(words[words.index(flag) + 1], command)
         return [*inner, command] if words else inner

@@ -21,6 +21,8 @@ _GATES = ("tests", "lint", "types", "format")
 _BUILDING = r"(?i)^(?:build|compile|package)(?!.*test)"
 """A gate of such a name is not meant to run tests."""
 _UNKNOWN = ["?"]
+_STOPPED = (124, 129, 130, 137, 143)
+"""The statuses of a command that was timed out or signalled, and so never got to the end of its output."""
 _MOST_NAMES = 200
 _LONGEST_NAME = 500
 _FOLDER_CHANGES = ("cd", "pushd", "Set-Location", "Push-Location")
@@ -39,7 +41,7 @@ _HIDDEN = "its exit status is hidden, and its output does not say that it passed
 _NO_TESTS = "no test ran"
 
 
-class GateOutcome:
+class ShownGate:
     def __init__(self, gate: str, status: "Status", message: str | None = None) -> None:
         self.gate, self.status, self.message = gate, status, message
         """WARN means that the command proves nothing, and the message says why."""
@@ -72,7 +74,7 @@ def outcomes_of(
     lacks: "End | None" = None,
     gate: str | None = None,
     powershell: bool = False,
-) -> list[GateOutcome]:
+) -> list[ShownGate]:
     """One for each gate that a line of shell ran, and none if it is no test or linter.
 
     `exit_status` is None if it is not known, and `lacks` names the part of a long output that the caller did not keep.
@@ -87,12 +89,12 @@ def outcomes_of(
         # What a commit's hooks print cannot be told from the output of another program.
         steps = [(command, found) for command, found in steps if found.words[0] != "git"]
     if gate and re.search(_BUILDING, gate):
-        steps = [_as_one_step(commands, gate)]
+        steps = [_as_one_step(line, commands, gate)]
     elif gate and not steps:
-        steps = [_as_one_step(commands, ANY)]
+        steps = [_as_one_step(line, commands, ANY)]
     if not steps:
         return []
-    ending = _Ending(commands, steps, output, exit_status, lacks)
+    ending = _EndedLine(commands, steps, output, exit_status, lacks)
     named = list(dict.fromkeys(name for _, found in steps for name in found.gates))
     if gate:
         return [_as_one_outcome(gate, [ending.outcome(name) for name in named], exit_status)]
@@ -100,23 +102,23 @@ def outcomes_of(
     return [*(ending.outcome(name) for name in named if name != ANY), *(o for o in unnamed if o.status != "WARN")]
 
 
-def _as_one_step(commands: list[ShellCommand], gate: str) -> tuple[ShellCommand, GateCommand]:
+def _as_one_step(line: str, commands: list[ShellCommand], gate: str) -> tuple[ShellCommand, GateCommand]:
     """Which of unknown commands is the check cannot be told, so only the likes of `| tail` and `|| true` hide it."""
     whole = ShellCommand(_UNKNOWN, shows_status=True, filters=[], repeats=False)
     if working := [each for each in commands[:-1] if each.words[0] not in _PREPARATIONS and not each.is_filter]:
         last = commands[-1]
         is_display = last.is_filter and last.words[0] in _DISPLAYS
         is_excuse = last.words in (["true"], [":"], ["exit", "0"]) or (
-            last.words[0] == "echo" and not last.shows_status
+            last.words[0] == "echo" and "||" in line and not last.shows_status
         )
         whole.filters = working[-1].filters
         whole.shows_status = working[-1].shows_status or not (is_display or is_excuse)
     return whole, GateCommand(_UNKNOWN, [gate])
 
 
-def _as_one_outcome(gate: str, outcomes: list[GateOutcome], exit_status: int | None) -> GateOutcome:
+def _as_one_outcome(gate: str, outcomes: list[ShownGate], exit_status: int | None) -> ShownGate:
     worst = min(outcomes, key=lambda outcome: ("FAIL", "WARN", "PASS").index(outcome.status))
-    whole = GateOutcome(gate, worst.status, worst.message)
+    whole = ShownGate(gate, worst.status, worst.message)
     if exit_status and not (worst.message == _NO_TESTS and worst.is_alone):
         whole.status, whole.message = "FAIL", f"the command exited {exit_status}"
     counted = [outcome.counts for outcome in outcomes if outcome.counts]
@@ -150,7 +152,7 @@ class _GateStep:
         return not runner.alarm or all(_lets_through(words, runner.alarm) for words in self.sieves)
 
 
-class _Ending:
+class _EndedLine:
     """A line of shell that has ended."""
 
     def __init__(
@@ -170,22 +172,23 @@ class _Ending:
                 text = text.replace("\n" + command.words[-1].removesuffix("\\n") + "\n", "\n\n")
         if "truncated" in text and (marks := list(re.finditer(_SHORTENED, text))):
             lacks = lacks or ("start" if text[marks[-1].end() :].strip() else "end")
+        lacks = "end" if exit_status in _STOPPED else lacks
         self._text, self._status = text, exit_status
         self._steps = [_GateStep(command, found, output, lacks) for command, found in steps]
         self._others = [c for c in commands if c.words[0] not in _PREPARATIONS and c not in dict(steps)]
         self._shows_files = any(c.words[0] in _SHOW_FILES and not (c.is_filter or c.file) for c in self._others)
 
-    def outcome(self, gate: str, *, among: str | None = None) -> GateOutcome:
+    def outcome(self, gate: str, *, among: str | None = None) -> ShownGate:
         """`among` picks the commands, where they do not name the gate. Then only a summary of that gate counts."""
         steps = [step for step in self._steps if (among or gate) in step.gates and not step.checks_nothing]
         if not steps:
-            return GateOutcome(gate, "WARN", "with these options, the command checks nothing")
+            return ShownGate(gate, "WARN", "with these options, the command checks nothing")
         has_exited_0 = self._status == 0 and all(step.shows_status for step in steps)
         summaries = self._summaries(gate, steps, has_exited_0=has_exited_0)
         if among:
             summaries = [each for each in summaries if each.runner.gate == gate and (each.is_stated or each.names)]
         status, message = self._verdict(gate, steps, summaries, is_named=not among)
-        outcome = GateOutcome(gate, status, message)
+        outcome = ShownGate(gate, status, message)
         outcome.counts = self._counts(steps, summaries)
         names = (name for summary in summaries if summary.has_failed for name in summary.names)
         outcome.failing = list(dict.fromkeys(name for name in names if len(name) <= _LONGEST_NAME))[:_MOST_NAMES]

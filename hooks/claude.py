@@ -37,6 +37,16 @@ EVENTS = {
     "SessionEnd": (),
 }
 """The hook events that are recorded, each with the tools that its matcher names."""
+_OTHER_CLIENTS_FAILURES = (
+    "exit_code",
+    "exitCode",
+    "exit_status",
+    "returncode",
+    "returnCode",
+    "code",
+    "error",
+    "is_error",
+)
 _NEVER_ENDED = r"(?i)\b(?:not start|to start|spawn|permission|denied|rejected|blocked|abort|interrupt|cancel)"
 
 
@@ -59,6 +69,12 @@ class Payload:
 
     def has(self, *names: str) -> bool:
         return any(self._fields.get(name) for name in names)
+
+    def names(self, *names: str) -> bool:
+        return any(isinstance(self._fields.get(name), str) for name in names)
+
+    def is_blank(self, name: str) -> bool:
+        return bool(self._fields.get(name, {}) == {})
 
 
 def answer(store: str | None, read_log: "ReadLog") -> None:
@@ -90,7 +106,8 @@ def _reply(event: Payload, store: str | None, read_log: "ReadLog") -> dict[str, 
     session, location = event.text("session_id") or "unknown", None
     try:
         location = locate(store, start)
-        _translate(name, event, Witness(location, session, event.text("agent_id"), event.text("agent_type")))
+        who = (event.text("agent_id"), event.text("agent_type"), event.text("tool_use_id"))
+        _translate(name, event, Witness(location, session, *who))
     except Exception as error:
         cause = mask(_cause(error))[0]
         if location:
@@ -145,11 +162,14 @@ def _success(event: Payload) -> Ending | None:
     response = event["tool_response"]
     if event["tool_input"].has("run_in_background"):
         return None
-    if response.has("interrupted", "backgroundTaskId", "backgroundedByUser", "returnCodeInterpretation"):
+    if response.has("interrupted", "backgroundTaskId", "backgroundedByUser"):
         return None
-    if response.has("persistedOutputPath"):  # Of so long an output, the event holds only the beginning.
-        return Ending(0, "")
-    return Ending(0, "\n".join(filter(None, (response.text("stdout"), response.text("stderr")))))
+    parts = (event.text("tool_response"), response.text("stdout") or response.text("output"), response.text("stderr"))
+    # Another client's event may come for a failure too, so there only the runner's own words count.
+    is_known = event.is_blank("tool_response") or response.names("stdout", "stderr")
+    is_known = is_known and not response.has("returnCodeInterpretation", *_OTHER_CLIENTS_FAILURES)
+    # Of so long an output, the event holds only the beginning.
+    return Ending(0 if is_known else None, "\n".join(filter(None, parts)), cut=response.has("persistedOutputPath"))
 
 
 def _failure(event: Payload) -> Ending | None:
@@ -161,7 +181,7 @@ def _failure(event: Payload) -> Ending | None:
     first, _, output = error.partition("\n")
     if stated := re.search(r"(?i)(?:exit|status) code:? ([1-9]\d{0,9})\b", first):
         return Ending(int(stated[1]), output, timed_out=timed_out)
-    return None if re.search(_NEVER_ENDED, first) else Ending(None, error, timed_out=timed_out)
+    return None if re.search(_NEVER_ENDED, first) else Ending(None, error, failed=True, timed_out=timed_out)
 
 
 def _cause(error: Exception) -> str:

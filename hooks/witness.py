@@ -21,18 +21,24 @@ _HOOK_DELAY_SECONDS = 5
 
 
 class Ending:
-    """How a shell command ended. `exit_status` is None for a failure that did not state one."""
+    """How a shell command ended, as far as the agent's tool says."""
 
-    def __init__(self, exit_status: int | None, output: str, *, timed_out: bool = False) -> None:
-        self.exit_status, self.output, self.timed_out = exit_status, output, timed_out
+    def __init__(
+        self, exit_status: int | None, output: str, *, failed: bool = False, timed_out: bool = False, cut: bool = False
+    ) -> None:
+        """`failed` is for a failure that states no status, and `cut` for an output that lacks its end."""
+        self.exit_status, self.output, self.failed = exit_status, output, failed
+        self.timed_out, self.cut = timed_out, cut
 
 
 class Witness:
     """Sees one agent of one session. Each method raises OSError if the inbox cannot be written."""
 
-    def __init__(self, location: Location, session: str, agent: str | None, agent_type: str | None) -> None:
+    def __init__(
+        self, location: Location, session: str, agent: str | None, agent_type: str | None, call: str | None
+    ) -> None:
         self._location = location
-        self._who = {"session": session, "agent": agent, "agent_type": agent_type}
+        self._who = {"session": session, "agent": agent, "agent_type": agent_type, "call": call}
 
     def tell(self, kind: str, text: str | None = None) -> None:
         """Post a message that holds a text at most. `Message.kind` lists the kinds."""
@@ -46,19 +52,28 @@ class Witness:
         self._keep_version(path, name)
 
     def ran(self, line: str, ending: Ending, duration_ms: float | None, *, powershell: bool) -> None:
-        """Of all commands, only tests and linters whose exit status shows are kept."""
-        from batonlog.domain.gate_commands import CommandLine, never_started
+        """Of all commands, only tests and linters that prove something are kept."""
+        from batonlog.domain.witnessing import outcomes_of
 
-        parsed = CommandLine(line, powershell=powershell)
-        if parsed.gates:
+        status, is_partial = 1 if ending.failed else ending.exit_status, ending.cut or ending.timed_out
+        shown = outcomes_of(line, ending.output, status, lacks="end" if is_partial else None, powershell=powershell)
+        results = [
+            gate.as_report()
+            | {"duration_ms": duration_ms if gate.is_alone else None}
+            | ({"message": "the command failed"} if ending.failed and gate.status == "FAIL" else {})
+            for gate in shown
+            if gate.status != "WARN"
+        ]
+        is_explained = any(gate.status == "FAIL" for gate in shown)
+        in_doubt = [gate.gate for gate in shown if gate.may_have_failed and not is_explained]
+        if results or in_doubt:
             command = {
                 "line": line,
-                "gates": parsed.gates,
-                "is_one_gate": parsed.is_one_gate() and not (ending.exit_status != 0 and never_started(ending.output)),
+                "results": results,
+                "gates": in_doubt,
                 "exit_status": ending.exit_status,
                 "timed_out": ending.timed_out,
-                "duration_ms": duration_ms,
-                "output_tail": mask(ending.output)[0][-_OUTPUT_TAIL:] or None,
+                "output_tail": None if ending.cut else mask(ending.output)[0][-_OUTPUT_TAIL:] or None,
             }
             self._post("ran", command=command)
 

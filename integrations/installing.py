@@ -1,25 +1,23 @@
 """`batonlog install claude`: our hooks in .claude/settings.json, and our server in .mcp.json."""
 
 import os
-import re
 import shlex
 import shutil
 import sys
 import sysconfig
 from contextlib import suppress
 from importlib.util import find_spec
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from batonlog.domain.errors import BadInput
 from batonlog.hooks.claude import EVENTS
+from batonlog.hooks.installed import SETTINGS, is_ours
 from batonlog.integrations.settings_file import Result, SettingsFile
 from batonlog.project.project import Project
 
-SETTINGS, SERVERS = ".claude/settings.json", ".mcp.json"
+SERVERS = ".mcp.json"
 _SERVER = "batonlog"
-_OUR_HOOK = re.compile(r"""(?:^|[\s/\\'"])batonlog(?i:\.exe)?['"]? hook(?: --store (?:'[^']*'|\S+))?$""")
 _TIMEOUT_SECONDS = 30
 """Without one, Claude Code gives SessionEnd a second and a half, and the others ten minutes."""
 
@@ -85,18 +83,8 @@ def _without_ours(group: Any) -> list[Any]:
     handlers = group.get("hooks") if isinstance(group, dict) else None
     if not (isinstance(handlers, list) and handlers):
         return [group]
-    rest = [handler for handler in handlers if not _is_ours(handler)]
+    rest = [handler for handler in handlers if not is_ours(handler)]
     return [{**group, "hooks": rest}] if rest else []
-
-
-def _is_ours(handler: Any) -> bool:
-    match handler:
-        case {"command": str(program), "args": list(arguments)}:
-            start = takewhile(lambda word: word != "--store", map(str, arguments))
-            return bool(_OUR_HOOK.search(shlex.join([program, *start])))
-        case {"command": str(line)}:
-            return bool(_OUR_HOOK.search(line))
-    return False
 
 
 def _this_program() -> list[str]:
@@ -111,7 +99,7 @@ def _words_of(program: str) -> list[str]:
         words = shlex.split(program.replace(os.sep, "/"))
     except ValueError as error:
         raise BadInput(str(error).lower(), place="--command") from None
-    if not _OUR_HOOK.search(shlex.join([*words, "hook"])):
+    if not is_ours({"command": shlex.join([*words, "hook"])}):
         raise BadInput("must end in batonlog", place="--command", hint='such as "uv run batonlog"')
     return [os.path.expanduser(word) for word in words]
 

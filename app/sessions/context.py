@@ -34,6 +34,6 @@ def recorded_context(journal: Journal, session: str, budget: int) -> str | None:
 
 def _own_checkpoint(journal: Journal, session: str) -> Resumption:
     with journal.store.reading() as states:
-        run = run_of(session, states.catalog)
+        run = run_of(session, states.catalog, states.run)
         is_known = run in states.catalog.runs
     return resume(journal, run=run, task=MAIN_TASK) if is_known else Resumption()

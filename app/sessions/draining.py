@@ -16,6 +16,7 @@ from batonlog.domain.errors import BatonlogError, StoreError
 from batonlog.domain.wording import counted
 from batonlog.hooks import inbox
 from batonlog.hooks.inbox import DRAFT, REASON, SET_ASIDE, posted_at, seconds_since, sync, waiting
+from batonlog.hooks.installed import missing_programs
 from batonlog.journal import keys
 from batonlog.journal.journal import Journal
 from batonlog.project.project import Project
@@ -67,10 +68,20 @@ def _take(journal: Journal, paths: list[Path]) -> int:
 
 def _record(journal: Journal, transaction: Transaction, path: Path) -> bool:
     """Whether the log now holds the message's key."""
-    key = keys.digest("inbox", path.stem)
+    key, occurred_at = keys.digest("inbox", path.stem), times.from_microseconds(posted_at(path.name))
+    if transaction.keyed(key):
+        return True
+    fields = json.loads(path.read_bytes())
+    if isinstance(fields, dict) and fields.get("kind") == "gate":
+        from batonlog.app.work.evidence import WaitingGate
+
+        WaitingGate.parse(fields).record(journal, transaction, key, occurred_at)
+        return False
+    message = Message.parse(fields)
+    if message.call:  # A hook that two settings files name is run twice for each tool call.
+        key = keys.digest("call", message.session, message.call, message.kind, message.edit, message.command)
     if not transaction.keyed(key):
-        message = Message.parse(json.loads(path.read_bytes()))
-        record(journal, transaction, message, key, times.from_microseconds(posted_at(path.name)))
+        record(journal, transaction, message, key, occurred_at)
     return transaction.keyed(key) is not None
 
 
@@ -93,8 +104,13 @@ _OVERDUE_SECONDS = 10
 
 
 def problems(project: Project) -> list[StoreError]:
-    """What hooks saw that is not in the log. Record what is waiting first."""
-    return [*_lost(project), *_overdue(project), *_unrecordable(project)]
+    """What hooks saw that is not in the log, and why they may see nothing. Record what is waiting first."""
+    hint = "run `batonlog install claude` again, or correct that file"
+    gone = [
+        StoreError(f"the hooks start {program}, which is not there, so they record nothing", place=file, hint=hint)
+        for file, program in missing_programs(str(project.worktree))
+    ]
+    return [*gone, *_lost(project), *_overdue(project), *_unrecordable(project)]
 
 
 def _lost(project: Project) -> Iterator[StoreError]:

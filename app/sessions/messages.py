@@ -33,11 +33,13 @@ class Version(Model):
 
 class Command(Model):
     line: Text
-    gates: tuple[Id, ...]
+    results: tuple[GateReport, ...] = ()
+    gates: tuple[Id, ...] = ()
+    """Those that have no result but the line's own ending."""
     exit_status: int | None
-    """None for a failure that did not state one."""
-    is_one_gate: bool
-    """Whether a failure and the duration belong to the one gate, and to no other command on the line."""
+    """None if it was not stated. For `gates`, that is a failure."""
+    is_one_gate: bool = False
+    """Whether a failure and the duration belong to the one of `gates`, and to no other command on the line."""
     timed_out: bool = False
     duration_ms: Milliseconds | None = None
     output_tail: str | None = None
@@ -49,6 +51,8 @@ class Message(Model):
     agent: Id | None = None
     """None for the session's main agent."""
     agent_type: str | None = None
+    call: str | None = None
+    """The id of the tool call."""
     text: str | None = None
     edit: Edit | None = None
     version: Version | None = None
@@ -111,24 +115,28 @@ def _import(journal: Journal, transaction: Transaction, version: Version) -> Non
 def _ran(session: Session, task: Task, command: Command) -> None:
     has_failed = command.exit_status != 0
     ending = "failed" if command.exit_status is None else f"exited {command.exit_status}"
-    if has_failed and not command.is_one_gate:
+    results = list(command.results)
+    if command.gates and has_failed and not command.is_one_gate:
         text = f"`{command.line}` {ending}, which may not be the result of {' or '.join(command.gates)}"
         session.do(task.id, c.Record(e.NoteRecorded(text=text)))
-        return
+    else:
+        results += [
+            GateReport(
+                gate=gate,
+                status="FAIL" if has_failed else "PASS",
+                duration_ms=command.duration_ms if command.is_one_gate else None,
+                message=f"the command {ending}" if has_failed else None,
+            )
+            for gate in command.gates
+        ]
     execution = Execution(
         command=command.line,
         exit_status=command.exit_status,
         timed_out=command.timed_out,
         output_tail=command.output_tail,
     )
-    for gate in command.gates:
-        report = GateReport(
-            gate=gate,
-            status="FAIL" if has_failed else "PASS",
-            duration_ms=command.duration_ms if command.is_one_gate else None,
-            message=f"the command {ending}" if has_failed else None,
-        )
-        session.do(task.id, c.RecordGate(report, "witnessed", execution=execution))
+    for result in results:
+        session.do(task.id, c.RecordGate(result, "witnessed", execution=execution))
 
 
 def _hand_back(session: Session, task: Task, text: str | None) -> None:
@@ -162,6 +170,8 @@ def _checkpoint(session: Session, task: Task, trigger: str | None) -> None:
             lines[-1] += f" It reported: {' '.join(each.handoff_notes.split()):.300}"
     open_conflicts = [conflict for conflict in conflicts_in(session.run) if not conflict.resolution]
     lines += [f"- Conflict: {' and '.join(conflict.tasks)} changed {conflict.file}." for conflict in open_conflicts]
+    if task.handoff_notes == "\n".join(lines):
+        return
     if not session.has_saved_plan():
         session.do(task.id, c.DeclareTask(e.TaskDeclared(profile="plan")))
     session.do(task.id, c.Record(e.HandoffRecorded(notes="\n".join(lines))))

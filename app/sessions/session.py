@@ -1,6 +1,7 @@
 """A session's run, its agents' tasks and their conflicts with other sessions, as one message finds them."""
 
 import re
+from collections.abc import Callable
 from datetime import timedelta
 from itertools import count
 
@@ -10,20 +11,37 @@ from batonlog.domain.addressing import MAIN_TASK
 from batonlog.domain.decide import decide
 from batonlog.domain.events import ConflictRecorded, Fact, RunStarted, TaskDeclared
 from batonlog.domain.state import SESSIONS, Catalog, Run, Task
+from batonlog.domain.values import Json
+from batonlog.journal import keys
 from batonlog.journal.journal import Journal
 from batonlog.journal.writing import new_run
 from batonlog.store.transaction import Transaction
 
 ACTOR = "claude-code"
 _MOST_OTHERS = 32
-_UUID = re.compile(r"([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def run_of(session: str, catalog: Catalog) -> str:
-    """The open run of a session, or the one that it would start: `session-3f2a9c1d`, then `session-3f2a9c1d.2`."""
-    short = found[1] if (found := _UUID.fullmatch(session)) else re.sub(r"[^\w-]", "_", session)[:100]
-    series = (f"{SESSIONS}-{short}" + (f".{number}" if number > 1 else "") for number in count(1))
-    return next(run for run in series if run not in catalog.runs or catalog.runs[run].is_open)
+def run_of(session: str, catalog: Catalog, load: Callable[[str], Run]) -> str:
+    """The open run of a session, or the one that it would start: `session-3f2a9c1d`, then `session-3f2a9c1d.2`.
+
+    The name is longer if another session has had the short one, as happens with UUIDs that begin with the time.
+    """
+    whole = re.sub(r"[^\w-]", "_", session)[:100]
+    names = [whole[:8], whole[:13], whole] if _UUID.fullmatch(session) else [whole]
+    for name in (*names, f"{whole}-{keys.digest(session)[:8]}"):
+        series = (f"{SESSIONS}-{name}" + (f".{number}" if number > 1 else "") for number in count(1))
+        run = next(run for run in series if run not in catalog.runs or catalog.runs[run].is_open)
+        known = run if run in catalog.runs else f"{SESSIONS}-{name}"
+        if known not in catalog.runs or _is_of(load(known), session):
+            break
+    return run
+
+
+def _is_of(run: Run, session: str) -> bool:
+    """A run that does not name its session is taken for this one's."""
+    first = next(iter(run.tasks), None)
+    return first is None or run.tasks[first].settings.get("session", session) == session
 
 
 class Session:
@@ -31,7 +49,7 @@ class Session:
 
     def __init__(self, journal: Journal, transaction: Transaction, name: str, key: str, occurred_at: str) -> None:
         self._journal, self.transaction, self._key, self._occurred_at = journal, transaction, key, occurred_at
-        self._run_id = run_of(name, transaction.catalog)
+        self._name, self._run_id = name, run_of(name, transaction.catalog, transaction.run)
 
     @property
     def run(self) -> Run:
@@ -49,7 +67,8 @@ class Session:
         name = agent or MAIN_TASK
         if name not in self.run.active:
             title = f"{agent_type or 'A'} subagent" if agent else "Claude Code session"
-            declared = TaskDeclared(title=title, agent=agent_type, settings={"parent": MAIN_TASK} if agent else None)
+            settings: dict[str, Json] = {"session": self._name, **({"parent": MAIN_TASK} if agent else {})}
+            declared = TaskDeclared(title=title, agent=agent_type, settings=settings)
             self.do(name, c.StartTask(declared, automatic=agent is None))
         return self.run.tasks[name]
 

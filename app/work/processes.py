@@ -7,15 +7,15 @@ import re
 import shlex
 import signal
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 from typing import IO, NamedTuple
 
+from batonlog.app.work.process_tree import ProcessTree, started
 from batonlog.domain import secrets
 from batonlog.domain.errors import BadInput
 from batonlog.domain.results import Execution
@@ -25,8 +25,8 @@ TIMED_OUT, NOT_EXECUTABLE, NOT_FOUND, SIGNALLED = 124, 126, 127, 128
 TAIL_LENGTH = 4000
 
 _CHUNK = 64 * 1024
-_GRACE_SECONDS = 3
-"""Between asking a command to end and killing it."""
+_READ_BYTES = 2 * 1024 * 1024
+"""How much of the end of the output is searched for a runner's summary."""
 _LINGER_SECONDS = 0.5
 _LINGER_BYTES = 4 * 1024 * 1024
 """How much more is read after the command exits. What it left in the background may keep its pipes open for ever."""
@@ -47,6 +47,11 @@ class Ended(NamedTuple):
     fault: str | None
     """In words; None if it exited 0."""
     interruption: int | None = None
+    output: str = ""
+    """Not masked, so never to be stored."""
+    is_output_cut: bool = False
+    masked: frozenset[str] = frozenset()
+    """The kinds of secret that were masked in the execution's tail."""
 
 
 def own_streams() -> Sinks:
@@ -77,35 +82,32 @@ def command_line(command: Sequence[str]) -> str:
 
 
 def run(command: Sequence[str], *, timeout: timedelta | None, sinks: Sinks) -> Ended:
-    """With a timeout, the command gets a process group of its own, so that all it started can be ended with it."""
-    line, started, output = command_line(command), time.monotonic(), _Output()
-    try:
-        process = subprocess.Popen(
-            windows_line(command) if os.name == "nt" else command,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=timeout is not None,
-        )
-    except OSError as error:
-        is_missing = isinstance(error, FileNotFoundError)
-        status = NOT_FOUND if is_missing else NOT_EXECUTABLE
-        cause = "command not found" if is_missing else f"cannot be run ({error.strerror})"
-        return Ended(Execution(command=line, exit_status=status), status, 0, f"{command_line(command[:1])}: {cause}")
-    child = _Child(process, has_group=timeout is not None)
-    with child.following_signals(), child.limited_to(timeout):
-        for stream, chunk in child.chunks():
-            output.add(stream, chunk)
-            sinks[stream](chunk)
-        process.wait()
+    line, began, output = command_line(command), time.monotonic(), _Output()
+    with ExitStack() as stack:
+        try:
+            child = _Child(stack.enter_context(started(windows_line(command) if os.name == "nt" else command)))
+        except OSError as error:
+            is_missing = isinstance(error, FileNotFoundError)
+            status = NOT_FOUND if is_missing else NOT_EXECUTABLE
+            cause = "command not found" if is_missing else f"cannot be run ({error.strerror})"
+            execution = Execution(command=line, exit_status=status)
+            return Ended(execution, status, 0, f"{command_line(command[:1])}: {cause}")
+        with child.following_signals(), stack.pop_all(), child.limited_to(timeout):
+            for stream, chunk in child.chunks():
+                output.add(stream, chunk)
+                sinks[stream](chunk)
+            child.wait()
     status, fault = child.outcome()
+    tail, masked = output.tail()
     execution = Execution(
         command=line,
         exit_status=status,
         timed_out=child.timed_out,
         output_sha256=output.digest.hexdigest(),
-        output_tail=output.tail(),
+        output_tail=tail,
     )
-    return Ended(execution, status, round((time.monotonic() - started) * 1000), fault, child.interruption)
+    duration_ms = round((time.monotonic() - began) * 1000)
+    return Ended(execution, status, duration_ms, fault, child.interruption, *output.end(_READ_BYTES), masked)
 
 
 def windows_line(command: Sequence[str]) -> str:
@@ -134,11 +136,13 @@ def _quoted_for_cmd(word: str) -> str:
 
 
 class _Child:
-    def __init__(self, process: subprocess.Popen[bytes], *, has_group: bool) -> None:
-        self._process = process
-        self._has_group = has_group and os.name == "posix"
+    def __init__(self, tree: ProcessTree) -> None:
+        self._tree, self._process = tree, tree.process
         self.interruption: int | None = None
         self.timed_out = False
+
+    def wait(self) -> None:
+        self._process.wait()
 
     def outcome(self) -> tuple[int, str | None]:
         """The exit status and the fault. A command that was cut short did not pass, even if it then exited 0."""
@@ -199,30 +203,13 @@ class _Child:
 
     def _pass_on(self, number: int, _: object) -> None:
         self.interruption = number
-        # A terminal sends Ctrl-C to our whole group by itself.
-        if self._has_group or number != signal.SIGINT or not any(map(os.isatty, (0, 1, 2))):
-            self._send(number)
+        self._tree.send(number)
 
     def _time_out(self) -> None:
         if self._process.poll() is None:
             self.timed_out = True
-            self._send(signal.SIGTERM)
-            with suppress(subprocess.TimeoutExpired):
-                self._process.wait(_GRACE_SECONDS)
-            if sys.platform == "win32":
-                self._process.kill()  # In case taskkill is missing or was refused.
-            else:
-                self._send(signal.SIGKILL)
-
-    def _send(self, number: int) -> None:
-        with suppress(OSError, ValueError):
-            if sys.platform == "win32":
-                # Windows has no signals to send, and ending a process there leaves its children running.
-                subprocess.run(["taskkill", "/T", "/F", "/PID", str(self._process.pid)], capture_output=True)
-            elif self._has_group:
-                os.killpg(self._process.pid, number)
-            else:
-                self._process.send_signal(number)
+            self._tree.send(signal.SIGTERM)
+            self._tree.finish()
 
 
 def _pump(pipe: IO[bytes], stream: int, arrivals: queue.Queue[tuple[int, bytes]]) -> None:
@@ -237,22 +224,28 @@ class _Output:
 
     def __init__(self) -> None:
         self.digest = hashlib.sha256()
-        self._lines = b""
+        self._lines = bytearray()
         self._unended = [b"", b""]
-        self._is_cut = False
+        self._length = 0
 
     def add(self, stream: int, chunk: bytes) -> None:
         self.digest.update(chunk)
+        self._length += len(chunk)
         lines, line_end, rest = (self._unended[stream] + chunk).rpartition(b"\n")
-        joined = self._lines + lines + line_end
-        self._is_cut |= max(len(joined), len(rest)) > _CHUNK
-        self._lines, self._unended[stream] = joined[-_CHUNK:], rest[-_CHUNK:]
+        self._lines += lines + line_end
+        del self._lines[:-_READ_BYTES]
+        self._unended[stream] = rest[-_CHUNK:]
 
-    def tail(self) -> str | None:
+    def end(self, size: int) -> tuple[str, bool]:
+        """The last bytes as text, and whether there were more."""
+        kept = self._lines[-size:] + b"\n".join(filter(None, self._unended))
+        return kept.decode(errors="replace"), len(kept) < self._length
+
+    def tail(self) -> tuple[str | None, frozenset[str]]:
         """Far more than is kept is masked first, since the end of a secret alone is not recognised."""
-        text = (self._lines + b"\n".join(filter(None, self._unended))).decode(errors="replace")
-        masked, _ = secrets.mask(plain(text, len(text)))
-        if len(masked) <= TAIL_LENGTH and not self._is_cut:
-            return masked or None
-        end = masked[-TAIL_LENGTH:]
-        return "…" + (end.partition("\n")[2] or end)
+        text, is_cut = self.end(_CHUNK)
+        masked, kinds = secrets.mask(plain(text, len(text)))
+        if len(masked) > TAIL_LENGTH or is_cut:
+            end = masked[-TAIL_LENGTH:]
+            masked = "…" + (end.partition("\n")[2] or end)
+        return masked or None, frozenset(kinds if "MASKED_" in masked else ())

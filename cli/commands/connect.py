@@ -24,6 +24,7 @@ def install_command() -> None:
 @takes()
 def claude(call: Call, remove: bool, program: str | None) -> None:
     """Add hooks to .claude/settings.json, and the MCP server to .mcp.json."""
+    from batonlog.hooks.installed import missing_programs
     from batonlog.integrations import installing
 
     project = call.project
@@ -35,7 +36,10 @@ def claude(call: Call, remove: bool, program: str | None) -> None:
     call.show({"files": files}, "\n".join(f"{path}: {result}" for path, result in results.items()))
     if installing.SERVERS not in results:
         output.say("The MCP server was left out: it needs batonlog's `mcp` extra.")
-    if not remove:
+    if missing := missing_programs(str(project.worktree)):
+        for file, named in missing:
+            output.say(f"Warning: the hooks in {file} start {named}, which is not there, so they record nothing")
+    elif not remove:
         output.say("Claude Code records from its next session on, and `batonlog status` shows it.")
 
 

@@ -1,5 +1,6 @@
 """Commands for quality gates."""
 
+import shutil
 import sys
 from datetime import timedelta
 from functools import partial
@@ -10,14 +11,45 @@ import click
 from batonlog.cli import output
 from batonlog.cli.calls import WRITE, Call, example, takes
 from batonlog.cli.parameters import AGE, NUMBER, TakesLists
+from batonlog.domain.errors import BadInput
 from batonlog.domain.events import Entry, Event, GateEvaluated
 from batonlog.domain.values import GateStatus
 
+_USAGE = "put `--` between the gate's name and the command: `batonlog gate run tests -- pytest -q`"
 _item = click.option("--item", metavar="NAME", help="The item that it is about, if not the whole task.")
 _phase = click.option("--phase", metavar="P", help="The phase that it is about, if not a task.")
 _from = click.option(
     "--from", "reports", metavar="REPORT", multiple=True, help="JUnit XML, SARIF or axe JSON: a file or a glob."
 )
+
+
+class _WrapsACommand(TakesLists):
+    """Tells a forgotten `--` or gate name from a command that fails."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        given = list(args)
+        try:
+            rest = super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            if "--" in given or error.possibilities:
+                raise
+            raise BadInput(
+                f"there is no option {error.option_name}", hint=f"if it is the command's, {_USAGE}"
+            ) from None
+        except click.MissingParameter:
+            raise BadInput("a gate's name and a command are both needed", hint=_USAGE) from None
+        if ctx.resilient_parsing:
+            return rest
+        gate, words = ctx.params["gate"], ctx.params["words"]
+        is_after_dashes = "--" in given and len(given) - given.index("--") - 1 > len(words)
+        # In `npm test`, the second word is a program too.
+        is_argument = words[0] == "test" != gate or (is_after_dashes and not shutil.which(words[0]))
+        is_program = shutil.which(gate) or words[0].startswith("-")
+        if is_argument and is_program and (is_after_dashes or "--" not in given):
+            raise BadInput(f"the gate has no name: {gate} begins the command", hint=_USAGE)
+        if is_after_dashes and shutil.which(gate):
+            output.say(f"Warning: {gate} is taken for the gate's name, and {words[0]} is run; {_USAGE}")
+        return rest
 
 
 @click.group("gate")
@@ -26,7 +58,7 @@ def gate_command() -> None:
 
 
 @gate_command.command(
-    cls=TakesLists, epilog=example("gate run tests --from junit.xml --timeout 10m -- pytest --junitxml=junit.xml")
+    cls=_WrapsACommand, epilog=example("gate run tests --from junit.xml --timeout 10m -- pytest --junitxml=junit.xml")
 )
 @click.argument("gate")
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)
@@ -45,7 +77,7 @@ def run(call: Call, words: tuple[str, ...], reports: tuple[str, ...], timeout: t
     call.show_recorded(recorded, exit_status=exit_status)
     if refusals and not exit_status:
         raise refusals[0]
-    _say_why(recorded.entries)
+    _say_why([recorded.earlier] if recorded.earlier else recorded.entries)
     click.get_current_context().exit(exit_status)
 
 

@@ -5,10 +5,14 @@ import os
 import signal
 import subprocess
 import sys
+import termios
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
+from batonlog.domain.errors import StoreError
+from batonlog.journal.journal import Journal
 from tests.shared import CORPUS, needs_shared
 from tests.shell import PROGRAM
 
@@ -220,3 +224,153 @@ def test_a_run_whose_report_is_refused_is_kept_as_a_failure(baton, script, exits
     assert [(gate["status"], gate["evidence"], gate.get("checks")) for gate in gates(baton)] == [
         ("FAIL", "witnessed", None)
     ]
+
+
+SUMMARY = "FAILED test_a.py::test_pays - assert 0\n1 failed, 2 passed in 0.1s"
+
+
+def tally(passed, failed):
+    return {"passed": passed, "failed": failed, "skipped": 0}
+
+
+@pytest.mark.parametrize(
+    ("script", "exits", "status", "counts"),
+    [
+        ("cat failing | tail -2", 0, "FAIL", tally(2, 1)),
+        ("cat failing; exit 1", 1, "FAIL", tally(2, 1)),
+        ("cat passing || true", 0, "PASS", tally(3, 0)),
+        ("cat passing; exit 2", 2, "FAIL", tally(3, 0)),
+        ("seq 500000; cat passing", 0, "PASS", tally(3, 0)),
+        ("cat crate; seq 500000; cat crate", 0, "PASS", None),
+        ("echo 3 requests failed", 0, "PASS", None),
+        ("false | tail", 0, "WARN", None),
+        ("echo no tests ran in 0.1s; exit 5", 5, "WARN", None),
+    ],
+)
+def test_the_runners_summary_is_read_and_the_exit_status_is_the_commands(baton, script, exits, status, counts):
+    Path("failing").write_text(SUMMARY)
+    Path("passing").write_text("3 passed in 0.1s")
+    Path("crate").write_text("test result: ok. 3 passed; 0 failed; 0 ignored\n")
+    baton("gate run tests -- sh -c", script, exits=exits)
+    (gate,) = gates(baton)
+    assert (gate["status"], gate.get("counts")) == (status, counts)
+    assert [check["name"] for check in gate.get("checks", [])] == ["test_a.py::test_pays"] * ("failing" in script)
+
+
+def test_a_report_vouches_for_a_hidden_status_but_not_against_a_failing_summary(baton):
+    Path("made").write_text(PASSING)
+    Path("failing").write_text(SUMMARY)
+    for script in ("cp made r.xml || true", "rm r.xml; cp made r.xml; cat failing"):
+        baton("gate run tests --from r.xml -- sh -c", script)
+    assert [(gate["status"], gate["counts"]) for gate in gates(baton)] == [(s, tally(1, 0)) for s in ("PASS", "FAIL")]
+
+
+def test_a_secret_in_the_output_is_masked_aloud(baton):
+    Path("out").write_text(TOKEN)
+    assert "Masked before recording: GitHub token" in baton("gate run tests -- cat out").stderr
+
+
+@pytest.mark.parametrize(
+    "words", ["-- sh -c true", "-- gone -q", "-- sh test", "sh test", "-- sh x.sh", "-- sh", "tests pytest -q"]
+)
+def test_a_forgotten_name_or_dashes_runs_and_records_nothing(baton, words):
+    assert "gate run tests -- pytest -q" in baton.error(f"gate run {words}")
+    assert not Path(".batonlog").exists()
+
+
+def test_a_name_after_the_dashes_still_works(baton):
+    assert "Warning" not in baton("gate run -- unit true").stderr
+    assert "env is taken for the gate's name" in baton("gate run -- env true").stderr
+
+
+@pytest.mark.parametrize(
+    ("script", "exits"), [("true", 1), ("rm r.xml", 2), ("rm r.xml; cp made r.xml; : > s.xml", 2), ("cp made r.xml", 0)]
+)
+def test_a_repeated_key_exits_as_the_first_call_did_over_its_reports(baton, script, exits):
+    for name in ("r.xml", "made"):
+        Path(name).write_text(FAILING + name.count(".") * "\n")
+    for _ in range(2):
+        baton("gate run tests --key k --from '*.xml' -- sh -c", script, exits=exits)
+    assert [gate["status"] for gate in gates(baton)] == ["FAIL"]
+
+
+@pytest.mark.parametrize("key", ["", "--key k"])
+def test_a_result_that_the_store_cannot_take_waits_in_the_inbox(baton, monkeypatch, repository, journal, key):
+    baton("task start t")
+    Path("made").write_text(FAILING)
+    command = f"gate run tests {key} --actor ci --from r.xml -- sh -c", "cp made r.xml; exit 7"
+    with monkeypatch.context() as patch:
+        patch.setattr(Journal, "write", Mock(side_effect=StoreError("is down")))
+        assert "the command exited 7; the result of tests waits in the inbox" in baton.error(*command, exits=3)
+    (waiting,) = journal.project.inbox.iterdir()
+    message = waiting.read_bytes()
+    for _ in ("recorded", "killed before it was deleted"):
+        waiting.write_bytes(message)
+        (event,) = baton.json("log --type gate.evaluated")
+    gate = event["data"]
+    assert (event["task"], event["actor"], gate["status"], gate["evidence"]) == ("t", "ci", "FAIL", "witnessed")
+    assert (gate["counts"]["failed"], gate["reports"][0]["path"], "tree" in gate["code"]) == (1, "r.xml", True)
+    baton(*command, exits=7)
+    assert len(gates(baton)) == (1 if key else 2)
+
+
+def test_a_glob_reads_reports_under_names_with_a_dot_and_names_what_else_is_there(baton):
+    Path("out/.shard").mkdir(parents=True)
+    for name, text in {"a.xml": PASSING, ".shard/b.xml": FAILING, "._a.xml": "junk"}.items():
+        Path("out", name).write_text(text)
+    assert "left out out/._a.xml" in baton("gate record tests --from 'out/**/*.xml'").stderr
+    assert (
+        "left out out/._a.xml" in baton("gate run tests --from 'out/**/*.xml' -- cp out/.shard/b.xml out/a.xml").stderr
+    )
+    assert [gate["counts"] for gate in gates(baton)] == [tally(2, 1), tally(1, 1)]
+
+
+def test_a_source_file_that_a_glob_matched_by_mistake_is_still_code(baton, repository):
+    baton("task start t")
+    baton("gate run lint --from '*.json' -- sh -c", "echo '{}' > package.json", exits=2)
+    baton.script("gate run lint -- true\ntask finish --from-git")
+    assert [row["path"] for row in baton.json("sql", "select path from files")] == ["package.json"]
+
+
+WORKER = "sh -c \"trap '' INT TERM HUP; echo begun; exec sleep 600\" 3>alive"
+
+
+def assert_worker_is_gone(alive):
+    os.set_blocking(alive, True)
+    assert os.read(alive, 1) == b""
+    os.close(alive)
+
+
+@pytest.fixture
+def alive():
+    os.mkfifo("alive")
+    return os.open("alive", os.O_RDONLY | os.O_NONBLOCK)
+
+
+@pytest.mark.parametrize(
+    ("script", "number"), [(f"{WORKER}; true", signal.SIGTERM), (f"({WORKER} &); sleep 600", signal.SIGKILL)]
+)
+def test_stopping_it_stops_all_that_the_command_started(alive, script, number):
+    command = [*PROGRAM, "gate", "run", "tests", "--", "sh", "-c", script]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as running:
+        assert running.stdout.readline() == b"begun\n"
+        running.send_signal(number)
+    assert_worker_is_gone(alive)
+
+
+def test_on_a_terminal_a_command_with_a_timeout_can_ask_and_is_still_stopped_whole(baton, alive):
+    keyboard, terminal = os.openpty()
+    script = f'read answer </dev/tty; echo "$answer" >answer; stty -echo </dev/tty; {WORKER}; true'
+    command = [*PROGRAM, "gate", "run", "tests", "--timeout", "10m", "--", "sh", "-c", script]
+    on_terminal = python("import os, sys; os.login_tty(os.dup(0)); os.execv(sys.argv[1], sys.argv[1:])")
+    with subprocess.Popen([*on_terminal, *command], stdin=terminal) as running:
+        os.write(keyboard, b"yes\n")
+        shown = b""
+        while b"begun" not in shown:
+            shown += os.read(keyboard, 1000)
+        running.terminate()
+    assert_worker_is_gone(alive)
+    assert (running.returncode, Path("answer").read_text()) == (143, "yes\n")
+    assert termios.tcgetattr(terminal)[3] & termios.ECHO
+    for descriptor in (keyboard, terminal):
+        os.close(descriptor)

@@ -394,3 +394,94 @@ def test_a_session_that_ends_on_a_failing_test_is_no_error_and_no_regression(bat
         session.bash("pytest", exits=status)
         session.send("SessionEnd")
     assert [(f["finding"], f["severity"]) for f in baton.json("audit")] == [("unproven-completion", "warning")]
+
+
+def gates(baton):
+    return [event["data"] for event in baton.json("log --type gate.evaluated")]
+
+
+def test_the_runners_summary_decides_where_a_pipe_hides_the_status(claude, baton):
+    claude.bash("pytest -q | tail -2", output="FAILED test_a.py::test_pays - assert 0\n1 failed, 2 passed in 0.1s")
+    claude.bash("pytest -q -k pay | tail -1", output="3 deselected in 0.1s")
+    claude.bash("pytest -q -k pay", exits=5, output="3 deselected in 0.1s")
+    claude.bash("go test ./... -run Nothing", output="ok  \tshop\t0.1s [no tests to run]")
+    claude.bash("npx jest --clearCache")
+    claude.bash("pytest -q | grep passed", output="3 passed in 0.1s")
+    assert [(g["status"], g["counts"], [check["name"] for check in g.get("checks", [])]) for g in gates(baton)] == [
+        ("FAIL", {"passed": 2, "failed": 1, "skipped": 0}, ["test_a.py::test_pays"]),
+        ("PASS", {"passed": 3, "failed": 0, "skipped": 0}, []),
+    ]
+    assert rows(baton, "from notes") == []
+
+
+def test_a_failed_chain_gives_the_gates_that_its_output_settles(claude, baton):
+    claude.bash("ruff check && pytest -q", exits=1, output="All checks passed!\n1 failed in 0.1s")
+    assert [(gate["gate"], gate["status"], gate.get("duration_ms")) for gate in gates(baton)] == [
+        ("lint", "PASS", None),
+        ("tests", "FAIL", None),
+    ]
+
+
+def test_a_run_that_timed_out_does_not_pass_on_the_packages_that_it_got_through(claude, baton):
+    error = "Exit code 1\nCommand timed out after 2m\nok  \tshop/cart\t0.1s"
+    claude.send("PostToolUseFailure", tool_name="Bash", tool_input={"command": "go test ./... | tee log"}, error=error)
+    assert not Path(".batonlog").exists()
+
+
+@pytest.mark.parametrize(
+    ("response", "statuses"),
+    [
+        *((shape, []) for shape in ("Process exited with code 1\n1 failed", None, [], {"result": "no"})),
+        ({"stdout": "", "exit_code": 1}, []),
+        ("1 failed in 0.1s", ["FAIL"]),
+        ({"output": "2 passed in 0.1s"}, ["PASS"]),
+    ],
+)
+def test_in_a_payload_of_another_shape_only_a_summary_counts(claude, baton, response, statuses):
+    baton("note start")
+    claude.send("PostToolUse", tool_name="Bash", tool_input={"command": "pytest"}, tool_response=response)
+    assert [gate["status"] for gate in gates(baton)] == statuses
+
+
+def test_an_event_that_arrives_twice_is_recorded_once(claude, baton):
+    failure = {"tool_name": "Bash", "tool_input": {"command": "pytest"}, "error": "Exit code 1"}
+    for call in ("one", "one", "two"):
+        claude.send("PostToolUseFailure", tool_use_id=call, **failure)
+    baton("status")
+    claude.send("PostToolUseFailure", tool_use_id="one", **failure)
+    for _ in range(2):
+        claude.send("PostToolUse", tool_use_id="three", tool_name="Edit", tool_input={"file_path": "a.py"})
+        claude.send("PreCompact")
+    types = [event["type"] for event in baton.json("log")]
+    assert [types.count(name) for name in ("gate.evaluated", "files.changed", "handoff.recorded")] == [2, 1, 1]
+
+
+def test_sessions_whose_ids_begin_alike_each_keep_a_run(baton):
+    ids = [f"019a1b2c-{middle}-7000-8000-00000000000{last}" for middle, last in (("0001", 1), ("9f00", 2), ("9f00", 3))]
+    sessions = [ClaudeCode(baton, name) for name in (*ids, "a/b", "a.b")]
+    for path in ("first", "second"):
+        for number, session in enumerate(sessions):
+            session.edit(f"{path}{number}")
+    sessions[0].send("SessionEnd")
+    for number in (1, 0):
+        sessions[number].edit(f"third{number}")
+    found = dict(rows(baton, "select run, string_agg(path, ' ' order by path) from files group by run"))
+    assert sorted(found.values())[:-1] == ["first0 second0", "first1 second1 third1"] + [
+        f"first{number} second{number}" for number in (2, 3, 4)
+    ]
+    assert (found["session-019a1b2c.2"], found["session-019a1b2c-9f00"]) == ("third0", "first1 second1 third1")
+
+
+def test_a_command_that_an_earlier_release_left_waiting_is_recorded(baton, journal):
+    for status, is_one_gate in ((0, True), (1, True), (1, False)):
+        command = {"line": "pytest", "gates": ["tests"], "is_one_gate": is_one_gate, "exit_status": status}
+        post(str(journal.project.inbox), {"kind": "ran", "session": "s1", "command": command})
+    assert [gate["status"] for gate in gates(baton)] == ["PASS", "FAIL"]
+    assert len(rows(baton, "from notes")) == 1
+
+
+def test_a_command_that_is_no_gate_does_not_load_the_runners(claude):
+    code = "import sys, batonlog.__main__ as m; m.main(); print(*sys.modules)"
+    event = claude.event("PostToolUse", tool_name="Bash", tool_input={"command": "ls | head"})
+    loaded = subprocess.run([sys.executable, "-c", code, "hook"], input=event, capture_output=True, text=True).stdout
+    assert ("domain.gate_commands" in loaded, "domain.runners" in loaded) == (True, False)

@@ -95,3 +95,15 @@ def test_without_the_extra_the_server_is_left_out_and_that_is_said(baton, monkey
     monkeypatch.setitem(sys.modules, "mcp", None)
     assert "`mcp` extra" in baton("install claude").stderr
     assert (SETTINGS.exists(), SERVERS.exists()) == (True, False)
+
+
+@pytest.mark.parametrize("folder", ["env", "my env"])
+def test_doctor_and_install_say_when_the_hooks_name_a_program_that_is_gone(baton, tmp_path, folder):
+    program = tmp_path / folder / "batonlog"
+    program.parent.mkdir()
+    program.touch(mode=0o755)
+    assert "Warning" not in baton("install claude --command", f"'{program}'").stderr
+    baton("doctor")
+    program.unlink()
+    assert str(program) in " ".join(baton("doctor", exits=1).stdout.split())
+    assert "which is not there" in baton("install claude --command", f"'{program}'").stderr
