@@ -5,7 +5,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from batonlog.domain.secrets import mask, mask_value, might_hold_secret
+from batonlog.domain.secrets import mask, mask_name, mask_value, might_hold_secret
 from batonlog.store.signed_note import SigningKey
 from tests.shared import CORPUS, needs_shared
 
@@ -31,6 +31,8 @@ TOKENS = [
     ("PyPI token", "py" + "pi-AgE" + noise(70)),
     ("Hugging Face token", "h" + "f_" + noise(34)),
     ("signing key", SigningKey("batonlog/ci", bytes(range(32))).private_text()),
+    ("Figma token", "fi" + "gd_" + noise(40)),
+    ("access token", "dckr" + "_pat_" + noise(27)),
     ("JWT", "ey" + "J" + noise(17) + ".ey" + "J" + noise(30) + "." + noise(43)),
 ]
 BEGIN, END = (f"-----{word} RSA PRIVATE" + " KEY-----" for word in ("BEGIN", "END"))
@@ -87,9 +89,107 @@ def test_a_value_is_masked_after_a_name_that_gives_it_away(text, secret, kind):
     assert json.loads(mask(json.dumps(held))[0]) == expected
 
 
+@pytest.mark.parametrize(
+    "password",
+    [
+        *(f"Rb5{sign}nW82kd" for sign in "!#$%&()*+,-./:;<=>?@[]^_{|}~\\é"),
+        *(f"{sign}Rb5nW82kd" for sign in "!#%&*+-./@^~("),
+        *("a&7Hq2xz", "Sun{4}dial[9]", "MyPassword77!", noise(200) * 4),
+    ],
+)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "export DB_PASSWORD=@ && make",
+        "SMTP_PASS=@",
+        "user     = app\npassword     =   @\nport = 1",
+        "  password:\t@ # rotated",
+        "PASSWORD = '@'",
+        "new Client({ password: '@', port: 1 })",
+        "deploy --db-password '@' --force",
+    ],
+)
+def test_a_password_is_masked_whole_whatever_it_holds(text, password):
+    held, expected = text.replace("@", password), text.replace("@", "MASKED_PASSWORD")
+    assert mask(held) == (expected, ["password"])
+    assert json.loads(mask(json.dumps(held))[0]) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "secret", "kind"),
+    [
+        ('DB_PASSWORD="@" make', "purple otter rides north", "password"),
+        ('DB_PASSWORD="@"', ', it\'s 4 \\"u\\"', "password"),
+        ("password: '@'", "say \"hi\", it''s 9", "password"),
+        ("PIN_PASSWORD=@", "83920174", "password"),
+        ("DB_PASSWORD=@", "ab'c9\"x7k", "password"),
+        ("'password' => '@',", "swordfish", "password"),
+        ('password: str = "@"', "swordfish", "password"),
+        ('env["DB_PASSWORD"] = "@"', "swordfish", "password"),
+        ("<password>@</password>", "sword fish", "password"),
+        ("- name: DB_PASSWORD\n  value: @", "Rb5&nW82kd", "password"),
+        ("password      @", "Rb5&nW82kd", "password"),
+        ("CREATE ROLE app PASSWORD '@';", "swordfish", "password"),
+        ("machine ci login bot password @", "swordfish", "password"),
+        ("docker run -e 'DB_PASSWORD=@' app", "two words", "password"),
+        ("test_login[password=@]", "short12", "password"),
+        ("/login?password=@&next=home", "a(b)7!kq", "password"),
+        ("Server=db;Uid=sa;Pwd=@;Initial Catalog=shop", "two w0rds", "password"),
+        ("Driver=x;UID=sa;PWD=@;", "{a;b=7xk}", "password"),
+        ("app:@\x40tcp(db:3306)/shop", "s3cr3t!", "password"),
+        ("docker login -u bot -p @ registry", "swordfish", "password"),
+        ("docker login --password @", "swordfish", "password"),
+        ("['deploy', '--password', '@']", "swordfish", "password"),
+        ("mysql -u root -p@ shop", "swordfish", "password"),
+        ("sshpass -p '@' ssh host", "sword fish", "password"),
+        ("redis-cli -h db -a @ ping", "swordfish", "password"),
+        ("curl -s -u bot:@ localhost", "swordfish", "password"),
+        ("curl --user 'bot:@' localhost", "sword fish&1", "password"),
+        ("> Authorization: Basic @", "Ym90OnN3b3JkZmlzaA==", "credential"),
+        ("curl -H 'authorization: basic @'", "dXNlcjpwYXNz", "credential"),
+        ('{"Proxy-Authorization": "Token @"}', noise(12), "credential"),
+        ("Authorization: @", noise(32), "credential"),
+        ('Authorization: Digest username="bot", response="@"', "9f86d081884c7d65", "credential"),
+        ("AccountName=shop;AccountKey=@;EndpointSuffix=core", noise(86) + "==", "credential"),
+        ("deploy --api-key @ --yes", noise(32), "credential"),
+        ("SESSION_TOKEN=@", noise(200) * 5, "credential"),
+        ("api_key      = @", noise(24), "credential"),
+        ("SECRET_KEY = '@'", "k7&w(2x!p9#zq4^m", "credential"),
+    ],
+)
+def test_a_credential_is_masked_where_tools_take_one(text, secret, kind):
+    held, expected = text.replace("@", secret, 1), text.replace("@", f"MASKED_{kind.upper()}", 1)
+    assert mask(held) == (expected, [kind])
+    assert might_hold_secret(json.dumps(held))
+
+
+def test_names_that_differ_only_in_a_secret_stay_apart():
+    names = [f"test_login[password={word}]" for word in ("short12", "short13")]
+    masked = mask_value({"items": names, "checks": [{"name": names[0]}]})[0]
+    assert masked["items"] == [mask_name(name)[0] for name in names]
+    assert masked["checks"][0]["name"] == masked["items"][0] != masked["items"][1]
+    assert "short1" not in str(masked)
+    assert mask_value(masked) == (masked, [])
+
+
+def test_the_narrow_rules_match_what_stored_hashes_rest_on():
+    text = f'DB_PASSWORD="Rb5nW8&2kd" DB_PASS=Rb5nW8 {GITHUB}'
+    assert mask(text, narrow=True)[0] == 'DB_PASSWORD="MASKED_PASSWORD&2kd" DB_PASS=Rb5nW8 MASKED_GITHUB_TOKEN'
+
+
 def test_a_tree_is_masked_by_its_keys_as_its_json_is():
-    tree = {"db password": "hunter2", "API_TOKEN": noise(24), "token": "color.primary", "password": 1.5e100}
-    expected = {**tree, "db password": "MASKED_PASSWORD", "API_TOKEN": "MASKED_CREDENTIAL"}
+    tree = {
+        "db password": "hunter2",
+        "DB_PASS": 'a "b" c&d',
+        "API_TOKEN": noise(24),
+        "token": "color.primary",
+        "password": 1.5e100,
+    }
+    expected = {
+        **tree,
+        **dict.fromkeys(["db password", "DB_PASS"], "MASKED_PASSWORD"),
+        "API_TOKEN": "MASKED_CREDENTIAL",
+    }
     assert mask_value(tree)[0] == json.loads(mask(json.dumps(tree))[0]) == expected
 
 
@@ -142,6 +242,15 @@ def test_masked_json_and_yaml_still_parse(dump, load):
         "PASSWORD=$DB_PASS PASSWORD=${X1234} password=<word12> password=******** password=your_word1 password=/run/pw1",
         "Forgot password: 3f2a9c1, reset password: src/auth2/reset.ts:42, test:password:chrome120",
         "secret: my-tls-cert-v2, max_token=1000000000000",
+        "--- PASS: TestLogin2 (0.01s), first_pass=enabled, ALL_PASS=always, PWD=/home/Dev/app2, bypass=cache12",
+        'input("Password: ") or print("password=" + word + "&user=" + name)',
+        '{"password": "must be at least 8 characters", "label": "Password:", "other": "Confirm password"}',
+        "password: z.string().min(8), password: Optional[str] = None, password = b64decode(word2)",
+        "Use the --password option, or --password-stdin.",
+        "Pass --token instead. deploy --token $TOKEN --password --force, PYTHONPATH=$PWD:$PWD/src2",
+        '["DB_PASSWORD", "DB_HOST2"]',
+        "docker run -u 1000:1000 -p 8080:80 --user builder:builders app; mkdir -p out1; mysql -u root -p shop_db1",
+        "Authorization: Basic authentication, Authorization: Bearer <token>, Authorization: role-based",
         url("password", user="user"),
         *(
             url(word)
@@ -170,7 +279,10 @@ PIECES = [
     "password=",
     "token: ",
     "hunter2",
-    *"@ \n\\\"'-/é1",
+    "DB_PASS=",
+    "curl -u a:",
+    "Authorization: Basic ",
+    *"&;,:(@ \n\\\"'-/é1",
 ]
 
 
@@ -179,6 +291,7 @@ def test_masking_is_idempotent_keeps_json_valid_and_is_foreseen(text):
     masked, kinds = mask(text)
     assert mask(masked) == (masked, [])
     assert isinstance(json.loads(mask(json.dumps(text))[0]), str)
+    assert len(json.loads(mask(json.dumps([text, {text: text}, text]))[0])) == 3
     assert not kinds or might_hold_secret(json.dumps(text))
 
 
