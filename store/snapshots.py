@@ -59,6 +59,11 @@ class Snapshots:
         self._backend.set_meta("snapshots", "")
 
 
+def saved_form(kind: type[T], state: T) -> object:
+    """What a snapshot keeps of a state. Left to infer types, pydantic before 2.14 fails on a model not yet built."""
+    return _adapter(kind).dump_python(state, mode="json")
+
+
 def _topic(kind: type) -> str:
     """Each row names its shape, since another version of batonlog may replace the rows while this one is running."""
     return f"{kind.__name__} {SHAPE}"

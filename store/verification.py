@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from eventsourcing.persistence import Notification
-from pydantic_core import to_jsonable_python
 
 from batonlog.domain.errors import StoreError
-from batonlog.domain.state import Catalog, Run, RunRecord
+from batonlog.domain.state import Catalog, Run, RunRecord, Task
 from batonlog.domain.wording import counted
 from batonlog.store import checks, form, merkle
 from batonlog.store.checks import Seen
 from batonlog.store.reader import Reader, as_bytes
-from batonlog.store.snapshots import Snapshots
+from batonlog.store.snapshots import Snapshots, saved_form
 from batonlog.store.states import States
 
 _MOST_PROBLEMS = 100
@@ -210,9 +209,6 @@ def _leaf_of(row: Notification) -> bytes:
 
 
 def _are_alike(saved: Run, folded: Run) -> bool:
-    def record(run: Run) -> object:
-        return to_jsonable_python([getattr(run, each.name) for each in fields(RunRecord)])
-
-    return record(saved) == record(folded) and all(
-        to_jsonable_python(saved.tasks[name]) == to_jsonable_python(task) for name, task in folded.tasks.items()
+    return saved_form(RunRecord, saved) == saved_form(RunRecord, folded) and all(
+        saved_form(Task, saved.tasks[name]) == saved_form(Task, task) for name, task in folded.tasks.items()
     )
