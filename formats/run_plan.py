@@ -25,7 +25,7 @@ _PHASE_KEYS = (*_COMMON_KEYS, "criteria", "tasks", "task")
 _TASK_KEYS = (*_COMMON_KEYS, "phase", "agent", "items", "needs", "wave")
 _THRESHOLDS = {"pass": "pass_score_threshold", "warn": "warn_score_threshold"}
 _FENCED = re.compile(r"\A(\s*+)```(?:toml)?(\n.*\n)```\s*\Z", re.DOTALL)
-_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]++|\\.)*"|'[^'\n]*+')[ \t]*+"""
 # The TOML parser's time and memory grow with the square of a dotted key's length.
 _DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{limits.NESTING}}}", re.MULTILINE)
 _TOO_DEEP = f"is nested deeper than the limit of {limits.NESTING} levels"
