@@ -2,22 +2,27 @@
 
     python3 dev.py demo
     python3 dev.py test [PYTEST ARGUMENTS]
+    python3 dev.py oldest [PYTEST ARGUMENTS]
     python3 dev.py lint
     python3 dev.py bench [NAME]...
 
-The first run makes `.venv/` beside this file and installs into it.
+The first run makes `.venv/` beside this file and installs into it. `oldest` runs the demo and the quick tests
+with the lowest versions that pyproject.toml allows, which it installs into `.tools/oldest/`.
 """
 
 import hashlib
 import os
 import platform
+import re
+import shlex
 import subprocess
 import sys
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-ENVIRONMENT = ROOT / ".venv"
+IS_OLDEST = sys.argv[1:2] == ["oldest"]
+ENVIRONMENT = ROOT / (".tools/oldest" if IS_OLDEST else ".venv")
 SCRIPTS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 # Intel Macs have wheels only of older cryptography and onnxruntime than those that are pinned.
 VERSIONS = "--prefer-binary" if (sys.platform, platform.machine()) == ("darwin", "x86_64") else "-c constraints.txt"
@@ -26,6 +31,7 @@ VERSIONS = "--prefer-binary" if (sys.platform, platform.machine()) == ("darwin",
 JOBS = {
     "demo": (".", ["python examples/nightly/pipeline.py"]),
     "test": (".[dev]", ["python -m pytest -n auto"]),
+    "oldest": (".[dev]", ["python examples/nightly/pipeline.py", "python -m pytest -n auto -m 'not slow'"]),
     "lint": (".[dev]", ["ruff check", "ruff format --check", "lint-imports", "mypy"]),
     "bench": (".[bench]", ["python -m bench"]),
 }
@@ -40,6 +46,14 @@ def run(*command: str) -> None:
         sys.exit(status)
 
 
+def lowest_versions() -> list[str]:
+    """pip's arguments to hold each requirement at its lower bound."""
+    bounds = re.findall(r'"([\w-]+)(?:\[\w+\])?>=([\d.]+)', (ROOT / "pyproject.toml").read_text())
+    constraints = ENVIRONMENT / "constraints.txt"
+    constraints.write_text("".join(f"{name}=={version}\n" for name, version in bounds))
+    return ["-c", str(constraints)]
+
+
 def install(requirement: str) -> None:
     """Only when the requirement or the pinned versions are new to the environment."""
     wanted = b"".join(
@@ -51,7 +65,8 @@ def install(requirement: str) -> None:
     print(f"Installing {requirement} into {ENVIRONMENT}", file=sys.stderr, flush=True)
     if not any(SCRIPTS.glob("pip*")):
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    run(*f"python -m pip install --quiet --disable-pip-version-check {VERSIONS} -e {requirement}".split())
+    versions = lowest_versions() if IS_OLDEST else VERSIONS.split()
+    run("python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *versions, "-e", requirement)
     stamp.touch()
 
 
@@ -61,8 +76,8 @@ def main(job: str = "", *arguments: str) -> None:
     requirement, commands = JOBS[job]
     install(requirement)
     for command in commands[:-1]:
-        run(*command.split())
-    run(*commands[-1].split(), *arguments)
+        run(*shlex.split(command))
+    run(*shlex.split(commands[-1]), *arguments)
 
 
 if __name__ == "__main__":
