@@ -424,9 +424,9 @@ def _value_after(label: re.Match[str], *, is_json: bool) -> tuple[int, int, bool
     start += len(opening)
     # A shell's quotes may hold the label too: -e 'PASSWORD=two words'
     around = re.search(rf"(?:(?:-e|--env) ({_OPENING})\w*|(')--[\w-]*)\Z", before) if label["sign"] == "=" else None
-    if quote := opening or label["open"] or (around and (around[1] or around[2])):
-        if (end := _end_of(_quoted(quote, is_json=is_json), text, start)) > start:
-            return start, end, True
+    quote = opening or label["open"] or (around and (around[1] or around[2]))
+    if quote and (end := _end_of(_quoted(quote, is_json=is_json), text, start)) > start:
+        return start, end, True
     in_connection_string = label["sign"] == "=" and re.search(r"=[^;=]*; ?\Z", before)
     if in_connection_string and (end := _end_of(_CONNECTION_VALUE, text, start)) > start:
         return start, end, True

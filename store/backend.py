@@ -92,6 +92,10 @@ class Backend(ABC):
             )
 
 
+class Unreachable(StoreError):
+    """The server is down, or the connection to it was lost. It may come back."""
+
+
 class Busy(StoreError):
     """Another writer kept the lock for too long."""
 

@@ -16,7 +16,7 @@ from psycopg.rows import DictRow, dict_row
 
 from batonlog.domain.errors import StoreError
 from batonlog.domain.wording import one_line
-from batonlog.store.backend import DAMAGED
+from batonlog.store.backend import DAMAGED, Unreachable
 
 _LOGIN = r"(?![^@/]*password=)[^@/]*@|(?![^@/]*@)"
 _URL = re.compile(rf"postgres(?:ql)?://(?:{_LOGIN})(?![^?]*password=)[^@?]*(?:\?.*)?", re.DOTALL)
@@ -115,7 +115,7 @@ class ServerSession(PostgresDatastore):
             connection.execute(_SET_UP)
         except (psycopg.Error, UnicodeError) as error:
             hint = "check that the server is up, that the database exists, and the URL's user and password"
-            raise StoreError(f"cannot connect ({_reason(error)})", place=self.location, hint=hint) from None
+            raise Unreachable(f"cannot connect ({_reason(error)})", place=self.location, hint=hint) from None
         return connection
 
     def _revive(self) -> None:
@@ -136,7 +136,7 @@ class ServerSession(PostgresDatastore):
         except psycopg.Error as error:
             if not self._connection.closed:
                 raise
-            raise StoreError(
+            raise Unreachable(
                 f"the connection was lost during the commit ({_reason(error)}), so it may or may not be recorded",
                 place=self.location,
                 hint="look in `batonlog log` before you repeat it; with the same key, a repeat is always safe",
@@ -151,7 +151,7 @@ class ServerSession(PostgresDatastore):
             cause, hint = "the connection was lost", "try again when the server is back"
         else:
             cause, hint = "the store cannot be used", _HINTS.get(state) or _HINTS.get(state[:2], DAMAGED)
-        self._failure = StoreError(f"{cause} ({_reason(error)})", place=self.location, hint=hint)
+        self._failure = (Unreachable if is_lost else StoreError)(f"{cause} ({_reason(error)})", place=self.location, hint=hint)
         return self._failure
 
 
