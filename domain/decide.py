@@ -1,15 +1,24 @@
 """From a command to the events that it gives. No events means that there was nothing to do."""
 
+import re
 from collections.abc import Iterator
 
 from batonlog.domain import commands as c
 from batonlog.domain import scoring
 from batonlog.domain.addressing import require_open
 from batonlog.domain.errors import BadInput
-from batonlog.domain.events import BatchCompleted, Event, Fact, FilesChanged, TaskDeclared
-from batonlog.domain.policy import Policy
+from batonlog.domain.events import (
+    BatchCompleted,
+    Event,
+    Fact,
+    FilesChanged,
+    RunStarted,
+    TaskDeclared,
+    TaskStatusChanged,
+)
+from batonlog.domain.policy import POLICY_SETTINGS, Policy
 from batonlog.domain.results import PARTS, ItemResult
-from batonlog.domain.rules import gates, phases, resolving, runs, tasks
+from batonlog.domain.rules import gates, items, phases, resolving, runs, tasks
 from batonlog.domain.state import Run, Task
 from batonlog.domain.wording import listed
 
@@ -70,18 +79,66 @@ def _decide_for_task(command: c.Command, run: Run, task: Task) -> list[Event]:
     raise TypeError(f"{type(command).__name__} is not a command for a task")
 
 
-def cautions(event: Event, run: Run, task_id: str) -> Iterator[str]:
-    """`run` includes the event."""
-    if isinstance(event, TaskDeclared) and (event.phase or event.profile):
-        task = run.tasks[task_id]
-        if task.profile == "agent" and task.phase not in ("2", "3", "4"):
+def cautions(event: Event, run: Run, task_id: str | None) -> Iterator[str]:
+    """What the rules allow, but is worth a word to whoever recorded it. `run` includes the event."""
+    if isinstance(event, TaskDeclared | RunStarted):
+        ours = {name.replace("_", ""): name for name in POLICY_SETTINGS}
+        for name in (event.settings or {}).keys() - POLICY_SETTINGS:
+            if meant := ours.get(re.sub(r"[\W_]", "", name.lower())):
+                yield f"{name} is kept as a setting of your own, and changes nothing; did you mean {meant}?"
+    if task_id is None:
+        return
+    task = run.tasks[task_id]
+    if isinstance(event, TaskDeclared):
+        if (event.phase or event.profile) and task.profile == "agent" and task.phase not in ("2", "3", "4"):
             yield f"the original agent schema has only phases 2 to 4, so a strict reader may refuse phase {task.phase}"
-    elif isinstance(event, BatchCompleted) and any(item.status or item.details for item in event.items):
-        policy = run.policy(run.tasks[task_id])
-        if flattered := [item.name for item in event.items if _is_flattered(item, policy)]:
-            yield f"the status given for {listed(flattered)} is better than the scores; it stands, and `audit` shows it"
-        if unknown := {key: None for item in event.items for key in item.details or () if key.endswith("_score")}:
-            yield f"{listed(unknown)} has no weight; the parts are {', '.join(f'{part}_score' for part in PARTS)}"
+        if event.needs and (circle := _circle_through(run, task_id)):
+            yield f"the needs form a cycle, so none of these tasks will be ready: {' needs '.join(circle)}"
+    elif isinstance(event, BatchCompleted) and any(item.status or item.details or item.scores for item in event.items):
+        yield from _batch_cautions(event, run.policy(task))
+    elif isinstance(event, TaskStatusChanged) and event.status == "completed" and (other := _sharing_report(run, task)):
+        yield f"the final report of {task_id} replaces that of {other}; give each task a file_key of its own"
+
+
+def _circle_through(run: Run, task_id: str) -> list[str]:
+    """The shortest chain of needs from a task back to itself, if there is one."""
+    needed_by, reached = {task_id: task_id}, [task_id]
+    for name in reached:
+        for need in run.tasks[name].needs if name in run.tasks else ():
+            if need == task_id:
+                chain = [need, name]
+                while chain[-1] != task_id:
+                    chain.append(needed_by[chain[-1]])
+                return chain[::-1]
+            if need not in needed_by:
+                needed_by[need] = name
+                reached.append(need)
+    return []
+
+
+def _sharing_report(run: Run, task: Task) -> str | None:
+    """A completed compliance task whose settings give its report the same path as this one's."""
+
+    def path(task: Task) -> str:
+        settings = run.settings | task.settings
+        return str(settings.get("output_file") or "{file_key}").replace(
+            "{file_key}", str(settings.get("file_key") or task.id)
+        )
+
+    others = (
+        (run.tasks[name] for name in run.profiles["compliance"] if name != task.id)
+        if task.profile == "compliance"
+        else ()
+    )
+    return next((other.id for other in others if other.status == "completed" and path(other) == path(task)), None)
+
+
+def _batch_cautions(batch: BatchCompleted, policy: Policy) -> Iterator[str]:
+    if flattered := [item.name for item in batch.items if _is_flattered(item, policy)]:
+        yield f"the status given for {listed(flattered)} is better than the scores; it stands, and `audit` shows it"
+    if unused := {key: None for item in batch.items for key in items.unused_keys(item)}:
+        parts = ", ".join(f"{part}_score" for part in PARTS)
+        yield f"{listed(unused)} has no weight; what counts is status, overall_score, findings and {parts}"
 
 
 def _is_flattered(item: ItemResult, policy: Policy) -> bool:

@@ -13,9 +13,10 @@ import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Container
     from typing import Any
 
-NAME_FIELDS = frozenset(("items", "more_items", "item", "name", "done_steps", "open_steps", "current_step"))
+_NAME_FIELDS = frozenset(("items", "more_items", "item", "name", "done_steps", "open_steps", "current_step"))
 """The fields of events that name an item or a test."""
 
 # A token starts a word, or follows a JSON escape, a percent escape or a terminal colour.
@@ -230,39 +231,40 @@ def mask_name(name: str) -> tuple[str, list[str]]:
     return masked, kinds
 
 
-def mask_value(value: "Any", *, narrow: bool = False) -> "tuple[Any, list[str]]":
-    """`mask` over every string of a JSON-like tree, keys included. The tree that is given is not changed."""
+def mask_value(value: "Any", *, narrow: bool = False, known: "Container[str]" = ()) -> "tuple[Any, list[str]]":
+    """`mask` over every string of a JSON-like tree, keys included. The tree that is given is not changed.
+
+    The names that are `known` stay as they are: the log has them already, and a mask would make them other items.
+    """
     kinds: list[str] = []
-    return _mask_tree(value, kinds, narrow), list(dict.fromkeys(kinds))
 
+    def mask_tree(node: "Any", field: object = None) -> "Any":
+        if isinstance(node, str):
+            is_name = field in _NAME_FIELDS and not narrow
+            if is_name and node in known:
+                return node
+            masked, found = mask_name(node) if is_name else mask(node, narrow=narrow)
+            kinds.extend(found)
+            return masked
+        if isinstance(node, list | tuple):
+            members = [mask_tree(member, field) for member in node]
+            return members if isinstance(node, list) else tuple(members)
+        return mask_mapping(node) if isinstance(node, dict) else node
 
-def _mask_tree(value: "Any", kinds: list[str], narrow: bool, field: object = None) -> "Any":
-    if isinstance(value, str):
-        masked, found = mask_name(value) if field in NAME_FIELDS and not narrow else mask(value, narrow=narrow)
-        kinds += found
+    def mask_mapping(mapping: "dict[Any, Any]") -> "dict[Any, Any]":
+        masked: dict[Any, Any] = {}
+        for number, (key, member) in enumerate(mapping.items(), 1):
+            name = mask_tree(key)
+            # Two secrets of one kind have one mask, and neither value may be lost.
+            while name != key and (name in masked or name in mapping):
+                name = f"{name}_{number}"
+            if isinstance(member, str) and isinstance(key, str):
+                member = _mask_under(key, member, kinds) if key.lower().endswith(_NAMES) else member
+                member = member if narrow else _mask_widely_under(key, member, kinds)
+            masked[name] = mask_tree(member, key)
         return masked
-    if isinstance(value, list | tuple):
-        members = [_mask_tree(member, kinds, narrow, field) for member in value]
-        return members if isinstance(value, list) else tuple(members)
-    if isinstance(value, dict):
-        return _mask_mapping(value, kinds, narrow)
-    return value
 
-
-def _mask_mapping(mapping: "dict[Any, Any]", kinds: list[str], narrow: bool) -> "dict[Any, Any]":
-    masked: dict[Any, Any] = {}
-    for number, (key, member) in enumerate(mapping.items(), 1):
-        name = _mask_tree(key, kinds, narrow)
-        # Two secrets of one kind have one mask, and neither value may be lost.
-        while name != key and (name in masked or name in mapping):
-            name = f"{name}_{number}"
-        if isinstance(member, str) and isinstance(key, str):
-            if key.lower().endswith(_NAMES):
-                member = _mask_under(key, member, kinds)
-            if not narrow:
-                member = _mask_widely_under(key, member, kinds)
-        masked[name] = _mask_tree(member, kinds, narrow, key)
-    return masked
+    return mask_tree(value), list(dict.fromkeys(kinds))
 
 
 def _mask_under(key: str, value: str, kinds: list[str]) -> str:

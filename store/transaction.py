@@ -86,7 +86,7 @@ class Transaction:
     ) -> Entry[Event]:
         """Record a fact as it stands, but for secrets. A live event happens now unless it says otherwise."""
         _check_ids(run, fact.task, actor, fact.event.__dict__.get("gate"))
-        event, data = self._without_secrets(fact.event)
+        event, data = self._without_secrets(run, fact)
         now = time.time_ns() // 1000
         recorded_at = times.from_microseconds(now)
         occurred_at = fact.occurred_at or (None if source else recorded_at)
@@ -125,11 +125,14 @@ class Transaction:
         if self.corrected or (self.touched and self._states.is_due()):
             self._states.save()
 
-    def _without_secrets(self, event: Event) -> tuple[Event, bytes]:
-        data = form.event_data(event)
+    def _without_secrets(self, run: str, fact: Fact) -> tuple[Event, bytes]:
+        event, data = fact.event, form.event_data(fact.event)
         if not secrets.might_hold_secret(data.decode()):
             return event, data
         fields, kinds = secrets.mask_value(form.parse(data))
+        # A run that awaits a new fold is not looked into, or an import would fold it again for each file.
+        if kinds and run not in self._stale and (task := self.run(run).tasks.get(fact.task or "")):
+            fields, kinds = secrets.mask_value(form.parse(data), known={*task.items, *task.done})
         if not kinds:
             return event, data
         self.masked.update(kinds)
@@ -176,5 +179,5 @@ def _check_ids(*ids: str | None) -> None:
             identifier(name)
         except ValueError as error:
             raise BadInput(f"the {role} {name[:40]!r} cannot be recorded: {error}") from None
-        if secrets.might_hold_secret(name) and secrets.mask(name)[1]:
+        if secrets.might_hold_secret(name) and secrets.mask(name, narrow=True)[1]:
             raise BadInput(f"the {role} id looks like a secret, and an id can never be erased", hint="choose another")

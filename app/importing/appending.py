@@ -87,7 +87,7 @@ def _fault(file: FileVersion, events: list[Event]) -> BadInput | None:
     names = set(filter(None, (*tasks, *(getattr(event, "gate", None) for event in events))))
     if any(len(name) > limits.ID_LENGTH for name in names):
         return BadInput(f"names a task of more than {limits.ID_LENGTH} characters", place=file.path)
-    if any(secrets.might_hold_secret(name) and secrets.mask(name)[1] for name in names):
+    if any(secrets.might_hold_secret(name) and secrets.mask(name, narrow=True)[1] for name in names):
         return BadInput("names a task or gate that looks like a secret", place=file.path, hint="rename it")
     is_large = len(file.data) > limits.MIB // 4
     if is_large and any(len(to_json(event)) > limits.EVENT_BYTES - limits.MIB // 16 for event in events):

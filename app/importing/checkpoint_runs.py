@@ -189,6 +189,7 @@ def _says_the_same(known: KnownFile, file: FileVersion) -> bool:
     """Saving a checkpoint with other spacing or line ends begins no attempt and no run."""
     before, now = known.latest.document or known.latest.content, file.reading.document or file.decoded.text
     try:
-        return bool(json.loads(before.lstrip("\ufeff")) == secrets.mask_value(json.loads(now))[0])
+        was, has_become = (json.loads(secrets.mask(text.lstrip("\ufeff"))[0]) for text in (before, now))
+        return bool(secrets.mask_value(was)[0] == secrets.mask_value(has_become)[0])
     except ValueError:
         return known.latest.sha256 == file.sha256

@@ -232,6 +232,6 @@ def fingerprint_of(entry: Entry[Event]) -> str:
 
 
 def _without_secrets(data: str) -> str:
-    if secrets.might_hold_secret(data) and (masked := secrets.mask_value(json.loads(data)))[1]:
+    if secrets.might_hold_secret(data) and (masked := secrets.mask_value(json.loads(data), narrow=True))[1]:
         return json.dumps(masked[0])
     return data

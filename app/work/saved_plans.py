@@ -15,6 +15,7 @@ from batonlog.domain.decide import decide
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import Entry, HandoffRecorded
 from batonlog.domain.plan_progress import Progress
+from batonlog.domain.rules import items
 from batonlog.domain.state import Run, Task
 from batonlog.domain.targets import Target
 from batonlog.domain.unfinished import Work
@@ -85,22 +86,27 @@ class SavedPlans:
 
     def create(self, *, files: Sequence[str], key: str | None, **fields: Any) -> Entry[HandoffRecorded]:
         """The handoff, whose position is the checkpoint's id. A repeated key gives the first one again."""
-        progress = Progress.parse({**fields, "files": self._journal.project.names_of(files)})
+        said = Progress.parse({**fields, "files": self._journal.project.names_of(files)})
+        # Narrow masks, since the hash that a key stands for must not change with the rules.
+        request = Progress.parse(secrets.mask_value(said.model_dump(), narrow=True)[0])
         # What is new is told from what was stored, and that is masked.
-        fields, masked = secrets.mask_value(progress.model_dump())
+        fields, masked = secrets.mask_value(said.model_dump())
         progress = Progress.parse(fields)
 
         def save(transaction: Transaction) -> Entry[HandoffRecorded]:
             transaction.masked.update(masked)
-            home, task = _continued(transaction, progress, self._scope.run)
-            if home and task and (holder := _claim(transaction, key, home, task, progress).holder):
+            home, task = _continued(transaction, request, self._scope.run)
+            if task is None and progress.title != request.title:
+                home, task = _continued(transaction, progress, self._scope.run)
+            if home and task and (holder := _claim(transaction, key, home, task, request).holder):
                 return cast("Entry[HandoffRecorded]", holder)
-            report = plan_progress.numbered(plan_progress.in_words_of(task, progress) if task else progress)
+            report = progress.model_copy(update=_steps_as_stored(said, task or Task("")))
+            report = plan_progress.numbered(plan_progress.in_words_of(task, report) if task else report)
             home, task, report = _take_up(self._journal, transaction, report, self._scope.run, home, task)
             _perform(self._journal, transaction, home, task, [c.DeclareTask(plan_progress.declaration(report, task))])
             _perform(self._journal, transaction, home, task, plan_progress.news(report, home, task))
             # The key stands for the whole report: the commands that it comes to differ with what is already known.
-            claim = _claim(transaction, key, home, task, progress)
+            claim = _claim(transaction, key, home, task, request)
             (fact,) = decide(c.Record(plan_progress.handoff(report, task)), home, task.id)
             entry = transaction.append(home.id, fact, actor=self._journal.actor, key=claim.key, request=claim.request)
             if plan_progress.is_due_to_finish(task):
@@ -233,6 +239,15 @@ def _as_work(plan: SavedPlan) -> Work:
 
 def _age_order(handoff: Entry[HandoffRecorded]) -> tuple[datetime, tuple[int, str, str]]:
     return times.to_datetime(created_at(handoff)), handoff.order
+
+
+def _steps_as_stored(progress: Progress, task: Task) -> dict[str, object]:
+    def stored(step: str) -> str:
+        name = items.known_name(task, step)
+        return name if name in task.items or name in task.done else secrets.mask_name(name)[0]
+
+    steps = {field: tuple(map(stored, getattr(progress, field))) for field in ("plan", "completed")}
+    return {**steps, "current": progress.current and stored(progress.current)}
 
 
 def _continued(transaction: Transaction, progress: Progress, named: str | None) -> tuple[Run | None, Task | None]:

@@ -1,14 +1,13 @@
 """What a task may declare, and what its profile implies."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import TaskDeclared
 from batonlog.domain.policy import Policy, check_settings
+from batonlog.domain.rules.items import known_name
 from batonlog.domain.state import Run, Task
-from batonlog.domain.wording import listed
 
 COMPLIANCE_PHASE = "5"
 COMPLIANCE_AGENT = "compliance-checker"
@@ -19,6 +18,10 @@ def completed(run: Run, task: Task, declaration: TaskDeclared) -> TaskDeclared:
     check_settings(declaration.settings or {}, {**run.settings, **task.settings})
     if task.id in (declaration.needs or ()):
         raise BadInput(f"{task.id} cannot need itself")
+    if declaration.items and (task.items or task.done):
+        declaration = declaration.model_copy(
+            update={"items": tuple(known_name(task, name) for name in declaration.items)}
+        )
     profile = declaration.profile or task.profile
     if profile == "agent":
         _check_agent(run, task, declaration)
@@ -47,17 +50,6 @@ def amends(task: Task, declaration: TaskDeclared) -> bool:
         or any(item not in task.items for item in declaration.more_items)
         or any(task.settings.get(name) != value for name, value in (declaration.settings or {}).items())
     )
-
-
-def require_items(task: Task, names: Iterable[str]) -> None:
-    """A task that declares no items accepts any."""
-    if not task.items or task.elided:
-        return
-    if unknown := [name for name in names if name not in task.items and name not in task.done]:
-        raise Refused(
-            f"{task.id} does not declare {listed(unknown)}",
-            hint=f"still open: {listed(task.pending)}" if task.pending else "declare it among the task's items",
-        )
 
 
 def _check_agent(run: Run, task: Task, declaration: TaskDeclared) -> None:

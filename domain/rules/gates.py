@@ -1,21 +1,25 @@
 """Recording and waiving gates, with fail-fast."""
 
 import shlex
+from typing import TypeVar
+from unicodedata import normalize
 
 from batonlog.domain.commands import RecordGate
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import GateEvaluated, GateWaived
 from batonlog.domain.policy import Policy
 from batonlog.domain.results import GateReport
-from batonlog.domain.rules import declarations, phases
+from batonlog.domain.rules import items, phases
 from batonlog.domain.scoring import SEVERITY, Judgement, judge_gate_report
 from batonlog.domain.state import WHOLE, Run, Standing, Task
 from batonlog.domain.wording import listed
 
+_AboutGate = TypeVar("_AboutGate", GateReport, GateWaived)
+
 
 def record(run: Run, task: Task, command: RecordGate) -> list[GateEvaluated]:
     """A halting result skips the later declared gates, for its item alone if it has one."""
-    report = command.report
+    report = _in_words_of(task, command.report)
     if task.status == "pending":
         raise Refused(
             f"{task.id} has not started",
@@ -23,7 +27,7 @@ def record(run: Run, task: Task, command: RecordGate) -> list[GateEvaluated]:
             in_python=f"`run.task({task.id!r})` begins it",
         )
     if report.item:
-        declarations.require_items(task, [report.item])
+        items.require_declared(task, [report.item])
     order = task.declared_gates
     place = order.index(report.gate) if report.gate in order else None
     halting = task.halted_by() + (task.halted_by(report.item) if report.item else [])
@@ -52,12 +56,13 @@ def record_for_phase(run: Run, command: RecordGate) -> GateEvaluated:
 
 
 def waive(task: Task, waiver: GateWaived) -> GateWaived:
+    waiver = _in_words_of(task, waiver)
     subjects = task.gates.get(waiver.gate, {})
     if not subjects and waiver.gate not in task.declared_gates:
         known = [*dict.fromkeys([*task.declared_gates, *task.gates])]
         raise Refused(f"{task.id} has no gate {waiver.gate}", hint=f"it has {listed(known)}" if known else None)
     if waiver.item:
-        declarations.require_items(task, [waiver.item])
+        items.require_declared(task, [waiver.item])
     elif WHOLE not in subjects and (failed := [item for item in subjects if subjects[item].status == "FAIL"]):
         raise Refused(
             f"{waiver.gate} failed for single items: {listed(failed)}",
@@ -79,6 +84,14 @@ def waive_for_phase(run: Run, waiver: GateWaived) -> GateWaived:
         raise Refused(f"phase {waiver.phase} has no gate {waiver.gate} in {folder}")
     _require_waivable(waiver, subjects[folder])
     return waiver.model_copy(update={"folder": folder or None})
+
+
+def _in_words_of(task: Task, said: _AboutGate) -> _AboutGate:
+    """With the gate and the item spelled as the task declares them."""
+    gate, item = said.gate, said.item and items.known_name(task, said.item)
+    if not gate.isascii() and gate not in task.declared_gates:
+        gate = next((each for each in task.declared_gates if normalize("NFC", each) == normalize("NFC", gate)), gate)
+    return said if (gate, item) == (said.gate, said.item) else said.model_copy(update={"gate": gate, "item": item})
 
 
 def _with_aborted_loop(task: Task, report: GateReport) -> GateReport:

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from copy import deepcopy
 
-from batonlog.domain import scoring
 from batonlog.domain.commands import FinishTask, StartTask, StopTask
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import BatchCompleted, Event, GateEvaluated, GateWaived, TaskDeclared, TaskStatusChanged
 from batonlog.domain.evolve import apply_gate
 from batonlog.domain.results import ItemResult
 from batonlog.domain.rules import declarations, phases
+from batonlog.domain.rules.items import judged, known_name, require_declared
 from batonlog.domain.state import WHOLE, Run, Task
 from batonlog.domain.values import Verdict
 from batonlog.domain.wording import listed
@@ -53,7 +53,11 @@ def start(run: Run, task: Task, command: StartTask) -> list[Event]:
 
 def complete_batch(run: Run, task: Task, items: Sequence[ItemResult]) -> BatchCompleted:
     """An item is completed once; to redo it, retract its batch."""
-    names = [item.name for item in items]
+    names = [known_name(task, item.name) for item in items]
+    items = [
+        item if item.name == name else item.model_copy(update={"name": name})
+        for item, name in zip(items, names, strict=True)
+    ]
     if not names:
         raise BadInput(
             "a batch needs at least one item", hint="name the items, or give --results", in_python="name the items"
@@ -67,10 +71,10 @@ def complete_batch(run: Run, task: Task, items: Sequence[ItemResult]) -> BatchCo
             hint="`batonlog resume` lists the rest",
             in_python="`task.batches()` gives the rest",
         )
-    declarations.require_items(task, names)
-    if any(item.score is not None or item.scores for item in items):
+    require_declared(task, names)
+    if any(item.score is not None or item.scores or item.details for item in items):
         policy = run.policy(task)
-        items = [scoring.judge_item(item, policy) for item in items]
+        items = [judged(item, policy) for item in items]
     return BatchCompleted(number=task.batches + 1, items=tuple(items))
 
 
@@ -126,15 +130,15 @@ def stop(task: Task, command: StopTask) -> TaskStatusChanged:
     )
 
 
-def with_new_verdict(task: Task, judged: Sequence[GateEvaluated | GateWaived]) -> list[Event]:
+def with_new_verdict(task: Task, results: Sequence[GateEvaluated | GateWaived]) -> list[Event]:
     """A gate that is tried or waived after its task ended changes the verdict, and an event says so."""
     if task.ending is None:
-        return list(judged)
+        return list(results)
     after = deepcopy(task)
-    for event in judged:
+    for event in results:
         apply_gate(after.gates, event.item or WHOLE, event, position=0)
     restated = ending_again(after, task.ending)
-    return list(judged) if restated == task.ending else [*judged, restated]
+    return list(results) if restated == task.ending else [*results, restated]
 
 
 def ending_again(task: Task, ending: TaskStatusChanged) -> TaskStatusChanged:

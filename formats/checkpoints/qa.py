@@ -11,6 +11,7 @@ from batonlog.domain.events import BatchCompleted, Event, Fact, GateEvaluated, M
 from batonlog.domain.policy import POLICY_SETTINGS, TEXT_SETTINGS, Policy
 from batonlog.domain.results import Check, Counts, Finding, ItemResult
 from batonlog.domain.rules.declarations import COMPLIANCE_AGENT, COMPLIANCE_PHASE
+from batonlog.domain.rules.items import judged
 from batonlog.domain.values import GateStatus, Verdict
 from batonlog.domain.wording import listed
 from batonlog.formats.checkpoints.fields import CheckpointContent, Fields, shown
@@ -99,7 +100,7 @@ def read_components(fields: Fields, policy: Policy) -> Components:
     done_count = _stated_count(fields) if fields.is_elided("completed_components") else len(done)
     pending_count = None if fields.is_elided("pending_components") else len(pending)
     size = _batch_size(done_count, pending_count, batches_done, fields.count("total_batches"), policy)
-    items = tuple(scoring.judge_item(item, policy) for item in done.values())
+    items = tuple(judged(item, policy) for item in done.values())
     elided = any(map(fields.is_elided, _LISTS))
     unnamed = _unnamed(fields, items) if elided or any(item.status is None for item in items) else {}
     return Components((*done, *pending), elided, _batches(items, batches_done, size), size, unnamed)
