@@ -11,7 +11,7 @@ from batonlog.domain.errors import BadInput
 _SPACE = re.compile(r"[ \t\r\n]*")
 _COMMENT = re.compile(r"(?://|#)[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _FENCE = re.compile(r"(?:`{3,}|~{3,})(?:json[c5l]?|ndjson|javascript|js|text)?", re.IGNORECASE)
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"', re.DOTALL)
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*"', re.DOTALL)
 _LITERAL = re.compile(r"(?:-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?|true|false|null)(?![\w.])")
 _MERGE_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})(?:\s|$)", re.MULTILINE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
