@@ -5,12 +5,18 @@ Both load late, since most writes need neither.
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
+from batonlog.domain.errors import BatonlogError
 from batonlog.hooks import inbox
 from batonlog.journal.journal import Journal
 from batonlog.project.project import Project
 from batonlog.store.transaction import Transaction
+
+_GATHERED: WeakSet[Journal] = WeakSet()
+"""Looking into every worktree takes too long to do before each write."""
 
 
 def open_journal(project: Project, **options: Any) -> Journal:
@@ -25,11 +31,39 @@ def catch_up(journal: Journal) -> Journal:
         from batonlog.app.sessions.draining import record_waiting
 
         record_waiting(journal)
-    if (os.path.exists(project.stale_marker) or (project.url and os.path.exists(project.manifest))) and journal.exists:
+    if journal not in _GATHERED:
+        _GATHERED.add(journal)
+        for stranded in project.stranded():
+            _gather(journal, stranded)
+    has_other_writers = project.tree == "bare" or (project.url and os.path.exists(project.manifest))
+    if (has_other_writers or os.path.exists(project.stale_marker)) and journal.exists:
         from batonlog.app.checkpoint_files.refreshing import CheckpointFiles
 
         CheckpointFiles(journal).mend()
     return journal
+
+
+def _gather(journal: Journal, stranded: Project) -> None:
+    """Merge what a worktree recorded while it could not reach the store. Its own stays, since it may be in use."""
+    if not (stranded.unmerged_marker.exists() or inbox.waiting(stranded.inbox)):
+        return
+    from tempfile import TemporaryDirectory
+
+    from batonlog.app.trust import bundles
+
+    try:
+        with (
+            Journal(stranded, say=lambda _: None) as theirs,
+            TemporaryDirectory(prefix="batonlog-") as scratch,
+            catch_up(theirs).store.locked(),
+        ):
+            bundles.export_bundle(theirs, bundle := Path(scratch, "bundle"))
+            bundles.import_bundle(journal, bundle)
+            stranded.unmerged_marker.unlink(missing_ok=True)
+    except (BatonlogError, OSError) as error:
+        journal.say(f"Warning: the events that wait in {stranded.folder} are not merged yet: {error}")
+    else:
+        journal.say(f"Merged the events that waited in {stranded.folder}")
 
 
 def _refresh_files(journal: Journal, transaction: Transaction) -> Callable[[], None] | None:

@@ -1,6 +1,7 @@
 """Which run and task a command means, when it does not say or says it briefly."""
 
 from collections.abc import Callable, Sequence
+from unicodedata import normalize
 
 from batonlog.domain import commands as c
 from batonlog.domain.conflicts import conflicts_in
@@ -9,6 +10,8 @@ from batonlog.domain.state import Catalog, Run, is_foreign
 from batonlog.domain.wording import listed, plain_phase
 
 MAIN_TASK = "main"
+STRANDED = "stranded"
+"""The name of an implicit run that began in a worktree while that could not reach the project's store."""
 RELATIVE_NAMES = ("latest", "previous")
 _Fit = Callable[[Run], object]
 
@@ -31,6 +34,10 @@ def matching_tasks(run: Run, name: str, *, whole_parts: bool = False) -> list[st
     """An id like `<folder>/<stem>` also answers to any end of it; whole parts are tried first."""
     if name in run.tasks:
         return [name]
+    if not name.isascii() and (
+        alike := [task for task in run.tasks if normalize("NFC", task) == normalize("NFC", name)]
+    ):
+        return alike
     ends = [task for task in run.tasks if "/" in task and task.endswith(name)] if name else []
     whole = [task for task in ends if task.endswith(f"/{name}")]
     return whole if whole or (whole_parts and "/" not in name) else ends
@@ -79,7 +86,10 @@ def run_for(open_runs: Sequence[Run], command: c.Command, task: str | None) -> R
     sessions = [run for run in open_runs if run.is_session]
     tests = _fits_for_task(command, task) if c.is_for_a_task(command) else _fits_for_run(command)
     for runs, fits in [(sessions, _is_about(command, task, own)), *((own, fits) for fits in tests)]:
-        if len(fitting := list(filter(fits, runs))) > 1:
+        fitting = list(filter(fits, runs))
+        if fits is _is_implicit:
+            fitting = [run for run in fitting if not (run.start and run.start.name == STRANDED)] or fitting[-1:]
+        if len(fitting) > 1:
             raise BadInput(f"several runs fit: {listed(run.id for run in fitting)}", hint="name one with --run")
         if fitting:
             return fitting[0]

@@ -10,11 +10,12 @@ from typing import Self, TypeVar
 from batonlog.domain import times
 from batonlog.domain.errors import BadInput, StoreError
 from batonlog.domain.wording import how_to_install, listed
-from batonlog.project.project import Project
+from batonlog.project.project import GIT_FAILED_IN, Project
 from batonlog.store.sqlite import DATABASE, ScratchBackend, SQLiteBackend
 from batonlog.store.store import LOCK_TIMEOUT, Store
 from batonlog.store.transaction import Transaction
 
+_IMPORTABLE = (".planning/*/**/*.md", ".qa/*.json", "progress/*.json", ".continue-here.md")
 T = TypeVar("T")
 Listener = Callable[["Journal", Transaction], Callable[[], None] | None]
 """Is called just before a commit. What it returns is called just after, while the write lock is still held."""
@@ -38,6 +39,7 @@ class Journal:
         self.progress = progress
         """Long work calls it with (done, total)."""
         self._actor, self._listeners = actor or os.environ.get("BATONLOG_ACTOR"), listeners
+        self._warned: set[str] = set()
         self._opening = threading.RLock()
         self._stores: dict[int, Store] = {}
         """By process id: a forked child must neither use nor close its parent's connection."""
@@ -68,11 +70,14 @@ class Journal:
     def require_store(self, *, create: bool = False) -> Store:
         if store := self._open(create=create):
             return store
+        self._warn_once(self.project.peril)
+        has_files = any(any(self.project.worktree.glob(pattern)) for pattern in _IMPORTABLE)
+        command, call = ("batonlog import", "log.import_files()") if has_files else ("batonlog gate run", "log.run()")
         raise StoreError(
             "there is no store yet",
             place=None if self.project.url else str(self.project.folder),
-            hint="`batonlog import` or any first write creates it, and --store names another",
-            in_python="`log.import_files()` or any first write creates it, and `Log(store)` names another",
+            hint=f"`{command}` or any first write creates it, and --store names another",
+            in_python=f"`{call}` or any first write creates it, and `Log(store)` names another",
         )
 
     @contextmanager
@@ -83,9 +88,13 @@ class Journal:
         with store.locked():
             with store.writing() as transaction:
                 yield transaction
+                if self.project.tree == "stranded":
+                    self.project.unmerged_marker.touch()
                 afterwards = [listener(self, transaction) for listener in self._listeners]
             for follow_up in filter(None, afterwards):
                 follow_up()
+        self._warn_once(self.project.peril)
+        self._warn_of_git()
         for caution in transaction.cautions:
             self.say(f"Warning: {caution}")
         if transaction.masked:
@@ -105,9 +114,22 @@ class Journal:
             return work(transaction)
 
     def close(self) -> None:
+        self._warn_of_git()
         with self._opening:
             if store := self._stores.pop(os.getpid(), None):
                 store.close()
+
+    def _warn_of_git(self) -> None:
+        if self.project.in_git and self.project.worktree in GIT_FAILED_IN:
+            from batonlog.project import git
+
+            GIT_FAILED_IN.discard(self.project.worktree)
+            self._warn_once(git.refusal(self.project.worktree))
+
+    def _warn_once(self, trouble: StoreError | None) -> None:
+        if trouble and trouble.cause not in self._warned:
+            self._warned.add(trouble.cause)
+            self.say(f"Warning: {trouble}")
 
     def _open(self, *, create: bool) -> Store | None:
         if store := self._stores.get(os.getpid()):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from batonlog.domain import commands as c
+from batonlog.domain.addressing import STRANDED
 from batonlog.domain.decide import cautions, decide
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import CheckpointExpired, Entry, Event, Fact, RunStarted, TaskStatusChanged
@@ -81,8 +82,7 @@ def _record(
     for event, its_task, _ in decide(command, transaction.run(run), task):
         fact = Fact(event, its_task, occurred_at)
         yield transaction.append(run, fact, actor=journal.actor, key=claim.key, request=claim.request)
-        if its_task:
-            transaction.cautions += cautions(event, transaction.run(run), its_task)
+        transaction.cautions += cautions(event, transaction.run(run), its_task)
 
 
 def new_run(journal: Journal, start: RunStarted) -> c.StartRun:
@@ -91,7 +91,8 @@ def new_run(journal: Journal, start: RunStarted) -> c.StartRun:
 
     project = journal.project
     commit = git.head_commit(project.worktree) if project.in_git else None
-    return c.StartRun(start.model_copy(update={"root": project.root.as_posix(), "git_commit": commit}))
+    name = start.name or (STRANDED if project.tree == "stranded" and start.kind == "implicit" else None)
+    return c.StartRun(start.model_copy(update={"name": name, "root": project.root.as_posix(), "git_commit": commit}))
 
 
 def new_run_id() -> str:

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from batonlog.domain.errors import StoreError
 from batonlog.domain.events import Commit
+from batonlog.project.project import GIT_FAILED_IN
 
 LOG = (
     *("-c", "log.follow=false", "-c", "log.diffMerges=separate"),
@@ -16,6 +18,8 @@ LOG = (
 """`git log`, with the settings that would change its output put back to their defaults."""
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
 """Keeps a partial clone from asking its remote for each object that it lacks."""
+
+_FATAL = 128
 
 # These change which repository git looks at, or how it reads paths. Git itself exports some of them to its hooks.
 _NOT_INHERITED = (
@@ -26,14 +30,39 @@ _NOT_INHERITED = (
 
 def git(folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes | None:
     """The output of a git command, or None if it failed."""
-    inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
     try:
-        done = subprocess.run(
-            ["git", *arguments], cwd=folder, input=stdin, capture_output=True, env={**inherited, **(env or {})}
-        )
-    except (OSError, ValueError):  # The second is for a NUL in an argument, which a log can hold.
+        done = _run(folder, arguments, stdin, env)
+    except OSError:
+        GIT_FAILED_IN.add(folder)
         return None
+    except ValueError:  # A NUL in an argument, which a log can hold.
+        return None
+    if done.returncode == _FATAL:
+        GIT_FAILED_IN.add(folder)
     return done.stdout if done.returncode == 0 else None
+
+
+def refusal(folder: Path) -> StoreError | None:
+    """Why git will answer no question about the repository, if that is so."""
+    lost = "so the code's state is not recorded, and the audit cannot check commits, files or stale gates"
+    try:
+        done = _run(folder, ["rev-parse", "--git-dir"])
+    except OSError as error:
+        return StoreError(f"git cannot be run ({error.strerror}), {lost}", hint="install git")
+    if done.returncode == 0:
+        return None
+    said = done.stderr.decode(errors="replace").strip().splitlines() or [""]
+    hint = f"if you trust it, run `{said[-1].strip()}`" if "safe.directory" in said[-1] else "`git status` shows it too"
+    return StoreError(f"git refuses the repository ({said[0].removeprefix('fatal: ')}), {lost}", hint=hint)
+
+
+def _run(
+    folder: Path, arguments: Iterable[str], stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+    return subprocess.run(
+        ["git", *arguments], cwd=folder, input=stdin, capture_output=True, env={**inherited, **(env or {})}
+    )
 
 
 def git_text(folder: Path, *arguments: str, env: Mapping[str, str] | None = None) -> str | None:
@@ -51,9 +80,9 @@ def user_name(folder: Path) -> str | None:
 
 _MOST_COMMITS = 1000
 _MAKES_NO_COMMIT = re.compile(
-    r"$|(?:checkout|reset|clone|branch):|[^:]*\((?:start|finish|abort|reset)\):|(?!commit).*: fast-forward", re.I
+    r"$|(?:checkout|reset|clone|branch):|(?:(?!: ).)*\((?:start|finish|abort|reset)\):|(?!commit).*: fast-forward", re.I
 )
-"""How the reflog words a move to a commit that was there already."""
+"""How the reflog words a move to a commit that was there already. A pull's words can hold the colons of a URL."""
 
 
 class CommitRange(NamedTuple):

@@ -8,22 +8,28 @@ from batonlog.domain.errors import StoreError
 
 STORE_FOLDER = ".batonlog"
 INBOX = "inbox"
+STRANDED_STORE = join(".batonlog-stranded", "store")
+"""In a linked worktree, for what is recorded while it cannot reach its repository."""
 _URL_SCHEMES = ("postgresql://", "postgres://")
 
 
 class Location:
     """A `Project` in plain strings, since importing `pathlib` and `typing` takes longer than the rest of a hook."""
 
-    def __init__(self, root: str, worktree: str, in_git: bool, folder: str) -> None:
-        self.root, self.worktree, self.in_git, self.folder = root, worktree, in_git, folder
+    def __init__(self, root: str, worktree: str, in_git: bool, folder: str, tree: str = "main") -> None:
+        self.root, self.worktree, self.in_git, self.folder, self.tree = root, worktree, in_git, folder, tree
         self.url: str | None = None
+        self.is_named = False
 
 
 def locate(store: str | os.PathLike[str] | None = None, start: str | os.PathLike[str] | None = None) -> Location:
     """`store` or BATONLOG_STORE; else the nearest .batonlog/; else git's common folder; else a new .batonlog/."""
     here = _working_folder(start)
-    location = _usual_location(here)
     chosen = os.fspath(store) if store else os.environ.get("BATONLOG_STORE", "")
+    location = _usual_location(here)
+    location.is_named = bool(chosen)
+    if not (chosen or location.in_git or isdir(location.folder)) and (top := _stranded_top(here)):
+        return Location(top, top, False, join(top, STRANDED_STORE), "stranded")
     if chosen.startswith(_URL_SCHEMES):
         location.url, location.folder = chosen, join(location.folder, _local_folder_of(chosen))
     elif "://" in chosen or "password=" in chosen or chosen.startswith(("postgresql:", "postgres:")):
@@ -87,15 +93,28 @@ def _usual_location(here: str) -> Location:
     for depth, worktree in enumerate(folders):
         if common := common_folder(worktree):
             main = _main_tree(worktree, common)
+            is_linked = isfile(join(worktree, ".git")) and realpath(_git_folder(worktree)) != common
+            tree = "main" if not is_linked else "bare" if main == worktree else "linked"
             for own in folders[: depth + 1]:
                 root = os.path.normpath(join(main, os.path.relpath(own, worktree)))
                 # The main tree's comes first, since it outlives a linked worktree.
                 for folder in (join(root, STORE_FOLDER), join(own, STORE_FOLDER)):
                     if isdir(folder):
-                        return Location(root, own, True, folder)
-            return Location(main, worktree, True, join(common, "batonlog"))
+                        return Location(root, own, True, folder, tree)
+            return Location(main, worktree, True, join(common, "batonlog"), tree)
     root = next((folder for folder in _within_reach(folders) if isdir(join(folder, STORE_FOLDER))), here)
     return Location(root, root, False, join(root, STORE_FOLDER))
+
+
+def _stranded_top(here: str) -> str | None:
+    """Outside any repository that can be reached, the top of the linked worktree that holds this folder."""
+    for folder in _upwards(here):
+        try:
+            if isfile(join(folder, ".git")) and "/worktrees/" in _git_folder(folder).replace("\\", "/"):
+                return folder
+        except (OSError, ValueError):
+            continue
+    return None
 
 
 def _working_folder(start: str | os.PathLike[str] | None) -> str:

@@ -67,9 +67,9 @@ class CheckpointFiles:
             self._say(f"Warning: recorded, but the checkpoint files are out of date ({error})")
 
     def mend(self) -> None:
-        """Finish what a dying writer, or one on another machine, left undone. If the lock is held, its holder will."""
+        """Finish what a dying writer, or one in another checkout, left undone. If the lock is held, its holder will."""
         with suppress(OSError, StoreError):
-            if self._project.url and self._is_overtaken():
+            if (self._project.url or self._project.tree == "bare") and self._is_overtaken():
                 self._project.stale_marker.touch()
             if self._project.stale_marker.exists():
                 with self._store.locked(timeout=0):
@@ -77,8 +77,8 @@ class CheckpointFiles:
                         self._warn(self._refresh())
 
     def _is_overtaken(self) -> bool:
-        """A checkout that has never had any files gets them from its first write or `rebuild`, and not from a read."""
-        if not self._project.manifest.exists():
+        """Another machine gets its first files from a write or `rebuild`, and not from a read."""
+        if self._project.url and not self._project.manifest.exists():
             return False
         manifest = Manifest.load(self._project, self._store) or Manifest()
         with self._store.reading() as states:

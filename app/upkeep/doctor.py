@@ -14,6 +14,7 @@ from batonlog.app.trust import proofs
 from batonlog.domain.errors import StoreError
 from batonlog.domain.wording import counted, how_to_install, listed
 from batonlog.journal.journal import Journal, lock_timeout
+from batonlog.project import git
 from batonlog.project.project import Project
 from batonlog.store.backend import Busy
 from batonlog.store.form import FORMAT
@@ -50,7 +51,7 @@ def examine(journal: Journal) -> Examination:
         checks = _of_store(journal) if journal.exists else _without_store(project)
     except StoreError as error:
         checks, unusable = [_failed("store", error)], error
-    return Examination([*checks, _disk(project), *_hooks(project), _extras()], unusable)
+    return Examination([*checks, _disk(project), *_repository(project), *_hooks(project), _extras()], unusable)
 
 
 def _of_store(journal: Journal) -> list[Diagnosis]:
@@ -169,6 +170,11 @@ def _disk(project: Project) -> Diagnosis:
         return Diagnosis("disk", "ok", message)
     step = f"free some space; {project.cache / 'analytics'} can be deleted"
     return Diagnosis("disk", "problem" if free < _LEAST_SPACE else "warning", f"only {message}", step)
+
+
+def _repository(project: Project) -> list[Diagnosis]:
+    troubles = {"git": git.refusal(project.worktree) if project.in_git else None, "worktree": project.peril}
+    return [Diagnosis(name, "warning", found.cause, found.hint) for name, found in troubles.items() if found]
 
 
 def _hooks(project: Project) -> list[Diagnosis]:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from contextlib import chdir
 from pathlib import Path
 
@@ -155,3 +156,68 @@ def test_imported_paths_in_worktrees_conflict_and_come_back_as_they_came(baton, 
     baton("rebuild --run progress --out again")
     assert {file: json.loads(("again" / file).read_text()) for file in stated} == stated
     assert [each["tasks"] for each in baton.json("conflict list --run progress")] == [["002", "003", "004"]]
+
+
+def notes(baton):
+    return [event["data"]["text"] for event in baton.json("log --all --type note")]
+
+
+@pytest.mark.parametrize("merged_from", ["main tree", "worktree"])
+def test_what_a_cut_off_worktree_records_reaches_the_projects_log(baton, repository, tmp_path, merged_from):
+    git("worktree", "add", "--quiet", tree := tmp_path / "cut")
+    baton("note before")
+    link = (tree / ".git").read_text()
+    for text in ("cut off", "cut off again"):
+        (tree / ".git").write_text("gitdir: /gone/.git/worktrees/cut\n")
+        with chdir(tree):
+            assert "cannot reach its repository" in baton("note", text).stderr
+        (tree / ".git").write_text(link)
+        with pytest.raises(subprocess.CalledProcessError):
+            git("worktree", "remove", tree)
+        with chdir(tree if merged_from == "worktree" else repository):
+            assert "Merged the events" in baton("note after").stderr
+    git("worktree", "remove", tree)
+    assert notes(baton) == ["before", "cut off", "after", "cut off again", "after"]
+
+
+def test_a_store_that_would_go_with_its_worktree_gets_a_warning(baton, trees):
+    (trees[0] / ".batonlog").mkdir()
+    with chdir(trees[0]):
+        assert "`git worktree remove` would delete it" in baton("note x").stderr
+        assert ("worktree", "warning") in [(each["name"], each["status"]) for each in baton.json("doctor")["checks"]]
+    with chdir(trees[1]):
+        assert "Warning" not in baton("note x").stderr
+
+
+def test_each_worktree_of_a_bare_repository_has_all_the_checkpoint_files(baton, repository, tmp_path):
+    git("clone", "--quiet", "--bare", repository, bare := tmp_path / "bare.git")
+    for name in ("001", "002", "idle"):
+        git("worktree", "add", "--quiet", tmp_path / name, cwd=bare)
+    for line in ("task start {} --profile agent --phase 2", "task finish {}"):
+        for name in ("001", "002"):
+            with chdir(tmp_path / name):
+                baton(line.format(name))
+    for name in ("001", "002", "idle"):
+        with chdir(tmp_path / name):
+            assert baton.json("doctor")["ok"]
+            assert len(list(Path("progress").glob("phase-2-agent-*"))) == 2
+
+
+def test_a_pull_from_a_url_brings_in_no_work_of_the_task(baton, repository, tmp_path):
+    git("clone", "--quiet", repository, theirs := tmp_path / "theirs")
+    baton("task start t")
+    for tree, name in ((theirs, "theirs"), (repository, "mine")):
+        with chdir(tree):
+            write(name)
+            git("add", name)
+            git("commit", "--quiet", "--message", f"fix(start): {name}")
+    git("pull", "--quiet", "--rebase", theirs.as_uri(), "main")
+    assert [each["created"] for each in changes(baton, "task finish --from-git")] == [["mine"]]
+
+
+def test_commands_and_doctor_say_when_git_refuses_the_repository(baton, repository):
+    assert "Warning" not in baton("task start t").stderr
+    with (repository / ".git/config").open("a") as config:
+        config.write("[broken\n")
+    assert baton("task finish").stderr.count("git refuses the repository (bad config line") == 1
+    assert ("git", "warning") in [(each["name"], each["status"]) for each in baton.json("doctor")["checks"]]

@@ -148,3 +148,9 @@ def test_the_views_of_a_real_tree_agree_with_an_independent_reader(baton, tree):
     assert {
         (source, row["status"]) for source, row in expected("verifications.tsv", tree).items() if row["status"]
     } <= gates
+
+
+def test_import_is_advised_only_where_there_is_something_to_import(baton):
+    assert "import" not in baton.error("report", exits=3).partition("no store yet")[2]
+    Path(".continue-here.md").write_text("Carry on")
+    assert "`batonlog import`" in baton.error("report", exits=3)
