@@ -3,9 +3,10 @@
 import os
 import re
 import stat
+import sys
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -28,6 +29,11 @@ def saving(out: Path) -> Iterator[BinaryIO]:
             raise BadInput("is the store itself", place=str(out), hint="name another file")
         is_stream = _OPEN_STREAM.fullmatch(str(out)) or (out.exists() and not out.is_file())
         with out.open("ab") if is_stream else _replacing(target, durably=True) as stream:
+            if not is_stream:
+                with suppress(OSError):  # Its disk has no locks.
+                    _lock(stream)
+                drafts = target.parent.glob(_draft_name(target, "*"))
+                _remove_abandoned(draft for draft in drafts if str(draft) != stream.name)
             if os.name == "posix" and not is_stream:
                 with suppress(OSError):  # The file is new, or its disk has no modes.
                     os.chmod(stream.name, stat.S_IMODE(target.stat().st_mode))
@@ -59,7 +65,7 @@ def read_cache(path: Path) -> bytes | None:
 def _replacing(target: Path, *, durably: bool) -> Iterator[BinaryIO]:
     """A reader sees the old bytes or the new, never a mixture."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(DRAFT.format(os.urandom(6).hex()))
+    draft = target.with_name(_draft_name(target, os.urandom(6).hex()))
     try:
         with draft.open("xb") as stream:
             yield stream
@@ -70,6 +76,26 @@ def _replacing(target: Path, *, durably: bool) -> Iterator[BinaryIO]:
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
+
+
+def _draft_name(target: Path, ending: str) -> str:
+    return DRAFT.format(f"{zlib.crc32(os.fsencode(target.name)):08x}_{ending}")
+
+
+def _remove_abandoned(drafts: Iterable[Path]) -> None:
+    """Those of a writer that was killed. A live one has its draft locked or, on Windows, open."""
+    for draft in drafts:
+        with suppress(OSError):
+            with draft.open("rb") as stream:
+                _lock(stream)
+            draft.unlink()
+
+
+def _lock(stream: BinaryIO) -> None:
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def move_over(draft: Path, target: Path) -> None:

@@ -8,8 +8,9 @@
 import codecs
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from heapq import merge
 from typing import BinaryIO
 
 from batonlog.domain import limits
@@ -36,14 +37,14 @@ def looks_like_one(start: bytes) -> bool:
     return _SIGN.search(start.replace(b"\0", b"")) is not None
 
 
-def write(reader: Reader, run: str | None, out: BinaryIO) -> int:
+def write(reader: Reader, runs: Sequence[str] | None, out: BinaryIO) -> int:
     """Returns the count. A damaged event is a StoreError, since a fresh root would make it look sound."""
     tree, erasures = merkle.MerkleTree(), checks.Erasures()
     out.write(_FIRST_LINE + b"\n")
     with reader.guard, reader.backend.transaction(write=False):
         leaves = reader.leaves()
-        for row in reader.rows() if run is None else reader.run_rows(run):
-            position = tree.size + 1 if run is None else row.position
+        for row in reader.rows() if runs is None else merge(*map(reader.run_rows, runs), key=lambda row: row.position):
+            position = tree.size + 1 if runs is None else row.position
             checked = checks.check_row(row)
             leaf = merkle.leaf_hash(checked.parts.header)
             if next((stored for at, stored in leaves if at == position), None) != leaf:
@@ -54,7 +55,7 @@ def write(reader: Reader, run: str | None, out: BinaryIO) -> int:
             out.write(row.state + b"\n")
         for flawed, _ in erasures.unexplained():
             raise reader.damaged(flawed)
-        if run is None and tree.size < reader.head().position:
+        if runs is None and tree.size < reader.head().position:
             raise reader.damaged(tree.size + 1)
     out.write(b'{"count":%d,"root":"%b"}\n' % (tree.size, tree.root().hex().encode()))
     return tree.size

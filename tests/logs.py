@@ -62,5 +62,5 @@ def other_store(folder):
 def send(source, target, run=None):
     """Returns (read, new)."""
     carrier = Path.home() / "carried.bundle"
-    bundles.export_bundle(source, carrier, run)
+    bundles.export_bundle(source, carrier, run and [run])
     return tuple(bundles.import_bundle(target, carrier))

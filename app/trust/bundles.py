@@ -3,7 +3,7 @@
 import os
 import struct
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +12,6 @@ from batonlog.app.trust import redacting
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import ContentRedacted
 from batonlog.domain.redaction import Overlay
-from batonlog.journal import histories
 from batonlog.journal.journal import Journal
 from batonlog.project.saving import saving
 from batonlog.store import bundle, form
@@ -39,12 +38,11 @@ class _Own(NamedTuple):
     is_erased: bool
 
 
-def export_bundle(journal: Journal, out: Path, run: str | None = None) -> int:
-    """The whole log, or one run. Returns the number of events."""
+def export_bundle(journal: Journal, out: Path, runs: Sequence[str] | None = None) -> int:
+    """The whole log, or the runs of these ids. Returns the number of events."""
     store = journal.store
-    run_id = None if run is None else histories.run_to_read(journal, run)
     with saving(out) as stream:
-        return bundle.write(store, run_id, stream)
+        return bundle.write(store, runs, stream)
 
 
 def is_bundle(path: Path) -> bool:

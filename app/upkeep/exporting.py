@@ -10,6 +10,7 @@ from typing import Literal, get_args
 from batonlog.app.trust import bundles
 from batonlog.domain.errors import BadInput, StoreError
 from batonlog.domain.values import require_one_of
+from batonlog.domain.wording import listed
 from batonlog.journal import histories
 from batonlog.journal.journal import Journal
 from batonlog.project.saving import saving
@@ -31,11 +32,19 @@ def export(journal: Journal, out: Path, format: Format | None = None, run: str |
     require_one_of("format", format, get_args(Format))
     journal.require_store()  # With no store, an empty export would only hide a wrong folder.
     _check_target(journal, out, format)
-    run = None if run is None else histories.run_to_read(journal, run)
-    events = (
-        bundles.export_bundle(journal, out, run) if format == "bundle" else _export_views(journal, out, format, run)
-    )
+    runs = None if run is None else _runs_named(journal, run)
+    if format == "bundle":
+        return Exported(format, str(out), bundles.export_bundle(journal, out, runs))
+    if runs and len(runs) > 1:
+        journal.say(f"Warning: only a bundle holds several chosen runs, so this leaves out {listed(runs[:-1])}")
+    events = _export_views(journal, out, format, runs[-1] if runs else None)
     return Exported(format, str(out), events)
+
+
+def _runs_named(journal: Journal, names: str) -> list[str]:
+    """One run, or several between commas."""
+    several = [names] if names in histories.run_ids(journal) else names.split(",")
+    return list(dict.fromkeys(histories.run_to_read(journal, name) for name in several))
 
 
 def _check_target(journal: Journal, out: Path, format: Format) -> None:

@@ -1,9 +1,11 @@
 """Commands that bring work into the log, and take it out."""
 
 import shutil
+import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -99,17 +101,34 @@ def _kinds(files: list[FileOutcome]) -> str:
     type=click.Path(path_type=Path),
     help="A file, or - for stdout. For Parquet, a folder. CloudEvents come one a line, or as an array in a .json file.",
 )
-@takes("run", run_help="Only this run: an id, `latest` or `previous`. BATONLOG_RUN is ignored.")
-def export_command(call: Call, chosen: Any, out: Path) -> None:
-    """Write out the log, or one run, for another store or tool."""
-    if "run" in call.ambient:  # A backup must not quietly shrink to one run.
-        call.run = None
-    if str(out) == "-":
-        _to_stdout(call, chosen)
-        return
-    with call.progress("Exporting"):
-        done = call.log.export(out, format=chosen, run=call.run)
+@click.option(
+    "--run",
+    metavar="ID",
+    multiple=True,
+    help="Only this run: an id, `latest` or `previous`. A bundle takes several. BATONLOG_RUN is ignored.",
+)
+@takes()
+def export_command(call: Call, chosen: Any, out: Path, run: tuple[str, ...]) -> None:
+    """Write out the log, or some runs, for another store or tool."""
+    # Not BATONLOG_RUN, since a backup must not quietly shrink to one run.
+    call.run = ",".join(filter(None, run)) or None
+    with _tidying_when_stopped():
+        if str(out) == "-":
+            _to_stdout(call, chosen)
+            return
+        with call.progress("Exporting"):
+            done = call.log.export(out, format=chosen, run=call.run)
     call.show(done, "", empty=f"Exported {counted(done.events, 'event')} to {out} ({done.format})")
+
+
+@contextmanager
+def _tidying_when_stopped() -> Iterator[None]:
+    """SIGTERM ends Python on the spot, which would leave drafts and temporary copies of the log behind."""
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _to_stdout(call: Call, format: Any) -> None:

@@ -65,3 +65,14 @@ def test_a_move_that_windows_refuses_is_tried_again(monkeypatch):
     Path("draft").write_text("new")
     move_over(Path("draft"), Path("out"))
     assert Path("out").read_text() == "new"
+
+
+def test_a_draft_that_a_killed_writer_left_goes_and_a_live_one_stays(tmp_path):
+    with saving(tmp_path / "out") as first:
+        (live,) = tmp_path.glob(".*.tmp")
+        live.with_stem(f"{live.stem}0").write_text("half")
+        with saving(tmp_path / "out") as second:
+            second.write(b"second")
+        assert list(tmp_path.glob(".*.tmp")) == [live]
+        first.write(b"first")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"first"]

@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import signal
 from datetime import datetime
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 from batonlog.domain.events import Fact, NoteRecorded
 from batonlog.projections.analytics.catalog import NAMES
+from batonlog.store import bundle
 
 
 @pytest.fixture
@@ -84,3 +86,10 @@ def test_a_target_of_the_wrong_kind_is_left_alone(baton, two_runs):
 def test_with_no_store_nothing_is_exported(baton):
     assert "no store yet" in baton.error("export --format parquet --out views", exits=3)
     assert not list(Path.cwd().iterdir())
+
+
+def test_an_export_that_is_stopped_leaves_no_draft(baton, monkeypatch):
+    baton("note x")
+    monkeypatch.setattr(bundle, "write", lambda *_: signal.raise_signal(signal.SIGTERM))
+    baton("export --out out/all.bundle", exits=143)
+    assert list(Path("out").iterdir()) == []
