@@ -7,7 +7,7 @@ from batonlog.domain import addressing, times
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import CheckpointExpired, Event, EventRetracted, FileImported
 from batonlog.domain.history import History
-from batonlog.domain.state import SESSIONS
+from batonlog.domain.state import SESSIONS, Catalog
 from batonlog.journal.journal import Journal
 from batonlog.store.reader import Reader
 
@@ -24,7 +24,12 @@ def run_to_read(journal: Journal, name: str | None, at: int | None = None) -> st
     """The named run, else the one that was written to last."""
     if name is not None:
         with journal.store.reading() as states:
-            return addressing.named_run(states.catalog, name)
+            catalog = states.catalog
+            if at is not None and name in addressing.RELATIVE_NAMES:
+                catalog = Catalog(
+                    {run: each for run, each in catalog.runs.items() if any(journal.store.run_rows(run, at))}
+                )
+            return addressing.named_run(catalog, name)
     position = journal.store.head().position if at is None else at
     if position == 0:
         raise BadInput("nothing is recorded yet" if at is None else "nothing was recorded by then")

@@ -33,7 +33,8 @@ def report(journal: Journal, run: str | None = None, point: str | None = None) -
     # Reading up to one position keeps the history and the head in step while others write.
     history = histories.history(journal, run, point or str(at))
     head = LogHead(*proofs.log_head(journal, at))
-    findings = auditing.findings_for(journal, history)
+    with journal.store.as_of(at):
+        findings = auditing.findings_for(journal, history)
     return building.build(history, findings, [] if point else _earlier_runs(journal, history.run), head)
 
 
@@ -43,7 +44,7 @@ def written(journal: Journal, run: str | None, format: str, point: str | None) -
     with journal.store.reading() as states:
         listings, open_runs = states.catalog.runs, reversed(states.catalog.open_runs())
         others = [other for other in open_runs if other != made.run.id and not listings[other].is_session]
-    if run is None and others:
+    if run is None and point is None and others:
         journal.say(f"This is the run that was written to last. Also open: {listed(others, most=3)}.")
     return Written(made, _RENDERERS[format](made))
 

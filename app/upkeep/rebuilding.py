@@ -33,8 +33,8 @@ def rebuild(
     if not (journal.exists or check or run or point):
         return Rebuilt([], [])
     project, store, files = journal.project, journal.store, CheckpointFiles(journal)
-    run_id = histories.run_to_read(journal, run) if run else None
     at = None if point is None else histories.position_at(journal, point)
+    run_id = histories.run_to_read(journal, run, at) if run else None
     folder = _other_folder(project, out)
     if folder:
         if run_id and at is not None and not any(store.run_rows(run_id, at)):

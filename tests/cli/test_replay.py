@@ -145,3 +145,19 @@ def test_judging_again_gives_what_recording_under_that_policy_gives(lines, passi
                 recorded = attempt(store, line)
         again = Baton().json(f"replay {policy} --set fail_fast_enabled=true --store", first)
         assert again["tasks"] == recorded["tasks"]
+
+
+def test_a_past_report_ignores_what_other_runs_did_later(baton, repository, tmp_path):
+    flag = tmp_path / "fail"
+    baton.script(f"task start t --run a\n task start t --run b\n gate run tests --run b -- test ! -e {flag}")
+    report = f"report b --at {baton.json('status')['position']}"
+    before = baton(report).stdout
+    flag.touch()
+    baton(f"gate run tests --run a -- test ! -e {flag}", exits=1)
+    assert "flaky" in baton("report b").stdout
+    assert baton(report).stdout == before
+
+
+def test_latest_and_previous_are_those_of_that_time(baton):
+    baton.script("run start a\n run start b\n run start c")
+    assert [baton.json(f"status {name} --at 2")["run"] for name in ("latest", "previous")] == ["b", "a"]
