@@ -139,7 +139,7 @@ class ServerSession(PostgresDatastore):
             raise Unreachable(
                 f"the connection was lost during the commit ({_reason(error)}), so it may or may not be recorded",
                 place=self.location,
-                hint="look in `batonlog log` before you repeat it; with the same key, a repeat is always safe",
+                hint="look in `batonlog log` before you repeat it; a repeat with the same key, run and task is safe",
             ) from error
 
     def _explained(self, error: psycopg.Error) -> StoreError:
@@ -151,7 +151,9 @@ class ServerSession(PostgresDatastore):
             cause, hint = "the connection was lost", "try again when the server is back"
         else:
             cause, hint = "the store cannot be used", _HINTS.get(state) or _HINTS.get(state[:2], DAMAGED)
-        self._failure = (Unreachable if is_lost else StoreError)(f"{cause} ({_reason(error)})", place=self.location, hint=hint)
+        self._failure = (Unreachable if is_lost else StoreError)(
+            f"{cause} ({_reason(error)})", place=self.location, hint=hint
+        )
         return self._failure
 
 

@@ -1,8 +1,9 @@
 """Where a run stands and what has happened, now or as it goes on."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from batonlog.domain import addressing
 from batonlog.domain.errors import BadInput
@@ -12,7 +13,9 @@ from batonlog.journal import histories
 from batonlog.journal.journal import Journal
 from batonlog.projections.describing import Logged
 from batonlog.projections.status import Status, status_of
+from batonlog.store.backend import Unreachable
 
+T = TypeVar("T")
 _POLL_SECONDS = 0.2
 
 
@@ -27,11 +30,12 @@ def status(journal: Journal, run: str | None = None, point: str | None = None) -
 
 def statuses(current: Callable[[], Journal], run: str | None) -> Iterator[Status]:
     """The status after each change, until the run ends. It waits for a run that has not started yet."""
+
+    def look(journal: Journal, after: int, head: int) -> list[Status]:
+        return [status(journal, run)] if run in (None, *addressing.RELATIVE_NAMES, *histories.run_ids(journal)) else []
+
     shown = None
-    for journal, _ in _heads(current, after=0):
-        if run not in (None, *addressing.RELATIVE_NAMES, *histories.run_ids(journal)):
-            continue
-        now = status(journal, run)
+    for now in _polled(current, 0, look):
         standing = replace(now, position=0)
         if standing != shown:
             yield now
@@ -78,18 +82,37 @@ def follow(
     wanted, journal = _event_types(types), current()
     run = histories.run_to_read(journal, run) if run in addressing.RELATIVE_NAMES else run
     after = histories.position_at(journal, since) if since and journal.exists else 0
-    for _, head in _heads(current, after):
-        entries = journal.store.entries(after, head)
-        yield from (Logged(entry) for entry in entries if run in (None, entry.run) and _fits(entry, task, wanted))
-        after = head
+    for entry in _polled(current, after, lambda journal, after, head: journal.store.entries(after, head)):
+        if entry.position > after and run in (None, entry.run) and _fits(entry, task, wanted):
+            yield Logged(entry)
+        after = max(after, entry.position)
 
 
-def _heads(current: Callable[[], Journal], after: int) -> Iterator[tuple[Journal, int]]:
-    """The log and its last position, each time that it has grown. SQLite has no subscriptions, so this polls."""
+def _polled(
+    current: Callable[[], Journal], after: int, look: Callable[[Journal, int, int], Iterable[T]]
+) -> Iterator[T]:
+    """What `look` finds between two positions, each time that the log has grown. SQLite has no subscriptions.
+
+    A server that was reached once is waited for, and a look that it cut short is taken again from its start.
+    """
+    journal, is_away = None, False
     while True:
-        journal = current()
-        if journal.exists and (head := journal.store.head().position) > after:
-            yield journal, (after := head)
+        try:
+            now = current()
+            head = now.store.head().position if now.exists else 0
+            journal = now
+            if is_away:
+                journal.say("The store is back.")
+            is_away = False
+            if head > after:
+                yield from look(journal, after, head)
+                after = head
+        except Unreachable as error:
+            if journal is None:
+                raise
+            if not is_away:
+                journal.say(f"Warning: waiting for the store: {error.cause}")
+            is_away = True
         time.sleep(_POLL_SECONDS)
 
 

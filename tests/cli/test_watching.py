@@ -31,6 +31,23 @@ def test_follow_prints_new_events_as_they_come(baton):
             follower.kill()
 
 
+def test_follow_outlives_a_restart_of_the_server(baton, server, database):
+    baton("note one")
+    command = [*PROGRAM, "log", "--follow", "--json", "--type", "note"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as follower:
+        try:
+            assert json.loads(follower.stdout.readline())["data"]["text"] == "one"
+            server.stop()
+            try:
+                assert b"waiting for the store" in follower.stderr.readline()
+            finally:
+                server.start()
+            baton("note two")
+            assert json.loads(follower.stdout.readline())["data"]["text"] == "two"
+        finally:
+            follower.kill()
+
+
 def test_a_terminal_is_spared_the_columns_that_are_empty_and_a_script_gets_all(baton):
     pty = pytest.importorskip("pty")
     baton("task start t")
