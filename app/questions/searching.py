@@ -1,5 +1,6 @@
 """Which work was about this? Texts are embedded here, when they are first searched, and never on a write."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,12 +14,18 @@ from batonlog.journal.journal import Journal
 from batonlog.projections.plan_checkpoints import Checkpoint
 from batonlog.projections.search.embedding import NoModel, load_model
 from batonlog.projections.search.passages import PassageCache, Searchable, subjects
-from batonlog.projections.search.ranking import Embedder, SearchResult, ranked
+from batonlog.projections.search.ranking import Embedder, SearchResult, ranked, terms
 from batonlog.store import snapshots
 from batonlog.store.store import Store
 from batonlog.version import VERSION
 
 Mode = Literal["auto", "keyword", "semantic"]
+_PHASE = re.compile(r"\bphase[ -]?(\d+(?:\.\d+)*[a-z]?)\b", re.IGNORECASE)
+_STATE = re.compile(
+    r"\b(?:(?P<open>incomplete|unfinished|in[ -]progress|not (?:yet )?(?:finished|completed?|done)"
+    r"|open(?= phase| plan))|(?:finished|completed?)(?= phase| plan|$))(?: plans?)?\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -47,14 +54,26 @@ def search(
 
 
 def search_checkpoints(
-    journal: Journal, query: str, checkpoints: Sequence[Checkpoint], limit: int
+    journal: Journal, query: str, checkpoints: Sequence[Checkpoint], unfinished: Sequence[Checkpoint], limit: int
 ) -> tuple[Mode, list[Checkpoint]]:
-    """Of checkpoints of different plans, those whose plan was about the query, the best first."""
+    """Of checkpoints of different plans, those whose plan was about the query, the best first.
+
+    No text tells a plan's phase or whether it is finished, so a query that names either puts the plans that fit first.
+    """
     by_task = {(each.handoff.run, each.handoff.task): each for each in reversed(checkpoints)}
     runs = list(dict.fromkeys(run for run, _ in by_task))
     among = [each for each in _subjects(journal, runs) if (each.run, each.task) in by_task]
-    found = _search(journal, query, among, limit, "auto")
-    return found.mode, [by_task[result.run, result.task] for result in found.results]
+    found = _search(journal, query, among, len(among), "auto")
+    best = [by_task[result.run, result.task] for result in found.results]
+    phases = {plain_phase(phase) for phase in _PHASE.findall(query)}
+    state, open_ids = _STATE.search(query), {each.id for each in unfinished}
+
+    def fit(plan: Checkpoint) -> tuple[bool, bool]:
+        return not phases or plan.phase in phases, not state or (plan.id in open_ids) == bool(state["open"])
+
+    if (phases or state) and not terms(_STATE.sub("", _PHASE.sub("", query))):
+        best += [plan for plan in checkpoints if all(fit(plan)) and plan not in best]
+    return found.mode, sorted(best, key=fit, reverse=True)[:limit]
 
 
 def _subjects(journal: Journal, runs: Sequence[str]) -> list[Searchable]:

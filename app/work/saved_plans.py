@@ -129,7 +129,9 @@ class SavedPlans:
         """The mode that was used, and the plans that were about the query."""
         from batonlog.app.questions.searching import search_checkpoints
 
-        return search_checkpoints(self._journal, query, self.standing(incomplete=incomplete), limit)
+        unfinished = self.standing(incomplete=True)
+        among = unfinished if incomplete else self.standing()
+        return search_checkpoints(self._journal, query, among, unfinished, limit)
 
     def history(self, *, expired_too: bool = False) -> list[Checkpoint]:
         """Oldest first."""

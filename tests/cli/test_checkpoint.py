@@ -251,3 +251,14 @@ def test_bad_input_is_named(baton, line, cause):
 def test_a_plan_that_holds_up_its_phase_is_named_by_its_title(baton):
     baton("checkpoint create --phase 2 --task Exports --plan a,b")
     assert "(Exports) is in_progress" in baton.error("phase close 2", exits=1)
+
+
+@pytest.mark.parametrize(
+    ("query", "title"), [("incomplete phase 3", "Tabs"), ("finished phase 3", "Incomplete"), ("phase 4", "Menu")]
+)
+def test_a_query_can_name_a_phase_and_whether_its_plan_is_finished(baton, create, monkeypatch, query, title):
+    monkeypatch.setenv("BATONLOG_MODEL", "absent")
+    create("--phase 3 --task Tabs --plan a,b --completed a")
+    create("--phase 4 --task Menu --plan a,b --completed a")
+    create("--phase 3 --task Incomplete --plan 'end phase 3' --completed 'end phase 3'")
+    assert baton.json("checkpoint search --query", query)["results"][0]["checkpoint"]["task_title"] == title
