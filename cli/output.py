@@ -22,13 +22,15 @@ _STYLES = {
     **dict.fromkeys(("SKIPPED", "info", "pending"), "dim"),
     **dict.fromkeys(("in_progress", "open"), "cyan"),
 }
+_CI_COMMAND = re.compile(r"^[^\S\n]*+:(?=:[A-Za-z].*::)|#(?=#(?:vso)?\[)", re.MULTILINE)
+"""GitHub Actions obeys `::name::` at the start of a line. It and Azure Pipelines obey `##[name]` anywhere."""
 _READER_GONE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
 
 
 def say(message: str) -> None:
     """Print to stderr. A message that cannot be shown is no reason to fail."""
     try:
-        print(printable(message), file=sys.stderr, flush=True)
+        print(_inert(message), file=sys.stderr, flush=True)
     except OSError:
         discard(sys.stderr)
 
@@ -36,11 +38,16 @@ def say(message: str) -> None:
 def text(lines: str) -> bool:
     """Print to stdout. False if its reader has just gone away, as `head` does, which is not an error."""
     try:
-        print(printable(lines).removesuffix("\n"), flush=True)
+        print(_inert(lines).removesuffix("\n"), flush=True)
     except OSError as error:
         stop_writing(error)
         return False
     return True
+
+
+def _inert(lines: str) -> str:
+    """Like a control character, the first sign of a CI runner's command is spelled as JSON escapes it."""
+    return _CI_COMMAND.sub(lambda found: f"{found[0][:-1]}\\u{ord(found[0][-1]):04x}", printable(lines))
 
 
 def as_json(data: object, *, indent: int | None = 2) -> bool:

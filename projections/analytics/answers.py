@@ -1,7 +1,5 @@
 """The result of a query: every DuckDB type as a value that JSON can hold, and as a cell of a table or of CSV."""
 
-import csv
-import io
 import json
 import math
 import re
@@ -92,9 +90,13 @@ def cell(value: object) -> str:
 
 
 def as_csv(answer: Answer) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in (answer.columns, *answer.rows))
-    return text.getvalue()
+    rows = (",".join(_quoted(_inert(value)) for value in row) for row in (answer.columns, *answer.rows))
+    return "".join((row or '""') + "\n" for row in rows)
+
+
+def _quoted(text: str) -> str:
+    """Also for a semicolon or a tab, at which many spreadsheets would begin a cell. `csv` cannot be told that."""
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
 
 
 def _inert(value: object) -> str:

@@ -206,3 +206,10 @@ def test_a_name_from_the_environment_need_not_exist_yet(baton, monkeypatch, opti
     assert f"there is no {option} job" in baton.error(f"resume --{option} job")
     monkeypatch.setenv(f"BATONLOG_{option.upper()}", "job")
     assert baton.json("resume")["found"] is False
+
+
+def test_recorded_text_cannot_command_a_ci_runner(baton):
+    notes = "It said:\n  ::add-mask::x\n::1 is loopback\nthen ##[error]y"
+    baton("handoff --notes", notes)
+    assert "It said:\n  \\u003a:add-mask::x\n::1 is loopback\nthen \\u0023#[error]y" in baton("resume").stdout
+    assert baton.json("resume")["context"] == notes

@@ -148,3 +148,9 @@ def test_a_query_is_bounded_in_time_and_memory(baton):
 def test_a_limit_says_whether_it_cut_the_rows(journal):
     assert querying.sql(journal, "from range(1000000000000)", limit=2) == (["range"], [(0,), (1,)], True)
     assert querying.sql(journal, "from range(2) order by 1 desc", limit=2) == (["range"], [(1,), (0,)], False)
+
+
+def test_a_csv_cell_is_quoted_for_any_separator_that_a_spreadsheet_may_use(baton):
+    baton("note x")
+    query = """select 'a;=1+1' as a, 'b' || chr(9) || '=2' as b, 'say "c"' as c, null as d"""
+    assert baton("sql --format csv", query).stdout == 'a,b,c,d\n"a;=1+1","b\t=2","say ""c""",\n'
