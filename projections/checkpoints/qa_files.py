@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator
+from hashlib import sha256
+from itertools import takewhile
 
 from batonlog.domain import scoring
 from batonlog.domain.events import GateEvaluated
@@ -54,8 +56,20 @@ def checkpoint(run: Run, task: Task) -> Object:
 def output_file(run: Run, task: Task) -> str:
     """Without a `file_key`, the report is named after the task."""
     settings = run.settings | task.settings
-    key = str(settings.get("file_key") or file_word(task.id))
+    key = str(settings.get("file_key") or _own_key(run, task))
     return str(settings.get("output_file") or DEFAULT_OUTPUT_FILE).replace("{file_key}", key)
+
+
+def _own_key(run: Run, task: Task) -> str:
+    """`ui/forms` and `ui-forms` give one word, so the later to be declared adds a hash of its id."""
+    word, earlier = file_word(task.id), takewhile(lambda name: name != task.id, run.profiles.get("compliance", ()))
+    rivals = (run.tasks[name] for name in earlier if file_word(name) == word)
+    is_taken = any(
+        rival.settings.get("file_key", word) == word
+        and rival.settings.get("output_file") == task.settings.get("output_file")
+        for rival in rivals
+    )
+    return f"{word}-{sha256(task.id.encode()).hexdigest()[:6]}" if is_taken else word
 
 
 def _complete(run: Run, task: Task, imported: Object) -> Object:

@@ -293,3 +293,20 @@ def test_the_next_index_is_of_the_first_open_component(baton):
     baton.script(f"{START} \n batch Tabs")
     assert read(COMPLIANCE)["resume_data"]["next_component_index"] == 0
     assert "has no iterations" in baton.error("gate record responsive --match 50")
+
+
+def test_tasks_whose_ids_give_one_file_name_keep_a_report_each(baton):
+    for task, score in (("api/v2", 10), ("api-v2", 99)):
+        baton.script(f"task start {task} --profile compliance --gate g\n gate record g --score {score}\n task finish")
+    reports = {path.name: path.read_text() for path in Path("docs/figma-reports").iterdir()}
+    assert "Verdict: FAIL" in reports.pop("api-v2-final.md")
+    assert ["Verdict: PASS" in text for text in reports.values()] == [True]
+    baton("rebuild --check")
+
+
+def test_a_report_that_replaces_another_of_its_run_gets_a_warning(baton):
+    baton("run start --set file_key=shop")
+    for task in "ab":
+        baton(f"task start {task} --profile compliance")
+        said = baton("task finish --force now").stderr
+    assert "the final report of b replaces that of a" in said
