@@ -45,6 +45,8 @@ class Call:
     actor: str | None = None
     ambient: frozenset[str] = frozenset()
     """The options that were not typed, but come from the environment."""
+    keyed_settings: dict[str, Any] | None = field(default=None, init=False)
+    """As in a `Target`."""
     _bar: Callable[[int, int], None] | None = field(default=None, init=False)
 
     @functools.cached_property
@@ -64,7 +66,8 @@ class Call:
     def writer(self) -> "Writer":
         from batonlog.domain.targets import Target
 
-        return self.log.writer(Target(self.run, self.task, self.key, run_is_ambient="run" in self.ambient))
+        target = Target(self.run, self.task, self.key, run_is_ambient="run" in self.ambient)
+        return self.log.writer(target._replace(keyed_settings=self.keyed_settings))
 
     @contextmanager
     def progress(self, label: str) -> Iterator[None]:
@@ -130,7 +133,8 @@ def takes(*names: str, json_flags: Sequence[str] = ("--json",), run_help: str = 
         @functools.wraps(function)
         def invoke(as_json: bool, **given: Any) -> None:
             before = click.get_current_context().find_root().params
-            typed = {name: value for name in names if (value := given.pop(name) or before.get(name))}
+            _pass_on(before, given)
+            typed = {name: value for name in names if (value := given.pop(name))}
             ambient = {name: value for name in names if name not in typed and (value := _from_environment(name))}
             as_json = as_json or bool(before.get("as_json"))
             function(Call(as_json, **typed, **ambient, ambient=frozenset(ambient)), **given)
@@ -143,6 +147,18 @@ def takes(*names: str, json_flags: Sequence[str] = ("--json",), run_help: str = 
         return decorated
 
     return decorate
+
+
+def _pass_on(before: Mapping[str, Any], given: dict[str, Any]) -> None:
+    """Give a command the common options that came before its name, or say that they do not count."""
+    for name in filter(before.get, _OPTIONS):
+        value = (before[name],) if isinstance(given.get(name), tuple) else before[name]
+        if name not in given:
+            output.say(f"Warning: this command does not use --{name}")
+        elif not given[name]:
+            given[name] = value
+        elif given[name] != value:
+            output.say(f"Warning: --{name} was given before the command too, and only the last counts")
 
 
 def options(*decorators: Callable[[Function], Function]) -> Callable[[Function], Function]:

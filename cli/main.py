@@ -2,7 +2,9 @@
 
 import errno
 import os
+from collections import defaultdict
 from importlib import import_module
+from itertools import takewhile
 from typing import Any
 
 import click
@@ -57,7 +59,15 @@ class _Batonlog(click.Group):
 
             close = get_close_matches(args[0], names, n=1)
             ctx.fail(f"No such command {args[0]!r}." + (f" Did you mean {close[0]!r}?" if close else ""))
-        return super().resolve_command(ctx, args)
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _name_repeated_flags(ctx, command, rest)
+        return name, command, rest
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:
+            _name_repeated_flags(ctx, self, list(takewhile(lambda word: word not in self.list_commands(ctx), args)))
+        return super().parse_args(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
@@ -80,6 +90,22 @@ class _Batonlog(click.Group):
             explained = _explained(error)
             output.say(f"Error: {explained}")
             ctx.exit(explained.exit_status)
+
+
+def _name_repeated_flags(ctx: click.Context, command: click.Command, args: list[str]) -> None:
+    """click keeps the last value of a flag that takes one, and drops the others without a word."""
+    if isinstance(command, click.Group) and args and (inner := command.get_command(ctx, args[0])):
+        command, args = inner, args[1:]
+    options = {flag: each for each in command.params if isinstance(each, click.Option) for flag in each.opts}
+    values: dict[click.Option, set[str]] = defaultdict(set)
+    words = takewhile(lambda word: word != "--", args)
+    for word in words:
+        flag, has_value, value = word.partition("=")
+        if (option := options.get(flag)) and not option.is_flag:
+            values[option].add(value if has_value else next(words, ""))
+    for option, given in values.items():
+        if len(given) > 1 and not option.multiple:
+            output.say(f"Warning: {option.opts[0]} was given more than once, and only the last counts")
 
 
 def _explained(error: Exception) -> BatonlogError:

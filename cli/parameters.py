@@ -1,11 +1,13 @@
 """What click lacks: numbers, ages, and flags that take several values at once, as in `--modified a.py b.py`."""
 
+import os
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any, NamedTuple
 
 import click
 
+from batonlog.cli import output
 from batonlog.cli.calls import Call
 from batonlog.domain import times
 from batonlog.domain.errors import BadInput
@@ -100,7 +102,18 @@ class TakesLists(click.Command):
         super().parse_args(trial, _repeated(args, words))
         store = trial.params.get("store") or ctx.find_root().params.get("store")
         tasks = Call(as_json=False, store=store).log.open_tasks()
-        return next((word for word in reversed(words) if word.text in tasks), None)
+        word = next((word for word in reversed(words) if word.text in tasks), None)
+        if word is None:
+            return None
+        named = trial.params.get("task") or ctx.find_root().params.get("task") or os.environ.get("BATONLOG_TASK")
+        if own := next((each for each in reversed(words) if each.text == named), None):
+            word = own
+        elif named:
+            output.say(f"Warning: {word.text} is read as a value of {word.flag}, since the task is {named}")
+            return None
+        if os.path.lexists(word.text):
+            output.say(f"Warning: {word.text} is read as the task; for the path, write {word.flag}={word.text}")
+        return word
 
 
 def _continues(option: click.Option, word: str) -> bool:

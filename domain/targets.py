@@ -1,7 +1,7 @@
 """Where a write goes: its run, its task, and what must start by itself to hold it."""
 
-from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Protocol
 
 from batonlog.domain import addressing
 from batonlog.domain import commands as c
@@ -31,6 +31,8 @@ class Target(NamedTuple):
     """The attempt that the writer took up. Once that is taken over, the writer is refused."""
     is_claimed: bool = False
     """The writer had that attempt to itself, and has no part in any other."""
+    keyed_settings: Mapping[str, Any] | None = None
+    """What the key stands for in place of the declared settings, some of which were interpreted from a file."""
 
 
 class Addressed(NamedTuple):

@@ -56,7 +56,7 @@ def claim_for(
         return Claim()
     if isinstance(commands[-1], c.StartRun) and target.run is None:
         run = Run("")  # The id is new each time, so the key cannot belong to it.
-    content = [_content(command) for command in commands]
+    content = [_content(_as_keyed(command, target)) for command in commands]
     return claim(transaction, target.key, run, task, _attempt(run, task, commands[-1]), content)
 
 
@@ -79,6 +79,14 @@ def _attempt(run: Run, task_id: str | None, command: c.Command) -> int:
     task = run.tasks[task_id]
     begins_next = isinstance(command, c.StartTask) and task.status != "in_progress"
     return max(1, task.attempt + begins_next)
+
+
+def _as_keyed(command: c.Command, target: Target) -> c.Command:
+    if target.keyed_settings is None or not isinstance(command, c.DeclareTask | c.StartTask) or not command.declaration:
+        return command
+    return command._replace(
+        declaration=command.declaration.model_copy(update={"settings": target.keyed_settings or None})
+    )
 
 
 def _content(command: c.Command) -> object:

@@ -92,7 +92,8 @@ task_command.command_class = TakesLists
 def add(call: Call, task_id: str, **flags: Any) -> None:
     """Declare a pending task, or amend one."""
     call.take("task", task_id)
-    call.show_recorded(call.writer.add_task(_declared(call, **flags)))
+    declared = _declared(call, **flags)
+    call.show_recorded(call.writer.add_task(declared))
 
 
 @task_command.command(epilog=example("task start check --items-from components.txt --gate lint --gate tests --resume"))
@@ -103,7 +104,8 @@ def add(call: Call, task_id: str, **flags: Any) -> None:
 def start(call: Call, task_id: str, resume: bool, **flags: Any) -> None:
     """Claim a task. After it has failed, been blocked or finished, begin its next attempt."""
     call.take("task", task_id)
-    call.show_recorded(call.writer.start_task(_declared(call, **flags), resume=resume))
+    declared = _declared(call, **flags)
+    call.show_recorded(call.writer.start_task(declared, resume=resume))
 
 
 @task_command.command(
@@ -150,8 +152,10 @@ def _declared(call: Call, items_from: str | None, config: str | None, **flags: A
         **flags,
         **{name: [part.strip() for text in flags[name] for part in text.split(",")] for name in ("needs", "gates")},
         "items": [*flags["items"], *(_names_in(call, items_from) if items_from else ())],
-        "settings": {**(_settings_in(call, config) if config else {}), **read_settings(flags["settings"])},
+        "settings": read_settings(flags["settings"]),
     }
+    if config:
+        fields["settings"] = _with_config(call, config, fields["settings"])
     return {name: value for name, value in fields.items() if value or value == ""}
 
 
@@ -164,8 +168,12 @@ def _names_in(call: Call, file: str) -> list[str]:
     raise BadInput("lists no items", place=source.place)
 
 
-def _settings_in(call: Call, file: str) -> dict[str, Any]:
+def _with_config(call: Call, file: str, typed: dict[str, Any]) -> dict[str, Any]:
     from batonlog.formats.pipeline_config import read_config
 
     source = call.read(file)
-    return read_config(source.text, place=source.place)
+    config = read_config(source.text, place=source.place)
+    for warning in config.warnings:
+        output.say(f"Warning: {warning}")
+    call.keyed_settings = config.exact | typed
+    return config.settings | typed

@@ -20,7 +20,8 @@ _COLUMNS = ("task", "phase", "status", "attempt", "items", "verdict", "score", "
 _BAR_WIDTH = 12
 
 
-@click.command("status", epilog=example("status", "status --at 2h", "status --watch --fail-on fail"))
+@click.command("status", epilog=example("status", "status previous --at 2h", "status --watch --fail-on fail"))
+@click.argument("run_id", metavar="[RUN]", required=False)
 @AT
 @click.option("--watch", is_flag=True, help="Show each change until the run ends. With --json, one line a change.")
 @click.option(
@@ -29,8 +30,9 @@ _BAR_WIDTH = 12
     help="Exit 1 at this verdict or worse. A run with no verdict passes.",
 )
 @takes("run")
-def status_command(call: Call, point: str | None, watch: bool, fail_on: str | None) -> None:
+def status_command(call: Call, run_id: str | None, point: str | None, watch: bool, fail_on: str | None) -> None:
     """Show where a run stands."""
+    call.take("run", run_id)
     if watch and point:
         raise BadInput("--watch follows the present, so it cannot go with --at")
     statuses = call.log.statuses(call.run) if watch else [call.log.status(call.run, at=point)]

@@ -1,5 +1,7 @@
 """Several values after one repeatable flag."""
 
+from pathlib import Path
+
 import pytest
 
 
@@ -46,3 +48,17 @@ def test_a_required_argument_is_not_guessed_from_a_list(baton):
 def test_a_sentence_without_its_quotes_is_no_list(baton):
     baton("task start t")
     baton("task finish t --next tune the cache", exits=2)
+
+
+@pytest.mark.parametrize("flag", ["", "--task api"])
+def test_a_file_named_like_another_task_does_not_displace_the_named_one(baton, monkeypatch, flag):
+    baton.script("task start api\n task start docs")
+    monkeypatch.setenv("BATONLOG_TASK", "" if flag else "api")
+    done = baton.json(f"task finish --modified app.py docs {flag}")
+    assert (done["task"], done["events"][0]["data"]["modified"]) == ("api", ["app.py", "docs"])
+
+
+def test_a_word_that_is_both_a_path_and_a_task_gets_a_warning(baton):
+    baton("task start docs")
+    Path("docs").mkdir()
+    assert "for the path, write --modified=docs" in baton("task finish --modified app.py docs").stderr
