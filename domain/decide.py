@@ -125,11 +125,9 @@ def _sharing_report(run: Run, task: Task) -> str | None:
             "{file_key}", str(settings.get("file_key") or task.id)
         )
 
-    others = (
-        (run.tasks[name] for name in run.profiles["compliance"] if name != task.id)
-        if task.profile == "compliance"
-        else ()
-    )
+    if task.profile != "compliance" or {"file_key", "output_file"}.isdisjoint(run.settings | task.settings):
+        return None
+    others = (run.tasks[name] for name in run.profiles["compliance"] if name != task.id)
     return next((other.id for other in others if other.status == "completed" and path(other) == path(task)), None)
 
 

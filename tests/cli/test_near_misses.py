@@ -43,11 +43,6 @@ def test_a_result_counts_however_its_key_is_spelled(baton, keys, status, score):
         ({"scores": {"speed": 1}}, "speed"),
         ({"a11y": 0}, "a11y"),
     ],
-        ({"Status": "meh"}, "Status"),
-        ({"speedScore": 1}, "speedScore"),
-        ({"scores": {"speed": 1}}, "speed"),
-        ({"a11y": 0}, "a11y"),
-    ],
 )
 def test_a_key_that_cannot_count_is_named(baton, keys, named):
     item, said = item_after(baton, **keys)
