@@ -154,7 +154,8 @@ def _pass_on(before: Mapping[str, Any], given: dict[str, Any]) -> None:
     for name in filter(before.get, _OPTIONS):
         value = (before[name],) if isinstance(given.get(name), tuple) else before[name]
         if name not in given:
-            output.say(f"Warning: this command does not use --{name}")
+            if name != "actor":  # Who is asking would not change an answer.
+                output.say(f"Warning: this command does not use --{name}")
         elif not given[name]:
             given[name] = value
         elif given[name] != value:
