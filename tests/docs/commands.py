@@ -38,6 +38,7 @@ def page():
 def entry(name, command):
     context = click.Context(command)
     arguments = [piece for piece in command.collect_usage_pieces(context) if piece != "[OPTIONS]"]
+    arguments = [piece[1:-1] if piece.startswith("[[") else piece for piece in arguments]  # as click 8.4 spells one
     own = [p for p in command.params if isinstance(p, click.Option) and not p.hidden and not is_common(p)]
     rows = [f"| `{flag(option, context)}` | {meaning(option)} |" for option in own]
     examples = [line.strip() for line in command.epilog.splitlines()[2:]]
