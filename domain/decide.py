@@ -18,7 +18,7 @@ from batonlog.domain.events import (
 )
 from batonlog.domain.policy import POLICY_SETTINGS, Policy
 from batonlog.domain.results import PARTS, ItemResult
-from batonlog.domain.rules import gates, items, phases, resolving, runs, tasks
+from batonlog.domain.rules import batches, gates, phases, resolving, runs, tasks
 from batonlog.domain.state import Run, Task
 from batonlog.domain.wording import listed
 
@@ -134,7 +134,7 @@ def _sharing_report(run: Run, task: Task) -> str | None:
 def _batch_cautions(batch: BatchCompleted, policy: Policy) -> Iterator[str]:
     if flattered := [item.name for item in batch.items if _is_flattered(item, policy)]:
         yield f"the status given for {listed(flattered)} is better than the scores; it stands, and `audit` shows it"
-    if unused := {key: None for item in batch.items for key in items.unused_keys(item)}:
+    if unused := {key: None for item in batch.items for key in batches.unused_keys(item)}:
         parts = ", ".join(f"{part}_score" for part in PARTS)
         yield f"{listed(unused)} has no weight; what counts is status, overall_score, findings and {parts}"
 

@@ -15,7 +15,7 @@ from batonlog.domain.decide import decide
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import Entry, HandoffRecorded
 from batonlog.domain.plan_progress import Progress
-from batonlog.domain.rules import items
+from batonlog.domain.rules import batches
 from batonlog.domain.state import Run, Task
 from batonlog.domain.targets import Target
 from batonlog.domain.unfinished import Work
@@ -245,7 +245,7 @@ def _age_order(handoff: Entry[HandoffRecorded]) -> tuple[datetime, tuple[int, st
 
 def _steps_as_stored(progress: Progress, task: Task) -> dict[str, object]:
     def stored(step: str) -> str:
-        name = items.known_name(task, step)
+        name = batches.known_name(task, step)
         return name if name in task.items or name in task.done else secrets.mask_name(name)[0]
 
     steps = {field: tuple(map(stored, getattr(progress, field))) for field in ("plan", "completed")}

@@ -6,7 +6,7 @@ from typing import Any
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import TaskDeclared
 from batonlog.domain.policy import Policy, check_settings
-from batonlog.domain.rules.items import known_name
+from batonlog.domain.rules.batches import known_name
 from batonlog.domain.state import Run, Task
 
 COMPLIANCE_PHASE = "5"

@@ -9,7 +9,7 @@ from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import GateEvaluated, GateWaived
 from batonlog.domain.policy import Policy
 from batonlog.domain.results import GateReport
-from batonlog.domain.rules import items, phases
+from batonlog.domain.rules import batches, phases
 from batonlog.domain.scoring import SEVERITY, Judgement, judge_gate_report
 from batonlog.domain.state import WHOLE, Run, Standing, Task
 from batonlog.domain.wording import listed
@@ -27,7 +27,7 @@ def record(run: Run, task: Task, command: RecordGate) -> list[GateEvaluated]:
             in_python=f"`run.task({task.id!r})` begins it",
         )
     if report.item:
-        items.require_declared(task, [report.item])
+        batches.require_declared(task, [report.item])
     order = task.declared_gates
     place = order.index(report.gate) if report.gate in order else None
     halting = task.halted_by() + (task.halted_by(report.item) if report.item else [])
@@ -62,7 +62,7 @@ def waive(task: Task, waiver: GateWaived) -> GateWaived:
         known = [*dict.fromkeys([*task.declared_gates, *task.gates])]
         raise Refused(f"{task.id} has no gate {waiver.gate}", hint=f"it has {listed(known)}" if known else None)
     if waiver.item:
-        items.require_declared(task, [waiver.item])
+        batches.require_declared(task, [waiver.item])
     elif WHOLE not in subjects and (failed := [item for item in subjects if subjects[item].status == "FAIL"]):
         raise Refused(
             f"{waiver.gate} failed for single items: {listed(failed)}",
@@ -88,7 +88,7 @@ def waive_for_phase(run: Run, waiver: GateWaived) -> GateWaived:
 
 def _in_words_of(task: Task, said: _AboutGate) -> _AboutGate:
     """With the gate and the item spelled as the task declares them."""
-    gate, item = said.gate, said.item and items.known_name(task, said.item)
+    gate, item = said.gate, said.item and batches.known_name(task, said.item)
     if not gate.isascii() and gate not in task.declared_gates:
         gate = next((each for each in task.declared_gates if normalize("NFC", each) == normalize("NFC", gate)), gate)
     return said if (gate, item) == (said.gate, said.item) else said.model_copy(update={"gate": gate, "item": item})

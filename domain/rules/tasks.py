@@ -10,7 +10,7 @@ from batonlog.domain.events import BatchCompleted, Event, GateEvaluated, GateWai
 from batonlog.domain.evolve import apply_gate
 from batonlog.domain.results import ItemResult
 from batonlog.domain.rules import declarations, phases
-from batonlog.domain.rules.items import judged, known_name, require_declared
+from batonlog.domain.rules.batches import judged, known_name, require_declared
 from batonlog.domain.state import WHOLE, Run, Task
 from batonlog.domain.values import Verdict
 from batonlog.domain.wording import listed

@@ -10,8 +10,8 @@ from batonlog.domain.errors import BadInput
 from batonlog.domain.events import BatchCompleted, Event, Fact, GateEvaluated, MetricsRecorded, TaskDeclared
 from batonlog.domain.policy import POLICY_SETTINGS, TEXT_SETTINGS, Policy
 from batonlog.domain.results import Check, Counts, Finding, ItemResult
+from batonlog.domain.rules.batches import judged
 from batonlog.domain.rules.declarations import COMPLIANCE_AGENT, COMPLIANCE_PHASE
-from batonlog.domain.rules.items import judged
 from batonlog.domain.values import GateStatus, Verdict
 from batonlog.domain.wording import listed
 from batonlog.formats.checkpoints.fields import CheckpointContent, Fields, shown

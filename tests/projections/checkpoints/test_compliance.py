@@ -281,7 +281,7 @@ def test_a_check_joins_the_imported_phases_and_a_fresh_start_leaves_their_files(
     ("result", "warning"),
     [
         ({"a11y_score": 0, "status": "PASS"}, "the status given for Menu is better than the scores"),
-        ({"token_score": 100, "accessibility_score": 0}, "accessibility_score has no weight"),
+        ({"token_score": 100, "contrast_score": 0}, "contrast_score has no weight"),
     ],
 )
 def test_a_result_that_passes_by_a_slip_gets_a_warning(baton, result, warning):
