@@ -102,3 +102,18 @@ def test_an_out_that_cannot_be_written_is_bad_input(baton, line, out):
     baton("note done")
     Path("file").touch()
     assert f"Error: {out}: " in baton.error(line, "--out", out)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "gate run tests --phase 9 -- git --version",
+        "task finish --from-git",
+        "checkpoint create --phase 1 --task Plan --set pass_score_threshold=high",
+        "record lines.jsonl",
+    ],
+)
+def test_no_refused_first_write_leaves_a_store(baton, repository, line):
+    Path("lines.jsonl").write_text('{"type": "batch.completed", "data": {"items": ["a"]}}\n' * 2)
+    assert baton(line, exits=1 if line.startswith("record") else 2).stderr.startswith("Error")
+    assert not Path(".git/batonlog").exists()
