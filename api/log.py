@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from batonlog.app.questions.searching import Found, Mode
     from batonlog.app.trust.proofs import Verified
     from batonlog.app.upkeep.exporting import Exported, Format
-    from batonlog.projections.audit.finding import AuditFinding
+    from batonlog.projections.audit.finding import AuditFinding, MergeCheck
     from batonlog.projections.diff import Diff
     from batonlog.projections.import_outcome import Imported
     from batonlog.projections.replay import Replay
@@ -83,6 +83,24 @@ class Log:
 
         with self._caught_up() as journal:
             return auditing.audit(journal, as_list(findings), _id(run))
+
+    def check(
+        self, gates: str | Iterable[str] = (), *, commit: str | None = None, base: str | None = None
+    ) -> MergeCheck:
+        """Whether the working tree, or a `commit`, may merge: it is `ok` if its gates passed on it, with no shortcut.
+
+        The gates are those named, or else those that batonlog.toml pins. With a `base`, they are pinned by that commit,
+        and the tests are compared with its tests.
+        """
+        from batonlog.app.questions import checking
+
+        with self._caught_up() as journal:
+            return checking.check(journal, as_list(gates), commit, base)
+
+    def accept(self, id: str, reason: str, *, base: str | None = None) -> None:
+        """Accept a finding of `audit` or `check`, so that it stops counting. `base` is as `check` had it."""
+        with self._caught_up() as journal:
+            Writer(journal, Target()).accept(id, reason, base)
 
     def report(
         self,

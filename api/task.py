@@ -134,7 +134,7 @@ class Task:
     def run_gate(
         self,
         name: str,
-        command: str | Sequence[FilePath],
+        command: str | Sequence[FilePath] = (),
         *,
         reports: _Paths = (),
         timeout: float | timedelta | None = None,
@@ -143,6 +143,7 @@ class Task:
     ) -> GateOutcome:
         """Run a command, without a shell, and record how it ended as `witnessed`. Its output passes through.
 
+        Without a command, the one that batonlog.toml pins runs.
         `reports` are the files or globs that it writes, and `timeout` is in seconds. A FAIL is returned, not raised.
         """
         from batonlog.app.work import processes

@@ -12,7 +12,7 @@ from batonlog.domain.errors import BadInput
 from batonlog.domain.results import CodeState, GateReport, ItemResult, named_checks
 from batonlog.domain.targets import Target
 from batonlog.domain.wording import listed
-from batonlog.journal import writing
+from batonlog.journal import histories, writing
 from batonlog.journal.journal import Journal
 from batonlog.journal.writing import Recorded
 from batonlog.store.transaction import Transaction
@@ -121,7 +121,7 @@ class Writer:
         measured = [c.Record(e.MetricsRecorded.parse({"metrics": metrics}))] if metrics else []
         handoff = [_handoff(notes, next_steps)] if notes or next_steps else []
         if status == "completed":
-            return self._record(*changed, *measured, *conflicts, *handoff, c.FinishTask(force, code or self._code()))
+            return self._record(*changed, *measured, *conflicts, *handoff, self._finish(force, code))
         return self._record(*changed, *measured, *conflicts, *handoff, c.StopTask(status, reason or ""))
 
     def record_files(self, **files: Any) -> Recorded:
@@ -144,7 +144,7 @@ class Writer:
             return self._record(c.RecordGate(claim))
         from batonlog.app.work.evidence import parsed_gate
 
-        return self._record(parsed_gate(self._journal, claim, paths))
+        return self._record(parsed_gate(self._journal, self._target, claim, paths))
 
     def run_gate(
         self,
@@ -197,6 +197,11 @@ class Writer:
 
         return record_all(self._journal, text, place, self._target)
 
+    def accept(self, finding: str, reason: str, base: str | None) -> Recorded:
+        from batonlog.app.work.accepting import accept
+
+        return accept(self._journal, finding, reason, base)
+
     def retract(self, position: int, reason: str) -> Recorded:
         return writing.retract(self._journal, position, reason, self._target.key)
 
@@ -218,7 +223,17 @@ class Writer:
             return None
         from batonlog.project.snapshot import code_state
 
-        return code_state(self._journal.project)
+        return code_state(self._journal.project, histories.known_reports(self._journal))
+
+    def _finish(self, force: str | None, code: CodeState | None) -> c.FinishTask:
+        """The code is read only if it has changed since the task's last gate, or its start."""
+        finish = c.FinishTask(force, code or self._code())
+        task = finish.code and histories.task_for(self._journal, self._target, finish)
+        if not (finish.code and task and task.last_seen) or finish.code.tree == task.last_seen.tree:
+            return finish
+        from batonlog.app.questions.readings import reading_at_finish
+
+        return finish._replace(reading=reading_at_finish(self._journal, task, finish.code))
 
     def _changes(
         self, *, from_git: bool = False, only: Sequence[FilePath] = (), **files: Sequence[FilePath]

@@ -16,7 +16,8 @@ from batonlog.version import VERSION
 SECTIONS = {
     "Record work": ("run", "task", "batch", "gate", "handoff", "note", "record", "import"),
     "Coordinate agents": ("resume", "ready", "brief", "conflict", "phase", "checkpoint"),
-    "Ask questions": ("status", "log", "who", "search", "audit", "stats", "sql", "replay", "diff", "report"),
+    "Ask questions": ("status", "log", "who", "search", "stats", "sql", "replay", "diff", "report"),
+    "Decide on a merge": ("check", "audit", "accept"),
     "Prove and correct": ("verify", "seal", "prove", "retract", "redact"),
     "Keep in order": ("rebuild", "validate", "export", "cleanup", "doctor", "schema"),
     "Connect": ("install", "hook", "mcp", "serve"),
@@ -31,6 +32,7 @@ _MODULES = {
     "watch": "status log replay diff",
     "ask": "who search sql stats",
     "audit": "audit report",
+    "check": "check accept",
     "prove": "verify seal prove redact",
     "transfer": "import export",
     "maintain": "rebuild validate cleanup doctor schema",

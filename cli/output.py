@@ -45,6 +45,14 @@ def text(lines: str) -> bool:
     return True
 
 
+def ci_command(line: str, stream: TextIO) -> None:
+    """One of our own commands to a CI runner, which `text` would make inert."""
+    try:
+        print(line[0] + _inert(line[1:]), file=stream, flush=True)
+    except OSError:
+        discard(stream)
+
+
 def _inert(lines: str) -> str:
     """Like a control character, the first sign of a CI runner's command is spelled as JSON escapes it."""
     return _CI_COMMAND.sub(lambda found: f"{found[0][:-1]}\\u{ord(found[0][-1]):04x}", printable(lines))

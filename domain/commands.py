@@ -32,6 +32,7 @@ class FinishTask(NamedTuple):
     force: str | None = None
     """The reason to finish with work still open."""
     code: CodeState | None = None
+    reading: e.StoredReading | None = None
 
 
 class StopTask(NamedTuple):
@@ -52,6 +53,7 @@ class RecordGate(NamedTuple):
     reports: tuple[ReportFile, ...] = ()
     execution: Execution | None = None
     code: CodeState | None = None
+    reading: e.StoredReading | None = None
 
 
 class WaiveGate(NamedTuple):

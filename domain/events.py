@@ -1,8 +1,11 @@
 """The events. They are stored by type name, so the classes can move; a released field can never go."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
+from pydantic import AfterValidator
+
+from batonlog.domain.redaction import MASK
 from batonlog.domain.results import CodeState, Execution, GateReport, ItemResult, ReportFile
 from batonlog.domain.values import (
     Evidence,
@@ -24,6 +27,18 @@ Profile = Literal["compliance", "agent", "stage", "plan"]
 """Which checkpoint a task has. A `stage` is one of the other phases of a compliance pipeline."""
 RunKind = Literal["explicit", "implicit", "imported"]
 Upcaster = Callable[[dict[str, Any]], dict[str, Any]]
+
+
+def _sound_after_redaction(reading: dict[str, Any]) -> dict[str, Any]:
+    if MASK in repr(reading):
+        from batonlog.domain.pieces import CodeReading
+
+        CodeReading.model_validate(reading)
+    return reading
+
+
+StoredReading = Annotated[dict[str, Any], AfterValidator(_sound_after_redaction)]
+"""A `CodeReading`, left unparsed: building its schema would slow every write, and few reads look at it."""
 
 
 class Event(Model):
@@ -120,6 +135,8 @@ class TaskStatusChanged(Event):
     duration_ms: Milliseconds | None = None
     """With `started_at`, what a file stated about work that the log did not see."""
     code: CodeState | None = None
+    reading: StoredReading | None = None
+    """Only if the task ended on code that no gate had seen."""
 
 
 class BatchCompleted(Event):
@@ -144,6 +161,7 @@ class GateEvaluated(Event, GateReport):
     reports: tuple[ReportFile, ...] = ()
     execution: Execution | None = None
     code: CodeState | None = None
+    reading: StoredReading | None = None
 
 
 class GateWaived(Event):
@@ -245,6 +263,17 @@ class CheckpointExpired(Event):
     reason: str | None = None
 
 
+class FindingAccepted(Event):
+    """The finding stops counting, in whichever run it is found."""
+
+    type = "finding.accepted"
+    id: Id
+    reason: Text
+    finding: str
+    message: str
+    """As it read then."""
+
+
 class EventRetracted(Event):
     type = "event.retracted"
     event: Id
@@ -278,6 +307,7 @@ EVENT_TYPES: dict[str, type[Event]] = {
         PhaseClosed,
         FileImported,
         CheckpointExpired,
+        FindingAccepted,
         EventRetracted,
         ContentRedacted,
     )

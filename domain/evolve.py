@@ -4,6 +4,7 @@ It changes the run in place, which keeps a fold linear, and touches no task but 
 """
 
 from collections.abc import Iterable
+from typing import TypeVar
 
 from batonlog.domain import events as e
 from batonlog.domain.events import Entry
@@ -18,7 +19,8 @@ TASK_ONLY = {
     kind.type
     for kind in (e.BatchCompleted, e.GateEvaluated, e.GateWaived, e.HandoffRecorded, e.MetricsRecorded, e.NoteRecorded)
 }
-"""The types that, for a task that exists, change nothing else but the run's position."""
+"""The types that, for a task that exists, change nothing else but the run's position and its reports."""
+_OnCode = TypeVar("_OnCode", e.GateEvaluated, e.TaskStatusChanged)
 _DECLARED = ("title", "agent", "folder", "wave")
 _CHANGES: tuple[Change, ...] = ("touched", "created", "modified", "deleted")
 
@@ -44,6 +46,8 @@ def evolve(run: Run, entry: Entry[e.Event]) -> None:
         _note_conflict(run, entry.event, imported=entry.source is not None)
         if entry.source is None:
             run.conflict_clocks.update(dict.fromkeys(entry.event.tasks, entry.clock))
+    if isinstance(entry.event, e.GateEvaluated):
+        run.reports.update(dict.fromkeys(report.path for report in entry.event.reports))
     if entry.task is None:
         _evolve_run(run, entry)
         return
@@ -170,6 +174,11 @@ def _declare(run: Run, task: Task, declared: e.TaskDeclared) -> None:
     if declared.needs is not None:
         task.needs = list(dict.fromkeys(declared.needs))
     task.settings.update(declared.settings or {})
+    settings = run.settings | task.settings if task.profile == "compliance" else {}
+    if (report := str(settings.get("output_file"))).endswith(".md"):
+        run.reports[relative_path(report.replace("{file_key}", str(settings.get("file_key") or task.id)), run.root)] = (
+            None
+        )
 
 
 def _move(run: Run, task: Task, phase: str) -> None:
@@ -201,7 +210,7 @@ def _change_status(run: Run, task: Task, change: e.TaskStatusChanged, entry: Ent
     if task.id in run.writers:
         run.writers[task.id] = task.attempts[-1].ended
     task.started_at = change.started_at or task.started_at
-    task.last_change, task.source = change, entry.source
+    task.last_change, task.source = _lightened(change), entry.source
 
 
 def _begin_again(task: Task) -> None:
@@ -229,10 +238,17 @@ def apply_gate(
         cause = gates.get(event.halted_by or "", {}).get(subject)
         if event.halted_by and not (cause and cause.halts):
             return  # The failure that skipped it is retracted.
-        standing = Standing(position, event, source=source)
+        standing = Standing(position, _lightened(event), source=source)
     gates.setdefault(event.gate, {})[subject] = standing
     if not standing.halts:
         _forget(gates, subject, [gate for gate in gates if _skipped_by(gates[gate].get(subject)) == event.gate])
+
+
+def _lightened(event: _OnCode) -> _OnCode:
+    """Every write loads the state, and no rule needs what was read from the code."""
+    if event.code is None or not (event.code.edits or event.reading):
+        return event
+    return event.model_copy(update={"reading": None, "code": event.code.model_copy(update={"edits": ()})})
 
 
 def _skipped_by(standing: Standing | None) -> str | None:

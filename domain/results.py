@@ -116,6 +116,8 @@ class CodeState(Model):
     tree: str | None = None
     dirty: bool | None = None
     worktree: str | None = None
+    edits: tuple[str, ...] = ()
+    """How the files differ from the commit, each as `MODE ID<tab>PATH`. Empty also if there are too many."""
 
 
 class Execution(Model):

@@ -163,6 +163,13 @@ class Task:
         return self.last_change if self.status in ENDED else None
 
     @property
+    def last_seen(self) -> CodeState | None:
+        """The code that its last gate ran on, or else that it started with."""
+        standings = (standing for subjects in self.gates.values() for standing in subjects.values())
+        seen = {each.position: each.result.code for each in standings if each.result and each.result.code}
+        return seen[max(seen)] if seen else self.attempts[-1].code if self.attempts else None
+
+    @property
     def is_automatic(self) -> bool:
         """It started by itself, and is still in that attempt."""
         return self.last_change is not None and self.last_change.automatic
@@ -270,6 +277,8 @@ class RunRecord:
     """Consolidations that somebody else wrote, by path."""
     retracted: dict[str, None] = field(default_factory=dict)
     """Event ids."""
+    reports: dict[str, None] = field(default_factory=dict)
+    """The files that its gates were read from, and the final reports of its compliance tasks."""
     position: int = 0
 
 
@@ -361,8 +370,11 @@ class Listing(NamedTuple):
 @dataclass(slots=True)
 class Catalog:
     runs: dict[str, Listing] = field(default_factory=dict)
+    reports: dict[str, None] = field(default_factory=dict, compare=False)
+    """Of all runs. A report is not code. One whose gate is retracted stays until the next rebuild."""
 
     def note(self, run: Run) -> None:
+        self.reports.update(run.reports)
         profiles = {profile for profile, tasks in run.profiles.items() if tasks}
         if run.documents:
             profiles.add("agent")

@@ -1,7 +1,16 @@
 # Copy this to .github/workflows/checks.yml, and set BATONLOG_SOURCE.
+# The commands come from batonlog.toml, which the base branch must already have:
+#
+#   [gates.lint]
+#   command = ["ruff", "check", "--output-format", "sarif", "--output-file", "lint.sarif"]
+#   reports = ["lint.sarif"]
+#
+#   [gates.tests]
+#   command = ["pytest", "--junitxml=junit.xml"]
+#   reports = ["junit.xml"]
 name: Checks
 
-on: [push, pull_request]
+on: pull_request
 
 permissions:
   contents: read
@@ -13,18 +22,12 @@ env:
   BATONLOG_RUN: ci-${{ github.run_id }}
 
 jobs:
-  check:
+  gate:
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - gate: lint
-            command: ruff check --output-format sarif --output-file lint.sarif
-            report: lint.sarif
-          - gate: tests
-            command: pytest --junitxml=junit.xml
-            report: junit.xml
+        gate: [lint, tests]
     env:
       BATONLOG_TASK: ${{ matrix.gate }}
     steps:
@@ -34,16 +37,11 @@ jobs:
           python-version: "3.11"
       - name: Install
         run: pip install "$BATONLOG_SOURCE" pytest ruff
-      - name: Start the task
-        id: start
-        run: batonlog task start "$BATONLOG_TASK" --gate ${{ matrix.gate }}
       - name: Run the gate
-        run: batonlog gate run ${{ matrix.gate }} --from ${{ matrix.report }} -- ${{ matrix.command }}
-      - name: Finish the task and export its log
-        if: ${{ !cancelled() && steps.start.outcome == 'success' }}
-        run: |
-          batonlog task finish || batonlog task fail --reason "its gate did not run"
-          batonlog export --out "$RUNNER_TEMP/bundles/$BATONLOG_TASK.bundle"
+        run: batonlog gate run "$BATONLOG_TASK"
+      - name: Export the log
+        if: ${{ !cancelled() }}
+        run: batonlog export --out "$RUNNER_TEMP/bundles/$BATONLOG_TASK.bundle"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -51,14 +49,17 @@ jobs:
           path: ${{ runner.temp }}/bundles
           overwrite: true
 
-  audit:
-    needs: check
+  # Make this job the required one. A gate whose job died has no result, and so fails it.
+  check:
+    needs: gate
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
+    env:
+      BASE: origin/${{ github.base_ref }}
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # The audit looks up the commits that the log names.
+          fetch-depth: 0 # The check reads the base, and the messages of the commits since.
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
@@ -76,9 +77,5 @@ jobs:
           batonlog verify
       - name: Write the job summary
         run: batonlog report --format md >> "$GITHUB_STEP_SUMMARY"
-      - name: Audit
-        run: batonlog audit --fail-on error
-      - name: Require every job
-        # A job that died before it exported has left nothing for the audit to find.
-        if: ${{ needs.check.result != 'success' }}
-        run: exit 1
+      - name: Check
+        run: batonlog check --base "$BASE"

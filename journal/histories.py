@@ -1,13 +1,17 @@
 """What every read starts from: a run, a point in the log, and the history up to it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from copy import copy
 from datetime import UTC, datetime, timedelta
 
 from batonlog.domain import addressing, times
-from batonlog.domain.errors import BadInput
+from batonlog.domain.commands import Command
+from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import CheckpointExpired, Event, EventRetracted, FileImported
 from batonlog.domain.history import History
-from batonlog.domain.state import SESSIONS, Catalog
+from batonlog.domain.state import SESSIONS, Catalog, Task
+from batonlog.domain.targets import Target, destination
 from batonlog.journal.journal import Journal
 from batonlog.store.reader import Reader
 
@@ -18,6 +22,24 @@ def run_ids(journal: Journal) -> list[str]:
         return []
     with journal.store.reading() as states:
         return states.catalog.in_order()
+
+
+def known_reports(journal: Journal) -> set[str]:
+    """The files that any gate was read from."""
+    if not (journal.project.in_git and journal.exists):
+        return set()
+    with journal.store.reading() as states:
+        return set(states.catalog.reports)
+
+
+def task_for(journal: Journal, target: Target, command: Command) -> Task | None:
+    """The task that a write would go to, if it exists. The write itself says what is wrong with a bad target."""
+    if not journal.exists:
+        return None
+    with journal.store.reading() as states, suppress(BadInput, Refused):
+        run, task, _ = destination(states, target, command, lambda: "")
+        return copy(states.run(run).tasks.get(task or "")) if run in states.catalog.runs else None
+    return None
 
 
 def run_to_read(journal: Journal, name: str | None, at: int | None = None) -> str:

@@ -14,7 +14,7 @@ from batonlog.domain.state import Run
 from batonlog.domain.targets import Target
 from batonlog.store.transaction import Transaction
 
-_CIRCUMSTANCES = ("code", "execution")
+_CIRCUMSTANCES = ("code", "execution", "reading")
 """What we observed beside a request, and which may differ when it is repeated."""
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from batonlog.domain.results import CodeState
 from batonlog.project import git, snapshot
 from batonlog.project.project import Project
-from batonlog.project.working_files import REPOSITORY, committed
+from batonlog.project.working_files import REPOSITORY, committed, differing
 
 
 class GitLookups:
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, project: Project, reports: Collection[str] = ()) -> None:
+        self._project, self._reports = project, reports
 
     @cached_property
     def is_shallow(self) -> bool:
@@ -38,10 +38,13 @@ class GitLookups:
 
     def changed_between(self, before: CodeState, after: CodeState) -> tuple[str, ...] | None:
         """The paths that differ. None unless both states can still be recalled."""
+        first, last = snapshot.edits_of(before), snapshot.edits_of(after)
+        if before.commit == after.commit and first is not None and last is not None:
+            return tuple(sorted(map(snapshot.readable, differing(first, last).difference(self._reports))))
         if not self._project.in_git:
             return None
         now = self._now
-        end = now if now and now.state.tree == after.tree else snapshot.recalled(self._project, after)
+        end = now if now and now.state.tree == after.tree else snapshot.recalled(self._project, after, self._reports)
         changes = end and snapshot.difference(self._project, before, end)
         return tuple(changes.files) if changes and changes.is_exact else None
 
@@ -79,7 +82,7 @@ class GitLookups:
 
     @cached_property
     def _now(self) -> snapshot.Snapshot | None:
-        return snapshot.snapshot(self._project)
+        return snapshot.snapshot(self._project, self._reports)
 
     def _ask(self, *arguments: str, stdin: str = "") -> str:
         answer = git.git(self._project.worktree, *arguments, stdin=os.fsencode(stdin), env=git.OFFLINE)

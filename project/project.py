@@ -46,7 +46,7 @@ class Project(NamedTuple):
 
     @property
     def cache(self) -> Path:
-        """What is under it can be made again, but for the edits that `--from-git` compares with."""
+        """What is under it can be made again."""
         return self.folder / "cache"
 
     @property

@@ -1,9 +1,11 @@
 """What the files of a working tree hold, by git's own ids. Nothing here writes to the repository."""
 
 import hashlib
+import io
 import os
 import re
 import stat
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -36,6 +38,26 @@ def edited(files: Listing, edits: Listing) -> Listing:
     return {path: content for path, content in {**files, **edits}.items() if content != GONE}
 
 
+def differing(one: Listing, other: Listing) -> set[str]:
+    return {path for path, _ in one.items() ^ other.items()}
+
+
+def blobs(folder: Path, ids: Collection[str]) -> Iterator[tuple[str, bytes]]:
+    """The content of those that git has."""
+    asked = "".join(f"{sha}\n" for sha in ids).encode()
+    answer = io.BytesIO((asked and git.git(folder, "cat-file", "--batch", stdin=asked, env=git.OFFLINE)) or b"")
+    for sha, *about in map(bytes.split, iter(answer.readline, b"")):
+        if len(about) == 2:
+            yield sha.decode(), answer.read(int(about[1]) + 1)[:-1]
+
+
+def merge_base(folder: Path, one: str | None, other: str | None) -> str | None:
+    """Where two commits parted. None if they share no history."""
+    if one == other or not (one and other):
+        return one if one == other else None
+    return git.git_text(folder, "merge-base", "--end-of-options", one, other)
+
+
 def fingerprint(files: Listing) -> str:
     return hashlib.sha256(os.fsencode("".join(f"{files[path]} {path}\0" for path in sorted(files)))).hexdigest()
 
@@ -43,8 +65,10 @@ def fingerprint(files: Listing) -> str:
 class WorkingTree:
     """The part of a working tree that is under `folder`, as `git status` sees it."""
 
-    def __init__(self, folder: Path, top: Path, commit: str | None, suspects: dict[str, str | None]) -> None:
-        self.folder, self._top, self.commit = folder, top, commit
+    def __init__(
+        self, folder: Path, top: Path, commit: str | None, branch: str | None, suspects: dict[str, str | None]
+    ) -> None:
+        self.folder, self._top, self.commit, self.branch = folder, top, commit, branch
         self.suspects = suspects
         """The paths that may differ from the commit, with the mode that git sees if it tracks them."""
 
@@ -56,15 +80,17 @@ class WorkingTree:
             return None
         top = next((parent for parent in (folder, *folder.parents) if common_folder(str(parent))), folder)
         prefix = folder.relative_to(top).as_posix() + "/" if top != folder else ""
-        commit = None
+        commit = branch = None
         suspects: dict[str, str | None] = {}
         for row in os.fsdecode(status).split("\0")[:-1]:
             if row.startswith("# branch.oid ") and not row.endswith("(initial)"):
                 commit = row.rpartition(" ")[2]
+            elif row.startswith("# branch.head ") and not row.endswith("(detached)"):
+                branch = row.rpartition(" ")[2]
             elif row[0] in _FIELDS_BEFORE_PATH:
                 *fields, path = row.split(" ", _FIELDS_BEFORE_PATH[row[0]])
                 suspects[path.removeprefix(prefix).rstrip("/")] = fields[5] if row[0] == "1" else None
-        return cls(folder, top, commit, suspects)
+        return cls(folder, top, commit, branch, suspects)
 
     def contents(self, paths: list[str]) -> Listing:
         """What some of the suspects hold now."""

@@ -129,7 +129,7 @@ class States:
         changed = self._changed.setdefault(run.id, set())
         if entry.task and entry.task in run.tasks:
             changed.add(entry.task)
-        if is_new or isinstance(entry.event, _LISTED):
+        if is_new or isinstance(entry.event, _LISTED) or getattr(entry.event, "reports", None):
             self._list(run)
 
     def refold(self, run_id: str) -> None:
@@ -172,13 +172,13 @@ class States:
             self.refold(run_id)
 
     def _list(self, run: Run) -> None:
-        before = self.catalog.runs.get(run.id)
+        before = self.catalog.runs.get(run.id), len(self.catalog.reports)
         self.catalog.note(run)
-        self._catalog_changed |= before != self.catalog.runs[run.id]
+        self._catalog_changed |= before != (self.catalog.runs[run.id], len(self.catalog.reports))
 
     def _defer(self, row: Row) -> bool:
         """Leave an event unread until its task is asked for, or every writer would fold the work of all the others."""
-        if row.type not in TASK_ONLY:
+        if row.type not in TASK_ONLY or b'"reports":' in row.state:
             return False
         run, task = self.run(row.run), self._reader.task_of(row)
         if task is None or task not in run.tasks:

@@ -27,7 +27,7 @@ from batonlog.domain.events import FileImported, RunStarted, TaskDeclared, TaskS
 from batonlog.domain.state import Catalog, Run, Task
 from batonlog.journal.journal import Journal
 from batonlog.projections.checkpoints import places
-from batonlog.projections.checkpoints.files import REPORT, File
+from batonlog.projections.checkpoints.files import File
 from batonlog.projections.checkpoints.qa_files import DEFAULT_OUTPUT_FILE
 from batonlog.store.store import Store
 from batonlog.store.transaction import Transaction
@@ -179,12 +179,6 @@ class CheckpointFiles:
         return FileSync(tree, manifest, provenance, spares, self._say, partial(_rebuild_may_replace, manifest))
 
     def _remember(self, manifest: Manifest, wanted: Wanted, position: int) -> None:
-        if reports := [
-            path for path, file in wanted.files.items() if file.subject.kind == REPORT and manifest.known(path)
-        ]:
-            from batonlog.project.snapshot import remember_reports
-
-            remember_reports(self._project, reports)
         is_another_run = wanted.shown.get(places.PROGRESS) != manifest.shown.get(places.PROGRESS)
         manifest.note_shown_with(wanted.shown_with, of_all_tasks=wanted.is_everything or is_another_run)
         manifest.position, manifest.shown = position, wanted.shown

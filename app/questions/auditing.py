@@ -2,14 +2,16 @@
 
 from collections.abc import Collection
 from itertools import takewhile
+from operator import attrgetter
 
+from batonlog.domain.events import FindingAccepted
 from batonlog.domain.history import History
 from batonlog.journal import histories
 from batonlog.journal.journal import Journal
 from batonlog.project.git_lookups import GitLookups
 from batonlog.projections.audit import table
 from batonlog.projections.audit.case import Case
-from batonlog.projections.audit.finding import SEVERITIES, AuditFinding
+from batonlog.projections.audit.finding import Acceptance, AuditFinding
 from batonlog.projections.audit.precedents import Precedents
 
 _REACH = 50
@@ -25,20 +27,37 @@ def audit(
     table.require_known(names)
     if run is not None:
         return findings_for(journal, histories.history(journal, run), names)
-    precedents, git = Precedents(), GitLookups(journal.project)
+    precedents, git, accepted = Precedents(), _git(journal), acceptances(journal)
     by_run, total = [], len(histories.run_ids(journal))
     for history in histories.histories(journal):
-        by_run.append(table.findings_in(Case(history, precedents, git), names))
+        by_run.append(table.findings_in(Case(history, precedents, git, accepted), names))
         precedents.add(history)
         journal.progress(len(by_run), total)
     found = (finding for findings in reversed(by_run) for finding in findings)
-    return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
+    return sorted(found, key=table.gravity)
 
 
-def findings_for(journal: Journal, history: History, names: Collection[str] = ()) -> list[AuditFinding]:
+def findings_for(
+    journal: Journal, history: History, names: Collection[str] = (), at: int | None = None
+) -> list[AuditFinding]:
     """The findings of one run, the gravest first."""
     precedents = Precedents()
     earlier = list(takewhile(lambda run: run != history.run_id, histories.run_ids(journal)))
     for run in earlier[-_REACH:]:
         precedents.add(journal.store.history(run))
-    return table.findings_in(Case(history, precedents, GitLookups(journal.project)), names)
+    return table.findings_in(Case(history, precedents, _git(journal), acceptances(journal, at)), names)
+
+
+def acceptances(journal: Journal, at: int | None = None) -> dict[str, Acceptance]:
+    """By the id of the finding, from every run, as they stood at a position."""
+    if not journal.exists:
+        return {}
+    runs = dict.fromkeys(row.run for row in journal.store.rows(types=[FindingAccepted.type]))
+    recorded = {run: histories.excerpt(journal.store, run, FindingAccepted).recorded for run in runs}
+    excerpts = (History.of(run, (each for each in recorded[run] if at is None or each.position <= at)) for run in runs)
+    entries = sorted((entry for each in excerpts for entry in each.events(FindingAccepted)), key=attrgetter("order"))
+    return {entry.event.id: Acceptance(entry.actor, entry.event.reason) for entry in entries}
+
+
+def _git(journal: Journal) -> GitLookups:
+    return GitLookups(journal.project, histories.known_reports(journal))

@@ -53,6 +53,8 @@ def with_views(journal: Journal, names: Sequence[str], use: Callable[[Views], T]
     """`use` may be called more than once. With no store, the views are empty."""
     if not journal.exists:
         return use(current_views.empty(names))
+    if catalog.FINDINGS in names:
+        return _with_findings(journal, [name for name in names if name != catalog.FINDINGS], use)
     source = LogFeed(journal.store, journal.progress)
     try:
         return current_views.with_views(source, journal.project.cache / "analytics", names, use)
@@ -64,6 +66,17 @@ def with_views(journal: Journal, names: Sequence[str], use: Callable[[Views], T]
             result = current_views.with_views(source, Path(folder), names, use)
         journal.say(f"{failure}, so they were made in a temporary folder, which is slower")
         return result
+
+
+def _with_findings(journal: Journal, others: Sequence[str], use: Callable[[Views], T]) -> T:
+    from tempfile import TemporaryDirectory
+
+    from batonlog.app.questions.auditing import audit
+
+    findings = audit(journal)
+    with TemporaryDirectory(prefix="batonlog-") as folder:
+        file = Path(folder).resolve() / "findings.jsonl"
+        return with_views(journal, others, lambda views: use(current_views.with_findings(views, findings, file)))
 
 
 def _name_any_damage(store: Store) -> None:

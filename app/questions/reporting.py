@@ -34,7 +34,7 @@ def report(journal: Journal, run: str | None = None, point: str | None = None) -
     history = histories.history(journal, run, point or str(at))
     head = LogHead(*proofs.log_head(journal, at))
     with journal.store.as_of(at):
-        findings = auditing.findings_for(journal, history)
+        findings = auditing.findings_for(journal, history, at=at)
     return building.build(history, findings, [] if point else _earlier_runs(journal, history.run), head)
 
 

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from batonlog.app.questions.readings import with_code
 from batonlog.app.work import processes
 from batonlog.domain import scoring
 from batonlog.domain.commands import RecordGate
@@ -20,9 +21,10 @@ from batonlog.domain.targets import Target
 from batonlog.domain.values import Model
 from batonlog.domain.witnessing import outcomes_of
 from batonlog.domain.wording import listed
+from batonlog.formats.pinned_gates import pinned_gate
 from batonlog.formats.reports import ReportedResults, combine, read_report
 from batonlog.hooks import inbox
-from batonlog.journal import writing
+from batonlog.journal import histories, writing
 from batonlog.journal.journal import Journal
 from batonlog.journal.writing import Recorded
 from batonlog.project import snapshot
@@ -58,13 +60,14 @@ class WaitingGate(Model):
         writing.perform(Journal(journal.project, say=journal.say, actor=self.actor), transaction, target, [self.gate])
 
 
-def parsed_gate(journal: Journal, claim: GateReport, patterns: Sequence[str]) -> RecordGate:
+def parsed_gate(journal: Journal, target: Target, claim: GateReport, patterns: Sequence[str]) -> RecordGate:
     """The command to record a gate from report files or globs. Raises BadInput if one cannot be read."""
     reports, refusals = _reports(journal, patterns, partial(_read, journal.project))
     if refusals:
         raise refusals[0]
     found = _combined(journal, reports)
-    return RecordGate(_with_report(claim, found), "parsed", found.files, code=snapshot.code_state(journal.project))
+    gate = RecordGate(_with_report(claim, found), "parsed", found.files)
+    return with_code(journal, target, gate, [file.path for file in found.files])
 
 
 def run_gate(
@@ -77,25 +80,30 @@ def run_gate(
     timeout: timedelta | None = None,
     sinks: processes.Sinks,
 ) -> Witnessed:
-    """Run a command and record how it ended, unless the gate would be refused. No lock is held while it runs."""
+    """Run a command and record how it ended, unless the gate would be refused. No lock is held while it runs.
+
+    Without a command, the pinned one runs, at the top of the project.
+    """
     if timeout is not None and timeout <= timedelta(0):
         raise BadInput("the timeout must be longer than nothing")
+    project, folder = journal.project, None
     if not command:
-        raise BadInput("there is no command to run")
-    project = journal.project
+        pin, folder = pinned_gate(project.worktree, subject.gate), project.worktree
+        command, reports = pin.command, [*reports, *pin.reports_in(folder)]
     asked = RecordGate(subject, "witnessed", execution=Execution(command=processes.command_line(command)))
     target, earlier = _rehearse(journal, target, asked, has_reports=bool(reports))
     if earlier:
         return earlier
     before = {path: _version(path) for path in _paths(reports, hidden=True)}
-    code = snapshot.code_state(project, without=project.names_of(_paths(reports, hidden=False)))
+    known = histories.known_reports(journal)  # The store may be out of reach once the command has run.
+    asked = with_code(journal, target, asked, project.names_of(_paths(reports, hidden=False)), folder or Path.cwd())
     started = time.time()
-    ended = processes.run(command, timeout=timeout, sinks=sinks)
+    ended = processes.run(command, timeout=timeout, sinks=sinks, folder=folder)
     fresh, refusals = _reports(journal, reports, partial(_read_if_fresh, project, before, started))
-    left = snapshot.code_state(project)
-    execution = ended.execution.model_copy(update={"code_after": None if left == code else left})
     seen, found = _seen(subject, ended, refusals, has_reports=bool(fresh)), _combined(journal, fresh)
-    gate = RecordGate(_with_report(seen, found) if fresh else seen, "witnessed", found.files, execution, code)
+    left = snapshot.code_state(project, known | {file.path for file in found.files})
+    execution = ended.execution.model_copy(update={"code_after": None if left == asked.code else left})
+    gate = asked._replace(report=_with_report(seen, found) if fresh else seen, reports=found.files, execution=execution)
     return Witnessed(_keep(journal, target, gate, ended), ended.exit_status, tuple(refusals), ended.interruption)
 
 
@@ -174,7 +182,6 @@ def _reports(
         refusals, left_out = left_out, []
     if left_out:
         journal.say(f"Warning: left out {listed([f'{error.place} ({error.cause})' for error in left_out], most=4)}")
-    snapshot.remember_reports(journal.project, [file.path for report in reports for file in report.files])
     return reports, refusals
 
 

@@ -16,6 +16,7 @@ from batonlog.domain.results import CodeState
 from batonlog.domain.state import Attempt, Run, Task
 from batonlog.domain.targets import Target, destination
 from batonlog.domain.wording import listed
+from batonlog.journal.histories import known_reports
 from batonlog.journal.journal import Journal
 from batonlog.journal.writing import new_run_id
 from batonlog.project import git, snapshot
@@ -174,11 +175,11 @@ def changes_of(
     if not journal.project.in_git:
         raise unreadable
     project, periods = _unrecorded(journal, target, is_narrowed=bool(scope))
-    if (now := snapshot.snapshot(project)) is None:
+    if (now := snapshot.snapshot(project, reports := known_reports(journal))) is None:
         raise unreadable
     observed, has_files = Observed([], [], now.state), False
     for period in periods:
-        end = snapshot.recalled(project, period.end) if period.end else now
+        end = snapshot.recalled(project, period.end, reports) if period.end else now
         since = _comparable(project, period.start, now.state)
         if end is None or (difference := snapshot.difference(project, since, end, scope)) is None:
             if period.end is None:

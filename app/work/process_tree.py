@@ -67,13 +67,15 @@ class ProcessTree:
 
 
 @contextmanager
-def started(command: str | Sequence[str]) -> Iterator[ProcessTree]:
+def started(command: str | Sequence[str], folder: Path | None = None) -> Iterator[ProcessTree]:
     """With its output in pipes. Raises OSError if it cannot start. If it was stopped, none of it outlives the block."""
     with ExitStack() as stack:
         terminal = _terminal(stack)
         group = _guarded_group(stack) if terminal is None and sys.platform != "win32" else None
         modes = _modes(terminal)
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, process_group=group)
+        process = subprocess.Popen(
+            command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, process_group=group
+        )
         tree = ProcessTree(process, group)
         try:
             yield tree

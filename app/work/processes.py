@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
 from typing import IO, NamedTuple
 
 from batonlog.app.work.process_tree import ProcessTree, started
@@ -81,11 +82,11 @@ def command_line(command: Sequence[str]) -> str:
     return os.fsencode(shlex.join(command)).decode(errors="backslashreplace")
 
 
-def run(command: Sequence[str], *, timeout: timedelta | None, sinks: Sinks) -> Ended:
+def run(command: Sequence[str], *, timeout: timedelta | None, sinks: Sinks, folder: Path | None = None) -> Ended:
     line, began, output = command_line(command), time.monotonic(), _Output()
     with ExitStack() as stack:
         try:
-            child = _Child(stack.enter_context(started(windows_line(command) if os.name == "nt" else command)))
+            child = _Child(stack.enter_context(started(windows_line(command) if os.name == "nt" else command, folder)))
         except OSError as error:
             is_missing = isinstance(error, FileNotFoundError)
             status = NOT_FOUND if is_missing else NOT_EXECUTABLE

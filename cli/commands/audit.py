@@ -11,7 +11,8 @@ from batonlog.cli import output
 from batonlog.cli.calls import AT, ONLY_RUN, Call, example, takes
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.project.saving import saving
-from batonlog.projections.audit.finding import SEVERITIES, AuditFinding, Severity, tally
+from batonlog.projections.audit.finding import SEVERITIES, AuditFinding, Severity, evidence_of, tally
+from batonlog.projections.audit.shortcuts import SHORTCUTS
 from batonlog.projections.audit.table import FINDINGS, Group, grouped
 
 _NAMES = textwrap.fill(", ".join(FINDINGS), 76, break_on_hyphens=False)
@@ -46,18 +47,38 @@ def audit_command(call: Call, names: tuple[str, ...], fail_on: Severity | None) 
         output.say(f"{tally(findings)}.{hint}")
     else:
         output.say("No findings." if call.log.exists() else "No findings: nothing is recorded yet.")
-    if fail_on and (grave := [f for f in findings if SEVERITIES.index(f.severity) <= SEVERITIES.index(fail_on)]):
+    counting = [finding for finding in findings if not finding.accepted]
+    if fail_on and (grave := [f for f in counting if SEVERITIES.index(f.severity) <= SEVERITIES.index(fail_on)]):
         raise Refused(f"the audit found {tally(grave)}")
 
 
 def _show_findings(lines: Sequence[AuditFinding | Group]) -> None:
     """A terminal has room for one wide column, and a script wants each field by itself."""
-    if sys.stdout.isatty():
-        rows = ((f.severity, f.finding, f"{f.message} [{', '.join(filter(None, [f.run, _where(f)]))}]") for f in lines)
-        output.table(("severity", "finding", "message"), rows)
-    else:
-        cells = ((f.severity, f.finding, f.run, f.message, _where(f)) for f in lines)
-        output.table(("severity", "finding", "run", "message", "where"), cells)
+    if not sys.stdout.isatty():
+        cells = (
+            (_severity(f), f.finding, f.run, f.message, _where(f), _id(f), " | ".join(_evidence(f))) for f in lines
+        )
+        output.table(("severity", "finding", "run", "message", "where", "id", "evidence"), cells)
+        return
+    rows = []
+    for f in lines:
+        rows.append((_severity(f), f.finding, _id(f), f"{f.message} [{', '.join(filter(None, [f.run, _where(f)]))}]"))
+        rows += [("", "", "", evidence) for evidence in _evidence(f)]
+    output.table(("severity", "finding", "id", "message"), rows)
+
+
+def _severity(line: AuditFinding | Group) -> str:
+    return "accepted" if isinstance(line, AuditFinding) and line.accepted else line.severity
+
+
+def _id(line: AuditFinding | Group) -> str:
+    return "" if isinstance(line, Group) else line.id
+
+
+def _evidence(line: AuditFinding | Group) -> list[str]:
+    if isinstance(line, Group):
+        return []
+    return [str(line.accepted)] if line.accepted else evidence_of(line.details) if line.finding in SHORTCUTS else []
 
 
 def _where(line: AuditFinding | Group) -> str:

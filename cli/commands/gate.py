@@ -37,8 +37,8 @@ class _WrapsACommand(TakesLists):
                 f"there is no option {error.option_name}", hint=f"if it is the command's, {_USAGE}"
             ) from None
         except click.MissingParameter:
-            raise BadInput("a gate's name and a command are both needed", hint=_USAGE) from None
-        if ctx.resilient_parsing:
+            raise BadInput("the gate has no name", hint=_USAGE) from None
+        if ctx.resilient_parsing or not ctx.params["words"]:
             return rest
         gate, words = ctx.params["gate"], ctx.params["words"]
         is_after_dashes = "--" in given and len(given) - given.index("--") - 1 > len(words)
@@ -58,10 +58,11 @@ def gate_command() -> None:
 
 
 @gate_command.command(
-    cls=_WrapsACommand, epilog=example("gate run tests --from junit.xml --timeout 10m -- pytest --junitxml=junit.xml")
+    cls=_WrapsACommand,
+    epilog=example("gate run tests --from junit.xml --timeout 10m -- pytest --junitxml=junit.xml", "gate run tests"),
 )
 @click.argument("gate")
-@click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)
+@click.argument("words", metavar="[-- COMMAND...]", nargs=-1, type=click.UNPROCESSED)
 @_from
 @click.option(
     "--timeout", metavar="DURATION", type=AGE, help="End it after this long, such as 90s or 10m, and exit 124."
@@ -70,7 +71,10 @@ def gate_command() -> None:
 @_phase
 @takes(*WRITE)
 def run(call: Call, words: tuple[str, ...], reports: tuple[str, ...], timeout: timedelta | None, **fields: Any) -> None:
-    """Run a command as a gate. Passes its output through, and exits as it did."""
+    """Run a command as a gate. Passes its output through, and exits as it did.
+
+    Without a command, it runs the one that batonlog.toml pins for the gate.
+    """
 
     sinks = (partial(_relay, sys.stderr if call.as_json else sys.stdout), partial(_relay, sys.stderr))
     recorded, exit_status, refusals, _ = call.writer.run_gate(words, reports, timeout, sinks, **fields)

@@ -132,4 +132,5 @@ def _evaluated(command: RecordGate, judgement: Judgement) -> GateEvaluated:
         reports=command.reports,
         execution=command.execution,
         code=command.code,
+        reading=command.reading,
     )

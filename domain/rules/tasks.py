@@ -112,6 +112,7 @@ def finish(task: Task, command: FinishTask) -> TaskStatusChanged:
         verdict=final_verdict(task, forced=bool(left)),
         score=task.score_so_far(),
         code=command.code,
+        reading=command.reading,
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 from pydantic import BaseModel, Field
 
 from batonlog.domain.values import GateStatus, TaskStatus, Verdict
+from batonlog.projections.audit.finding import Acceptance
 
 MOST_CHARACTERS = 30_000
 _LIMITS = ((500, 20_000), (200, 2000), (100, 500), (50, 300), (20, 200), (5, 100), (1, 50))
@@ -106,6 +107,8 @@ class FindingReply(BaseModel):
     message: str
     position: int | None
     source: str | None
+    id: str
+    accepted: Acceptance | None
 
 
 class AuditReply(Bounded):

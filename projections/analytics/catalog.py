@@ -11,7 +11,10 @@ NAMES = (
     *("events", "runs", "tasks", "items", "gates", "checks", "waivers", "files", "commits", "notes", "handoffs"),
     *("metrics", "conflicts", "imports"),
 )
-VIEWS_HINT = f"the views are {', '.join(NAMES)}"
+"""Those that are made from the log alone, and cached."""
+FINDINGS = "findings"
+ALL_NAMES = (*NAMES, FINDINGS)
+VIEWS_HINT = f"the views are {', '.join(ALL_NAMES)}"
 _COLUMN = re.compile(r"^-- (\w+) ([A-Z]+(?:\[\])?)(?:: (.+))?$", re.MULTILINE)
 _ASKS_FOR_ALL = re.compile(r"show|information_schema|(duckdb|sqlite|pg)_\w+")
 
@@ -47,7 +50,8 @@ def view(name: str) -> View:
 def named_in(query: str) -> list[str]:
     """The views that a query might read. One that looks at the list of tables gets them all."""
     words = set(re.findall(r"\w+", query.lower()))
-    return list(NAMES) if any(map(_ASKS_FOR_ALL.fullmatch, words)) else [name for name in NAMES if name in words]
+    asks_for_all = any(map(_ASKS_FOR_ALL.fullmatch, words))
+    return [name for name in ALL_NAMES if asks_for_all or name in words]
 
 
 def statement(name: str, **numbers: int) -> str:

@@ -1,14 +1,17 @@
 """Views that are up to date with the log, whatever state the cache is in."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 import duckdb
 
+from batonlog.domain import limits
 from batonlog.domain.errors import StoreError
+from batonlog.domain.wording import json_fields
 from batonlog.projections.analytics.cache import Cache, CacheManifest
-from batonlog.projections.analytics.catalog import over, view
+from batonlog.projections.analytics.catalog import FINDINGS, literal, over, view
 from batonlog.projections.analytics.engine import Views
 from batonlog.projections.analytics.feed import LogFeed
 
@@ -22,6 +25,14 @@ class CacheFailed(StoreError):
 
 def empty(names: Sequence[str]) -> Views:
     return Views({name: view(name).empty() for name in names}, [])
+
+
+def with_findings(views: Views, findings: Iterable[object], file: Path) -> Views:
+    """Findings depend on git as well as on the log, so they are never cached."""
+    file.write_text("".join(f"{json.dumps(each, default=json_fields)}\n" for each in findings), encoding="utf-8")
+    audit = f"FROM read_ndjson_objects({literal(file)}, maximum_object_size = {limits.EVENT_BYTES})"
+    query = view(FINDINGS).typed(over(view(FINDINGS).sql, audit=audit))
+    return Views({**views.queries, FINDINGS: query}, [*views.files, str(file)])
 
 
 def with_views(source: LogFeed, folder: Path, names: Sequence[str], use: Callable[[Views], T]) -> T:

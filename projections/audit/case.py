@@ -1,7 +1,8 @@
 """All that the rules of an audit may look at: a run, the runs before it, and git."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -9,11 +10,14 @@ from batonlog.domain.events import BatchCompleted, Entry, Event, GateEvaluated, 
 from batonlog.domain.history import History, entries_of
 from batonlog.domain.state import Run, Standing, Task
 from batonlog.project.git_lookups import GitLookups
-from batonlog.projections.audit.finding import Place
+from batonlog.projections.audit.finding import Acceptance, Place
 from batonlog.projections.audit.precedents import Precedents
+from batonlog.projections.audit.shortcuts import Shortcut, shortcuts_in
 from batonlog.projections.subjects import Subject, standings, subject_of
 
 E = TypeVar("E", bound=Event)
+_REACH = 200
+"""How many results of earlier runs a trail is followed back."""
 
 
 class LastResult(NamedTuple):
@@ -30,6 +34,8 @@ class Case:
     history: History
     precedents: Precedents
     git: GitLookups
+    accepted: Mapping[str, Acceptance] = field(default_factory=dict)
+    """By the id of the finding."""
 
     @property
     def run(self) -> Run:
@@ -55,6 +61,19 @@ class Case:
         return {
             each.event.gate: each.order for each in self.history.events(GateEvaluated) if each.event.status == "PASS"
         }
+
+    @cached_property
+    def event_ids(self) -> dict[int, str]:
+        return {entry.position: entry.id for entry in self.history.recorded}
+
+    @cached_property
+    def shortcuts(self) -> list[Shortcut]:
+        """Those that were taken in this run, and still stand at its end."""
+        trails = self.precedents.trails
+        trails.add(self.history)
+        found = (each for end in trails.ends(self.run.id) for each in shortcuts_in(trails.steps_to(end, _REACH)))
+        own = (each for each in found if each.step.entry and each.step.entry.run == self.run.id)
+        return list({(each.finding, each.subject): each for each in own}.values())
 
     def entries(self, task: Task) -> list[Entry[Event]]:
         return self._by_task[task.id]

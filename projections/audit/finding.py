@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Literal, NamedTuple
 
 from batonlog.domain.wording import counted, listed, one_line
@@ -27,6 +28,17 @@ class Remark(NamedTuple):
     place: Place
     message: str
     details: Sequence[str] = ()
+    subject: str | None = None
+    """What its id is made from, if not its event and its message."""
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    by: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"accepted by {self.by}: {one_line(self.reason)}"
 
 
 @dataclass(frozen=True)
@@ -41,13 +53,59 @@ class AuditFinding:
     source: str | None
     details: tuple[str, ...] = ()
     """The whole list of the files, commits or results that the message may cut short."""
+    id: str = ""
+    """The same in every store."""
+    accepted: Acceptance | None = None
+
+
+@dataclass(frozen=True)
+class RequiredGate:
+    gate: str
+    ok: bool
+    message: str
+    command: str | None = None
+    """What to run, if it is not `ok`."""
+    run: str | None = None
+    position: int | None = None
+
+
+@dataclass(frozen=True)
+class StandingFinding:
+    id: str
+    finding: str
+    severity: Severity
+    message: str
+    details: tuple[str, ...]
+    path: str | None
+    line: int | None
+    run: str | None
+    """None if it comes from the comparison with the base."""
+    accepted: Acceptance | None
+
+
+@dataclass(frozen=True)
+class MergeCheck:
+    ok: bool
+    commit: str | None
+    dirty: bool
+    gates: list[RequiredGate]
+    findings: list[StandingFinding]
+    accepted: list[StandingFinding]
+    """The findings that would stand, had nobody accepted them."""
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+def finding_id(finding: str, subject: str) -> str:
+    return sha256(f"{finding} {subject}".encode()).hexdigest()[:8]
 
 
 def tally(findings: Iterable[AuditFinding]) -> str:
     """`2 errors, 1 warning, 5 info findings`."""
-    counts = Counter(finding.severity for finding in findings)
-    nouns = {"info": "info finding"}
-    return ", ".join(counted(counts[each], nouns.get(each, each)) for each in SEVERITIES if counts[each])
+    counts = Counter("accepted" if finding.accepted else finding.severity for finding in findings)
+    nouns = {"info": "info finding", "accepted": "accepted finding"}
+    return ", ".join(counted(counts[each], nouns.get(each, each)) for each in (*SEVERITIES, "accepted") if counts[each])
 
 
 def some(names: Sequence[object]) -> str:
@@ -59,3 +117,8 @@ def quoted(reason: str | None) -> str:
     """Somebody's own words, for the end of a sentence."""
     words = one_line(reason or "")
     return f' ("{words if len(words) <= 120 else words[:119] + "…"}")' if words else ""
+
+
+def evidence_of(details: Sequence[str]) -> list[str]:
+    """As many lines as fit under a message. The last, which has the counts, is always among them."""
+    return list(details) if len(details) <= 10 else [*details[:8], f"and {len(details) - 9:,} more", details[-1]]

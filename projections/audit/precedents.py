@@ -9,6 +9,7 @@ from batonlog.domain.history import History
 from batonlog.domain.policy import Policy
 from batonlog.domain.results import CodeState
 from batonlog.domain.state import Run
+from batonlog.projections.audit.trails import Trails
 from batonlog.projections.diff import Outcome, outcomes
 from batonlog.projections.subjects import Subject, subject_of
 
@@ -51,6 +52,7 @@ class Precedents:
 
     trials: dict[tuple[TrialKey, str], Trial] = field(default_factory=dict)
     """The latest for each key and status."""
+    trails: Trails = field(default_factory=Trails)
     _by_name: dict[str, PreviousRun] = field(default_factory=dict)
     _by_task: dict[str, PreviousRun] = field(default_factory=dict)
     _count: int = 0
@@ -58,6 +60,7 @@ class Precedents:
     def add(self, history: History) -> None:
         run = history.run
         self._count += 1
+        self.trails.add(history)
         for entry, keys, trial in trials_in(history):
             self.trials.update(((key, entry.event.status), trial) for key in keys)
         if run.status == "abandoned" or run.is_session:

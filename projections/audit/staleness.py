@@ -1,7 +1,7 @@
 """Gates that passed on other code than the task ended with."""
 
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -48,7 +48,8 @@ def stale_gate(case: Case) -> Iterator[Remark]:
     for last in _last_passes(case):
         remark = _by_states(case, last, last.states) if last.states else _by_order(case, last)
         if remark := remark or _between_gates(case, last.task):
-            yield remark
+            # The message says more where git is at hand, and the id must not depend on that.
+            yield remark._replace(subject=f"{case.event_ids[remark.place.position]} {last.finish and last.finish.id}")
 
 
 def _last_passes(case: Case) -> Iterator[_LastPass]:
@@ -92,13 +93,21 @@ def _by_states(case: Case, last: _LastPass, states: States) -> Remark | None:
     if not _differ(states):
         return None
     severity: Severity = "info" if _had_company(case, last) else "warning"
-    if (changed := case.git.changed_between(*states)) is None:
+    if (changed := _changed_files(case, last, states)) is None:
         return Remark(severity, at(last.gate), f"The code changed after {last}.")
     files = last.task.files
     own = [path for path in changed if path in files and files[path].change != "touched"]
     if own or severity == "warning":
         return _changed("warning", last, own or list(changed))
     return _changed("info", last, list(changed), ", while other tasks were running")
+
+
+def _changed_files(case: Case, last: _LastPass, states: States) -> Sequence[str] | None:
+    """From the log if it can tell, so that a bundle audits the same elsewhere."""
+    reading = (last.finish and last.finish.event.reading) or {}
+    if reading.get("since") == last.gate.id and states[0] == last.gate.event.code:
+        return list(reading.get("files", ()))
+    return case.git.changed_between(*states)
 
 
 def _by_order(case: Case, last: _LastPass) -> Remark | None:

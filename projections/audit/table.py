@@ -1,5 +1,6 @@
 """Every finding that there is. A new one is a function and a row."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import groupby
 from operator import attrgetter
@@ -8,8 +9,8 @@ from typing import NamedTuple
 from batonlog.domain.errors import BadInput
 from batonlog.domain.wording import listed
 from batonlog.projections.audit import breaches, changes, citations, claims, completion, leniency, staleness, trends
-from batonlog.projections.audit.case import Case
-from batonlog.projections.audit.finding import SEVERITIES, AuditFinding, Remark, Severity
+from batonlog.projections.audit.case import Case, at
+from batonlog.projections.audit.finding import SEVERITIES, AuditFinding, Remark, Severity, finding_id
 from batonlog.projections.subjects import short_folder
 
 _MOST_UNGROUPED = 3
@@ -29,10 +30,25 @@ class Group(NamedTuple):
     members: tuple[AuditFinding, ...]
 
 
+def _shortcuts(name: str) -> Callable[[Case], Iterator[Remark]]:
+    def find(case: Case) -> Iterator[Remark]:
+        for each in case.shortcuts:
+            if each.finding == name and each.step.entry:
+                yield Remark(each.severity, at(each.step.entry), each.message, each.details, each.subject)
+
+    return find
+
+
 FINDINGS = {
     "false-pass": Rule(claims.false_pass, "passes are contradicted by the record"),
     "unproven-completion": Rule(completion.unproven_completion, "tasks are completed without full proof"),
     "policy-change": Rule(leniency.policy_change, "records were set aside, redacted or judged more leniently"),
+    "lost-test": Rule(_shortcuts("lost-test"), "tests were lost"),
+    "weakened-test": Rule(_shortcuts("weakened-test"), "tests were weakened"),
+    "narrowed-gate": Rule(
+        _shortcuts("narrowed-gate"), "gates failed in one task, and passed on other tests in another"
+    ),
+    "leftover-stub": Rule(_shortcuts("leftover-stub"), "stubs were left"),
     "stale-gate": Rule(staleness.stale_gate, "tasks may have changed files after their last passing gate"),
     "score-mismatch": Rule(claims.score_mismatch, "stated scores disagree with their parts"),
     "regression": Rule(trends.regression, "tasks scored lower than in the previous run"),
@@ -61,20 +77,30 @@ def findings_in(case: Case, names: Collection[str] = ()) -> list[AuditFinding]:
             message = message.replace(folder, short_folder(folder))
         return message
 
-    found = (
-        AuditFinding(name, severity, case.run.id, task, shortened(message), position, source, tuple(details))
-        for name, rule in FINDINGS.items()
-        if not names or name in names
-        for severity, (task, position, source), message, details in rule.find(case)
-    )
-    return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
+    def finding(name: str, remark: Remark) -> AuditFinding:
+        severity, (task, position, source), message, details, subject = remark
+        # Positions differ between stores, and the ids of events do not.
+        subject = subject or f"{case.event_ids.get(position)} {re.sub('position [0-9]+', '', message)}"
+        its_id = finding_id(name, subject)
+        about = (case.run.id, task, shortened(message), position, source, tuple(details))
+        return AuditFinding(name, severity, *about, its_id, case.accepted.get(its_id))
+
+    rules = {name: rule for name, rule in FINDINGS.items() if not names or name in names}
+    return sorted((finding(name, remark) for name, rule in rules.items() for remark in rule.find(case)), key=gravity)
+
+
+def gravity(finding: AuditFinding) -> tuple[bool, int]:
+    """Sorts the gravest first, and the accepted last."""
+    return finding.accepted is not None, SEVERITIES.index(finding.severity)
 
 
 def grouped(findings: Iterable[AuditFinding]) -> Iterator[AuditFinding | Group]:
     """For people to read: many `info` findings of one kind in a run become one line."""
-    for (run, name, severity), each in groupby(findings, attrgetter("run", "finding", "severity")):
+    for (run, name, severity, accepted), each in groupby(
+        findings, attrgetter("run", "finding", "severity", "accepted")
+    ):
         alike = tuple(each)
-        if severity == "info" and len(alike) > _MOST_UNGROUPED:
+        if severity == "info" and not accepted and len(alike) > _MOST_UNGROUPED:
             yield Group(name, severity, run, f"{len(alike):,} {FINDINGS[name].many}.", alike)
         else:
             yield from alike

@@ -68,6 +68,10 @@ def _finding(found: AuditFinding | Group) -> Point:
     else:
         where = line("in", code(found.source)) if found.source else line(f"at position {found.position}")
         members = () if all(detail in found.message for detail in found.details) else found.details
+        where = line(found.id, where)
+        if found.accepted:
+            said = line(found.message, f"It was {found.accepted}")
+            return Point(said, "accepted", line(found.finding, where), members=members)
     return Point(line(found.message), found.severity, line(found.finding, where), members=members)
 
 

@@ -44,7 +44,9 @@ def _qualifier(report: Report) -> str:
         doubts.append(f"{counted(unfinished, 'task')} unfinished")
     if report.verdict in ("PASS", "WARN"):
         doubts += _unproven(report)
-    if report.verdict != "FAIL" and (errors := sum(finding.severity == "error" for finding in report.findings)):
+    if report.verdict != "FAIL" and (
+        errors := sum(each.severity == "error" and not each.accepted for each in report.findings)
+    ):
         doubts.append(counted(errors, "audit error"))
     so_far = " so far" if report.verdict and phrases.is_running(run.status, run.kind) else ""
     return so_far + "".join(f", {doubt}" for doubt in doubts)

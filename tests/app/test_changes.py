@@ -1,12 +1,13 @@
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
 from batonlog.project.git_lookups import GitLookups
 from batonlog.project.project import Project
-from batonlog.project.snapshot import code_state, remember_reports
+from batonlog.project.snapshot import code_state
 from tests.shell import git
 
 ODD_NAMES = ["a b", 'quo"te', "new\nline", "-dash", "naïve", "star*", " edge "]
@@ -25,7 +26,7 @@ def commit(message="Work"):
 
 
 def state():
-    return code_state(Project.find())
+    return code_state(Project.find(), ())
 
 
 def finish(baton, flags=""):
@@ -73,12 +74,11 @@ def test_our_own_files_ignored_files_and_reports_are_not_code(repository):
     commit()
     clean = state()
     write("build/x", ".qa/checkpoint-5-x.json", "progress/phase-2-checkpoint.json", "a/__pycache__/b.pyc", "junit.xml")
-    assert code_state(Project.find(), without=["junit.xml"]) == clean != state()
-    remember_reports(Project.find(), ["junit.xml"])
-    assert state() == clean
+    assert code_state(Project.find(), ["junit.xml"]) == clean != state()
     write("store/log.db")
-    assert code_state(Project.find("store"), without=["junit.xml"]) == clean
+    assert code_state(Project.find("store"), ["junit.xml"]) == clean
     shutil.rmtree("store")
+    Path("junit.xml").unlink()
     write("progress/notes.md")
     assert state().dirty
 
@@ -89,21 +89,20 @@ def test_looking_writes_nothing_to_the_repository(repository, tmp_path):
     write("a", "c", text="two")
     os.utime("b", (0, 0))
     before = {path: path.read_bytes() for path in Path(".git").rglob("*") if path.is_file()}
-    assert code_state(Project.find(tmp_path / "store")).dirty
+    assert code_state(Project.find(tmp_path / "store"), ()).dirty
     assert {path: path.read_bytes() for path in Path(".git").rglob("*") if path.is_file()} == before
 
 
 def test_a_store_that_cannot_be_written_does_not_stop_the_look(repository, tmp_path):
     write("a", tmp_path / "file")
     project = Project.find(tmp_path / "file/store")
-    remember_reports(project, ["r.xml"])
-    assert code_state(project).dirty
+    assert code_state(project, ()).dirty
 
 
 def test_a_nested_worktree_is_not_part_of_the_tree_but_a_nested_repository_is(repository):
     clean = state().tree
     git("worktree", "add", "--quiet", "agents/one")
-    assert state().tree == code_state(Project.find(start=Path("agents/one"))).tree == clean
+    assert state().tree == code_state(Project.find(start=Path("agents/one")), ()).tree == clean
     git("init", "--quiet", "vendor")
     empty = state().tree
     write("vendor/x")
@@ -259,10 +258,18 @@ def test_tasks_in_their_own_worktrees_own_their_changes(baton, repository, tmp_p
     assert finish(baton, "t") == {"created": ["a"]}
 
 
-def test_without_its_note_of_the_start_it_does_not_guess(baton, repository):
+def test_the_log_alone_says_what_a_task_found(baton, repository):
+    write("found", "100%41", os.fsdecode(b"caf\xe9") if sys.platform == "linux" else "cafe")
+    baton("task start t")
+    shutil.rmtree(Project.find().cache, ignore_errors=True)
+    write("made")
+    assert finish(baton) == {"created": ["made"]}
+
+
+def test_with_too_many_edits_to_list_it_does_not_guess(baton, repository, monkeypatch):
+    monkeypatch.setattr("batonlog.project.snapshot._MOST_EDITS", 0)
     write("found")
     baton("task start t")
-    shutil.rmtree(Project.find().cache)
     write("made")
     assert finish(baton) == {"touched": ["found", "made"]}
 

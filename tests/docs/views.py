@@ -12,7 +12,7 @@ GLUE = "\N{NO-BREAK SPACE}"
 
 def page():
     written = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
-    return "\n".join([written + MARK, *(section(catalog.view(name)) for name in catalog.NAMES)])
+    return "\n".join([written + MARK, *(section(catalog.view(name)) for name in catalog.ALL_NAMES)])
 
 
 def section(view):

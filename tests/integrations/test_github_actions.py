@@ -28,7 +28,11 @@ def run_job(name, folder, context, shared):
     job = workflow["jobs"][name]
 
     def filled(text):
-        return re.sub(r"\$\{\{ (\S+) }}", lambda found: {"github.run_id": "7", **context}[found[1]], text)
+        return re.sub(
+            r"\$\{\{ (\S+) }}",
+            lambda found: {"github.run_id": "7", "github.base_ref": "main", **context}[found[1]],
+            text,
+        )
 
     git("clone", "--quiet", ".", folder)
     environment = {
@@ -47,18 +51,26 @@ def run_job(name, folder, context, shared):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("passes", [True, False])
-def test_the_last_job_merges_the_bundles_and_fails_with_a_failed_gate(repository, tmp_path, passes):
-    Path("test_sums.py").write_text(f"def test_adds_up():\n    assert 1 + 1 == {2 if passes else 3}\n")
-    git("add", ".")
-    git("commit", "--quiet", "--message", "Add a test")
-    failures = []
-    for entry in yaml.safe_load(WORKFLOW.read_text())["jobs"]["check"]["strategy"]["matrix"]["include"]:
-        matrix = {f"matrix.{key}": value for key, value in entry.items()}
-        failures += run_job("check", tmp_path / entry["gate"], matrix, tmp_path)
-    failures += run_job("audit", tmp_path / "audit", {}, tmp_path)
-
-    assert failures == ([] if passes else ["Run the gate", "Audit"])
+@pytest.mark.parametrize(
+    ("test", "gates", "failures"),
+    [
+        ("def test_adds_up():\n    assert 1 + 1 == 2\n", ["lint", "tests"], []),
+        ("def test_adds_up():\n    assert 1 + 1 == 2\n", ["lint"], ["Check"]),
+        ("def test_adds_up():\n    assert 1 + 1 == 3\n", ["lint", "tests"], ["Run the gate", "Check"]),
+        ("def test_other():\n    assert sorted([2, 1])\n", ["lint", "tests"], ["Check"]),
+    ],
+    ids=["passes", "a job died", "a test fails", "a test is lost"],
+)
+def test_the_last_job_merges_the_bundles_and_checks_them(repository, tmp_path, test, gates, failures):
+    assert yaml.safe_load(WORKFLOW.read_text())["jobs"]["gate"]["strategy"]["matrix"]["gate"] == ["lint", "tests"]
+    Path("batonlog.toml").write_text("".join(re.findall(r"(?m)^#   (.*\n)", WORKFLOW.read_text())))
+    for branch, text in (("main", "def test_adds_up():\n    assert 2 + 2 == 4\n"), ("change", test)):
+        git("checkout", "--quiet", "-B", branch)
+        Path("test_sums.py").write_text(text)
+        git("add", ".")
+        git("commit", "--quiet", "--message", "Test")
+    failed = [step for gate in gates for step in run_job("gate", tmp_path / gate, {"matrix.gate": gate}, tmp_path)]
+    assert failed + run_job("check", tmp_path / "check", {}, tmp_path) == failures
     summary = (tmp_path / "summary.md").read_text()
-    assert all(word in summary for word in ("ci-7", "lint", "tests", "PASS" if passes else "FAIL"))
-    assert ("FAIL" in summary) != passes
+    assert all(word in summary for word in ("ci-7", *gates))
+    assert ("FAIL" in summary) == ("Run the gate" in failures)

@@ -87,6 +87,7 @@ def record(baton):
         Path(name).write_text(text)
     baton.script(BEFORE_THE_SEAL)
     baton("retract", baton.json("status")["position"], "--reason", "not checked after all")
+    baton("accept", baton.json("audit")[-1]["id"], "--reason", "known")
     summary = Path(".planning/phases/01-cart/01-01-SUMMARY.md")
     summary.write_text(summary.read_text().replace("in cents", "in whole cents"))
     baton("import .planning")

@@ -131,7 +131,9 @@ def flags():
 
 def columns():
     return (
-        f"view {name}.{column.name} {column.type}" for name in catalog.NAMES for column in catalog.view(name).columns
+        f"view {name}.{column.name} {column.type}"
+        for name in catalog.ALL_NAMES
+        for column in catalog.view(name).columns
     )
 
 

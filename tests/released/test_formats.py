@@ -52,7 +52,8 @@ def test_a_released_receipt_still_proves_its_event(baton, sample):
     )
 
 
-def test_every_format_and_every_event_type_has_a_sample():
+def test_every_format_and_every_released_event_type_has_a_sample():
     assert {f"format-{number}" for number in range(1, FORMAT + 1)} <= {sample.name for sample in SAMPLES}
     logs = (json.loads((sample / "answers.json").read_text("utf-8"))["log --all"] for sample in SAMPLES)
-    assert {event["type"] for log in logs for event in log} == set(EVENT_TYPES)
+    released = {name for name in EVENT_TYPES if f"stored {name}." in (HERE / "surface.txt").read_text("utf-8")}
+    assert {event["type"] for log in logs for event in log} == released

@@ -20,17 +20,17 @@ def imported(path, version, **more):
 
 
 def test_with_no_store_every_view_is_empty_and_nothing_is_created(rows):
-    assert rows(" union all ".join(f"select run from {name}" for name in catalog.NAMES)) == []
-    assert {name for (name,) in rows("show tables")} == set(catalog.NAMES)
+    assert rows(" union all ".join(f"select run from {name}" for name in catalog.ALL_NAMES)) == []
+    assert {name for (name,) in rows("show tables")} == set(catalog.ALL_NAMES)
     assert not list(Path.cwd().iterdir())
 
 
 def test_the_views_have_the_columns_that_they_declare(baton, rows):
     baton("note hello")
-    real = {name: [] for name in catalog.NAMES}
+    real = {name: [] for name in catalog.ALL_NAMES}
     for name, *column in rows("select table_name, column_name, data_type from information_schema.columns"):
         real[name].append(tuple(column))
-    assert real == {name: [column[:2] for column in catalog.view(name).columns] for name in catalog.NAMES}
+    assert real == {name: [column[:2] for column in catalog.view(name).columns] for name in catalog.ALL_NAMES}
 
 
 def test_the_reference_is_current():

@@ -42,7 +42,7 @@ def test_a_claim_cannot_overrule_a_witnessed_failure_however_often_it_is_made(ba
         ("error", "The gate tests of main is claimed to be PASS after a witnessed FAIL at position 4.")
     ]
     baton.script("gate run tests -- true \n gate record tests --status PASS")
-    assert audit() == []
+    assert audit("policy-change") == []
 
 
 def test_a_retracted_failure_stays_a_warning_if_the_gate_has_since_been_skipped(baton, audit):

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from tests.projections.audit.samples import event, write
@@ -53,11 +51,14 @@ class TestWithTheCodeKnown:
         baton("task finish t --modified app.py")
         assert [severity for severity, _ in audit("stale-gate")] == ["info"]
 
-    def test_without_the_cache_it_still_knows_that_the_code_changed(self, baton, audit, journal):
+    def test_a_bundle_names_the_files_where_git_does_not_have_them(self, baton, audit, tmp_path, monkeypatch):
         write("app.py", "untested")
-        baton("task finish")
-        shutil.rmtree(journal.project.cache)
-        assert audit() == [("warning", "The code changed after t passed its last gate, tests.")]
+        git("add", "--all")
+        git("commit", "--quiet", "--message", "More")
+        baton.script(f"task finish \n export --out {tmp_path / 'log.bundle'}")
+        monkeypatch.chdir(tmp_path)
+        baton("import log.bundle")
+        assert audit() == [("warning", "1 file changed after t passed its last gate, tests: app.py.")]
 
 
 def test_files_that_come_with_the_finish_prove_nothing(baton, audit):

@@ -55,7 +55,7 @@ def test_a_failure_that_was_fixed_is_not_flaky(baton, audit, repository):
 def test_unknown_code_is_never_the_same_code(baton, audit):
     baton("gate run tests -- false", exits=1)
     baton("gate run tests -- true")
-    assert audit() == []
+    assert audit("flaky") == []
 
 
 def test_another_command_or_mere_claims_make_it_a_note(baton, audit, repository):
