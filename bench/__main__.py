@@ -24,6 +24,7 @@ BENCHMARKS = {
         writes.disk,
         reads.analytics,
         reads.scaling,
+        reads.check,
     )
 }
 
