@@ -25,14 +25,19 @@ def _known(context: click.Context, parameter: click.Parameter, start: str) -> li
 @click.command(
     "audit",
     help=f"List what should worry you, in every run or in one.\n\n\b\nThe findings:\n{_NAMES}",
-    epilog=example("audit", "audit false-pass stale-gate", "audit --run latest --fail-on error"),
+    epilog=example("audit", "audit false-pass stale-gate", "audit latest --fail-on error"),
 )
-@click.argument("names", metavar="[FINDING]...", nargs=-1, shell_complete=_known)
+@click.argument("names", metavar="[RUN] [FINDING]...", nargs=-1, shell_complete=_known)
 @click.option(
     "--fail-on", type=click.Choice(SEVERITIES, case_sensitive=False), help="Exit 1 at this severity or worse."
 )
 @takes("run", run_help=ONLY_RUN)
 def audit_command(call: Call, names: tuple[str, ...], fail_on: Severity | None) -> None:
+    if others := [name for name in names if name not in FINDINGS]:
+        runs = {"latest", "previous", *(each.run for each in call.log.runs())}
+        for run in filter(runs.__contains__, others):
+            call.take("run", run)
+        names = tuple(name for name in names if name in FINDINGS or name not in runs)
     if fail_on:
         call.log.head()  # A store that is missing does not pass.
     with call.progress("Auditing"):

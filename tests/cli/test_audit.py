@@ -72,3 +72,13 @@ def test_a_shortfall_that_overrides_excuse_is_only_a_warning(baton):
     write(VERIFICATION_PATH, f"---\n{fields}\n---\n")
     baton("import")
     assert "warning\tfalse-pass" in baton("audit").stdout
+
+
+def test_a_run_can_be_named_beside_the_findings(baton):
+    for run in ("a", "b"):
+        baton.script(f"run start {run}\ntask start t --item x\ntask finish --force hurry\nrun finish")
+    assert {finding["run"] for finding in baton.json("audit")} == {"a", "b"}
+    assert baton.json("audit a") == baton.json("audit previous") == baton.json("audit --run a")
+    assert [(f["run"], f["finding"]) for f in baton.json("audit policy-change b")] == [("b", "policy-change")]
+    assert "two runs" in baton.error("audit a b")
+    assert "there is no finding c" in baton.error("audit c")
