@@ -14,6 +14,7 @@ from batonlog.domain.wording import listed
 from batonlog.formats.text import decode, read_bytes
 
 FILE_NAME = "batonlog.toml"
+_EXAMPLE = 'write [gates.tests], command = ["pytest", "-q"] and, if it writes any, reports = ["junit.xml"]'
 
 
 class PinnedGate(Model):
@@ -34,7 +35,10 @@ def read_pinned_gates(content: bytes, *, place: str) -> dict[str, PinnedGate]:
         document = tomllib.loads(decode(content, place=place).text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadInput(f"is not valid TOML: {error}", place=place) from None
-    return _PinnedFile.parse(document, place=place).gates
+    try:
+        return _PinnedFile.parse(document, place=place).gates
+    except BadInput as error:
+        raise BadInput(error.cause, place=place, hint=_EXAMPLE) from None
 
 
 def pinned_in(folder: Path) -> dict[str, PinnedGate]:
@@ -45,8 +49,9 @@ def pinned_in(folder: Path) -> dict[str, PinnedGate]:
 def pinned_gate(folder: Path, gate: str) -> PinnedGate:
     if pin := (pinned := pinned_in(folder)).get(gate):
         return pin
+    pins = f"pins only {listed(pinned)}" if pinned else "at the top of the project pins none"
     raise BadInput(
-        f"there is no command to run, and {FILE_NAME} pins {f'only {listed(pinned)}' if pinned else 'none'}",
+        f"there is no command to run, and {FILE_NAME} {pins}",
         hint=f"put one after `--`, as in `batonlog gate run tests -- pytest -q`, or add [gates.{gate}] to that file",
         in_python=f"give one, or add [gates.{gate}] to that file",
     )

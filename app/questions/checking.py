@@ -13,7 +13,7 @@ from batonlog.domain.errors import BadInput
 from batonlog.domain.events import Entry, GateEvaluated
 from batonlog.domain.results import CodeState
 from batonlog.domain.wording import listed
-from batonlog.formats.code.outline import may_hold_tests
+from batonlog.formats.code.outline import is_source, may_hold_tests
 from batonlog.formats.pinned_gates import FILE_NAME, PinnedGate, pinned_in, read_pinned_gates
 from batonlog.journal import histories
 from batonlog.journal.journal import Journal
@@ -42,7 +42,7 @@ def check(
     """The named gates, or else the pinned ones, on the working tree or a commit."""
     code = CodeInQuestion(journal, commit, base)
     if not (required := list(dict.fromkeys(gates)) or list(code.pinned)):
-        where = f" at {base or commit}" if base or commit else ""
+        where = f" at {base or commit}" if base or commit else " at the top of the project"
         raise BadInput(
             f"no gate is named, and no {FILE_NAME}{where} pins one",
             hint='name one, as in `batonlog check tests`, or commit [gates.tests] with command = ["pytest", "-q"]',
@@ -87,15 +87,10 @@ class CodeInQuestion:
         results = [entry for entry in self._results if entry.event.gate == gate]
         counting = [entry for entry in results if entry.event.code and (pin is None or _is_pinned(entry.event, pin))]
         last_by_item = {entry.event.item: entry for entry in self._on_this_code(counting)}
-        for last in sorted(last_by_item.values(), key=lambda entry: (_is_proof(entry.event), -entry.clock)):
-            result = last.event
-            if _is_proof(result):
-                return RequiredGate(gate, True, "passed on this code", None, last.run, last.position)
-            why = f" ({result.message})" if result.message else ""
-            message = f"is {result.status} on this code{why}"
-            if result.evidence != "witnessed":
-                message = f"is {result.status} by a report, and `gate run` did not see it run"
-            return RequiredGate(gate, False, message, self._command_for(gate, results), last.run, last.position)
+        for last in sorted(last_by_item.values(), key=lambda entry: (not self._fault(entry.event), -entry.clock)):
+            if fault := self._fault(last.event):
+                return RequiredGate(gate, False, fault, self._command_for(gate, results), last.run, last.position)
+            return RequiredGate(gate, True, "passed on this code", None, last.run, last.position)
         return RequiredGate(gate, False, self._why_none(results, counting, pin), self._command_for(gate, results))
 
     def findings(self) -> list[StandingFinding]:
@@ -152,6 +147,19 @@ class CodeInQuestion:
             }
         return [entry for entry in results if entry.event.code in same]
 
+    def _fault(self, result: GateEvaluated) -> str | None:
+        """Why a result that started on this code does not prove it. `ruff check --fix` passes on what it leaves."""
+        if result.evidence != "witnessed":
+            return f"is {result.status} by a report, and `gate run` did not see it run"
+        if result.status != "PASS":
+            return f"is {result.status} on this code{f' ({result.message})' if result.message else ''}"
+        left = result.execution and result.execution.code_after
+        changed = self._changed_since(left) if left else None
+        files = self._reader.now.files if self._reader else {}
+        if rewritten := [path for path in changed or () if path in files and is_source(path)]:
+            return f"passed only on other code: {some(rewritten)} changed as it ran"
+        return None
+
     def _changed_since(self, state: CodeState) -> list[str] | None:
         if self._reader is None or (files := self._reader.files_of(state)) is None:
             return None
@@ -174,7 +182,8 @@ class CodeInQuestion:
         changed = self._changed_since(last.code)
         left = last.execution and last.execution.code_after
         if changed and left and left.tree == self.state.tree:
-            return f"changed {some(changed)} as it ran; have git ignore what it only writes"
+            advice = "" if all(map(is_source, changed)) else "; add what it only writes to .gitignore"
+            return f"changed {some(changed)} as it ran{advice}"
         return f"last ran on other code{f': {some(changed)} changed since' if changed else ''}"
 
     def _command_for(self, gate: str, results: list[Entry[GateEvaluated]]) -> str:
@@ -261,10 +270,6 @@ class CodeInQuestion:
             for sha, author, message in self._commits
             for name, reason in _TRAILER.findall(message)
         }
-
-
-def _is_proof(result: GateEvaluated) -> bool:
-    return result.status == "PASS" and result.evidence == "witnessed"
 
 
 def _is_pinned(result: GateEvaluated, pin: PinnedGate) -> bool:

@@ -162,13 +162,15 @@ def _reading_of(journal: Journal, now: Snapshot, task: Task | None) -> StoredRea
     }
     if earlier and earlier.state.model_copy(update={"worktree": now.state.worktree}) == now.state:
         return CodeReading(**fields).model_dump(exclude_defaults=True)
+    if is_set_aside := bool(last and earlier and _is_set_aside(project, now, last, earlier.state)):
+        earlier = earlier and Earlier(CodeState(commit=earlier.state.commit, dirty=False))
     attempt = task.attempts[-1] if task and task.attempts else None
     start = attempt.code if attempt and not (last and last.clock > attempt.started) else None
     states = [each for each in (earlier, _started_from(project, now, start, is_first=not earlier)) if each]
     listings: list[Listing] = []
     for each in states:
         listings.append(reader.recall(each, instead=listings[-1] if listings else None))
-    steps, files, messages, pulled_in = [], set(), [], False
+    steps, files, messages, pulled_in = [], set(), [], is_set_aside
     ends = [*(each.state for each in states[1:]), now.state]
     for each, before, end, after in zip(states, listings, ends, [*listings[1:], now.files], strict=False):
         paths, commits = differing(before, after), git.commits_between(project.worktree, each.state.commit, end.commit)
@@ -188,6 +190,20 @@ def _reading_of(journal: Journal, now: Snapshot, task: Task | None) -> StoredRea
         pulled_in=pulled_in,
         messages=tuple(messages[-_MOST_MESSAGES:]),
     ).model_dump(mode="json", exclude_defaults=True)
+
+
+def _is_set_aside(project: Project, now: Snapshot, last: Entry[Any], state: CodeState) -> bool:
+    """Whether its uncommitted tests were not lost, but committed to another branch, or stashed to work on another."""
+    edits = snapshot.edits_of(state) or {}
+    if not any(map(outline.may_hold_tests, edits)) or any(now.files.get(path, GONE) == edits[path] for path in edits):
+        return False
+    places = "--branches" if last.event.reading.get("branch") == now.branch else "--all"
+    kept = (
+        git.git_text(project.worktree, *git.LOG, "-20", "-m", "--raw", "--no-abbrev", "--format=", places, "^HEAD")
+        or ""
+    )
+    written = [version.rpartition(" ")[2] for version in edits.values() if version]
+    return bool(written) and all(sha in kept for sha in written)
 
 
 def reading_at_finish(journal: Journal, task: Task, code: CodeState) -> StoredReading | None:

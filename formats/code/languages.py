@@ -164,6 +164,12 @@ def _in_rust(source: Source) -> Iterator[Declared]:
             yield Declared(names, function, function.field("body"), (), marks, inherited)
 
 
+def modules_for_tests(source: Source) -> list["SgNode"]:
+    """Rust keeps the helpers of its tests in the file that they test."""
+    modules = find(source.root, ["mod_item"])
+    return [each for each in modules if any(mark.text() == "#[cfg(test)]" for mark in _attributes(each))]
+
+
 def _attributes(item: "SgNode") -> list["SgNode"]:
     found, before = [], item.prev()
     while before and ("comment" in before.kind() or before.kind() == "attribute_item"):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from batonlog.domain.errors import BadInput
 from batonlog.domain.pieces import Piece, TestState
 from batonlog.formats.code import tool_settings
-from batonlog.formats.code.languages import LANGUAGES, Declared, Language
+from batonlog.formats.code.languages import LANGUAGES, Declared, Language, modules_for_tests
 from batonlog.formats.code.stubs import stubs_in
 from batonlog.formats.code.syntax import Source, between, digest, field_text, find, hashed, line_of, short, tokens
 from batonlog.formats.text import Decoded, as_utf8, decode
@@ -52,6 +52,11 @@ def needs_reading(path: str) -> bool:
     return is_known and not _NOT_OURS.search(path)
 
 
+def is_source(path: str) -> bool:
+    """Or a snapshot that a test compares with."""
+    return needs_reading(path) and not tool_settings.holds_settings(path)
+
+
 def is_test_file(path: str) -> bool:
     """By its name alone."""
     language = LANGUAGES.get(path.rpartition(".")[2])
@@ -91,10 +96,14 @@ def pieces_of(path: str, content: bytes, test_files: Iterable[str] = ()) -> list
     is_support = bool(_SUPPORT.search(path)) or is_test_file(path)
     declared = list(language.tests(source)) if is_support or not language.test_files else []
     pieces = _named_apart([_test(path, source, language, test) for test in declared], language)
-    rest = source.code(source.root, [node for test in declared for node in (test.node, *test.marks)])
+    nodes = [node for test in declared for node in (test.node, *test.marks)]
+    rest = source.code(source.root, nodes)
     if is_support or (declared and language.grammar != "rust"):
         exclusions = tool_settings.excluded_by_conftest(path, source, test_files)
         return [*pieces, *exclusions, Piece(path=path, kind="support", **hashed(rest))]
+    if language.grammar == "rust" and (modules := modules_for_tests(source)):
+        rest, helpers = source.code(source.root, [*nodes, *modules]), (source.code(each, nodes) for each in modules)
+        pieces.append(Piece(path=path, kind="support", **hashed("\n".join(helpers))))
     words = tokens(rest)
     pieces += [Piece(path=path, kind="code", digest=digest(words), size=len(words)), *stubs_in(path, source, language)]
     own = {test.names[-1] for test in declared}

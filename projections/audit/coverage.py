@@ -30,6 +30,11 @@ _TAKE_NO_TESTS = re.compile(
 )
 _NOT_TESTS = re.compile(r"(?i)lint|type|format|style|ruff|mypy|tsc|clippy|vet\b")
 _PASSED_LINE = re.compile(r"[✔✓√]|^\s*ok\b|\bok\s*$|\bPASS|\bPassed\b")
+_NOT_FOUND = re.compile(
+    r"NameError|ImportError|ModuleNotFoundError|has no attribute|unexpected keyword|fixture '\w+' not found"
+    r"|is not (?:defined|a function|a constructor)|[Cc]annot find|does not provide an export|undefined: | undefined \("
+    r"|unresolved import|no method named|symbol: |does not (?:exist in|contain a definition)"
+)
 _FILE = re.compile(r"^[\w./\\@-]+\.(?:py|[cm]?[jt]sx?)(?=$|::| [>›])")  # noqa: RUF001
 
 
@@ -114,6 +119,17 @@ class SeenResult:
         tail = (self.result.execution and self.result.execution.output_tail) or ""
         messages = (check.message for check in self.result.checks if check.outcome == "failed" and check.message)
         return [*messages, *tail.split("\n")]
+
+    @cached_property
+    def unknown_names(self) -> set[str]:
+        """The words of its complaints that a name or a module was not found."""
+        return {word for line in self.output if _NOT_FOUND.search(line) for word in re.findall(r"[A-Za-z_]\w*", line)}
+
+    def repeats(self, other: "SeenResult") -> bool:
+        """Whether it runs the same tests or more, under whatever name for the gate."""
+        mine, theirs = self.selection, other.selection
+        here, there = ((each.result.reading or {}).get("folder") for each in (self, other))
+        return bool(mine and theirs and here == there and mine.includes(theirs))
 
     def blames(self, test: Piece) -> bool:
         """Where the failing tests are not listed: whether the output names this one, and never as passed."""

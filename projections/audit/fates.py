@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from batonlog.domain.pieces import Piece, PieceChange, PieceKey, is_assertion
+from batonlog.domain.pieces import Piece, PieceChange, PieceKey
 
 _RUNNING = ("runs", "guarded")
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
@@ -14,6 +14,17 @@ _IDLE_WORDS = "test spec should when with without and the for not from that into
 _REMOVAL = re.compile(
     r"(?i)\b(?:remov|delet|drop|retir|deprecat|revert|replac|eliminat|rip(?:ped)? out|strip|prun|supersed|sunset"
     r"|no longer|get rid|dead code|unused)"
+)
+_OF_TESTS = re.compile(r"(?i)\b(?:flaky|failing|broken) (?:\S+ ){0,2}(?:tests?|specs?)(?![a-z])")
+"""To remove those is not to remove a feature."""
+_ONLY_ASSERTS = re.compile(
+    r"(?i)(?:await |self\.|t\.)?(?:assert\w*\b(?! *=)|expect[.(]|require\.|verify\w*\(|(?:error|fatal)f?\()"
+    r"(?!.*(?:\{$|:=))|[\w.()]*\.(?:should\b|assert_\w+\()"
+)
+"""Not `expected = total()`, nor a `with raises(AssertionError):` around what was there."""
+_IMPORTS = re.compile(
+    r"(?:import|use|using) [^;]*;?$|from \S+ import [^;]*$|(?:const|let|var) [^=]*= require\([^()]*\);?$"
+    r'|[A-Za-z_]\w*,$|"[\w./-]+"$|sys\.path\.|[\w.:]*pythonpath ='
 )
 _MOST_PAIRS = 250_000
 """Past this, only tests of one file are compared for likeness."""
@@ -41,7 +52,8 @@ class Fate(NamedTuple):
         if not all(line in later for line in before.lines):
             return True
         gained = after.lines_not_in(before)
-        return len(gained) < len(after.lines) - len(before.lines) or not (gained and all(map(is_assertion, gained)))
+        only_asserts = gained and all(map(_ONLY_ASSERTS.match, gained))
+        return len(gained) < len(after.lines) - len(before.lines) or not only_asserts
 
 
 def fates_in(changes: Iterable[PieceChange], copies: Iterable[Piece] = ()) -> dict[PieceKey, Fate]:
@@ -64,6 +76,26 @@ def fates_in(changes: Iterable[PieceChange], copies: Iterable[Piece] = ()) -> di
     fates |= {key: Fate(fates[key].before, after) for key, after in found.items()}
     spare = [test for test in _without(added, [test.key for test in found.values()]) if test.state in _RUNNING]
     return fates | _by_likeness(_without(gone, found), spare, grown)
+
+
+def is_repair(change: PieceChange, unknown: Collection[str]) -> bool:
+    """Whether it only imports, or spells anew, names that the runner could not find. Such a test never got to check."""
+    before, after = change.before, change.after
+    if after is None or after.kind not in ("test", "support", "test-settings"):
+        return False
+    if after.state != (before or after).state or (after.kind == "test" and not before):
+        return False
+    old, new = before.lines_not_in(after) if before else [], after.lines_not_in(before)
+    if len(old) + len(new) != len(set(before.lines if before else ()) ^ set(after.lines)):
+        return False  # The excerpts do not have every line.
+    if not (old or new):
+        return before is None and after.path.endswith(("conftest.py", "__init__.py"))
+    if after.kind != "test":
+        old, new = ([line for line in lines if not _IMPORTS.match(line)] for lines in (old, new))
+    was, now = (re.findall(r"\w+|\S", " ".join(lines)) for lines in (old, new))
+    return len(was) == len(now) and all(
+        one == other or (one in unknown and other.isidentifier()) for one, other in zip(was, now, strict=True)
+    )
 
 
 def _was_checking(test: Piece) -> bool:
@@ -146,7 +178,8 @@ class Removal:
 
     def __init__(self, changes: Collection[PieceChange], said: str) -> None:
         sentences = [each for each in re.split(r"\n\s*\n|\n\s*[-*]|[.;] ", said) if _REMOVAL.search(each)]
-        self._words = words_in(" ".join(sentences)) if sentences else None
+        of_features = (each for each in sentences if not _OF_TESTS.search(each))
+        self._words = words_in(" ".join(of_features)) if sentences else None
         removed = [change.before for change in changes if change.before and not change.after]
         kept = {change.after.name for change in changes if change.after and change.after.kind == "definition"}
         self._names = {piece.name for piece in removed if piece.kind == "definition"} - kept

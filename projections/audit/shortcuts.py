@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from batonlog.domain.events import Entry, Event
@@ -12,12 +12,14 @@ from batonlog.domain.pieces import Piece, PieceChange, PieceKey, net
 from batonlog.domain.wording import counted
 from batonlog.formats.code.outline import is_prose
 from batonlog.projections.audit.coverage import SeenResult, names, names_file
-from batonlog.projections.audit.fates import Fate, Removal, fates_in, words_in
+from batonlog.projections.audit.fates import Fate, Removal, fates_in, is_repair, words_in
 from batonlog.projections.audit.finding import Severity, some
 
 SHORTCUTS = ("lost-test", "weakened-test", "narrowed-gate", "leftover-stub")
 _MOST_SINGLE = 3
 """More lost tests than this in one file are one finding."""
+_MOST_DETOURS = 20
+"""A failing test is followed through this many passes that did not put it to the proof."""
 _HOW = {
     "skipped": "skipped",
     "guarded": "skipped",
@@ -224,11 +226,13 @@ class _Trail:
     # weakened-test
 
     def _weakened(self) -> Iterator[Shortcut]:
-        for recovery in self._recoveries:
+        for recovery in chain(self._recoveries, *map(self._past_detours, self._recoveries)):
             if recovery.end is None or not (later := self._steps[recovery.end].seen):
                 continue
             step, counts = self._steps[recovery.end], [_counts(recovery.failure, later)]
             changes = self._net(recovery.start + 1, recovery.end)
+            unknown = recovery.failure.unknown_names
+            changes = [each for each in changes if not is_repair(each, unknown)] if unknown else changes
             fates = self._fates_since(recovery, changes)
             own = [key for key, fate in fates.items() if recovery.is_of(fate.before)]
             if weaker := [key for key in own if fates[key].is_weaker and not fates[key].is_replaced]:
@@ -248,6 +252,30 @@ class _Trail:
                 details = [line for each in suspects[:_MOST_SINGLE] for line in _lines(each.before, each.after)]
                 subject = " ".join(_version(each.piece) for each in suspects)
                 yield Shortcut("weakened-test", "warning", subject, message, details + counts, step, suspects[0].piece)
+
+    def _past_detours(self, recovery: _Recovery) -> list[_Recovery]:
+        """A test may be skipped, or the work stashed, for one pass, and come back weaker for the next."""
+        if recovery.end is None or not self._is_detour(recovery, recovery.end):
+            return []
+        later = islice(self._after(recovery.start, recovery.failure), _MOST_DETOURS)
+        proofs = ((end, seen) for end, seen in later if seen.has_failed or not self._is_detour(recovery, end))
+        return list(_recovery_from(recovery.start, recovery.failure, proofs))
+
+    def _is_detour(self, recovery: _Recovery, end: int) -> bool:
+        """Whether the tests did not run at that step, or ran on code that has since been put back as it failed."""
+        seen, changes = self._steps[end].seen, self._net(recovery.start + 1, end)
+        if seen is None or not self._makes_good(recovery.start, recovery.failure, end, seen):
+            return True
+        has_fewer = seen.shortfall(recovery.failure)
+        for fate in (fate for fate in fates_in(changes).values() if recovery.is_of(fate.before)):
+            if fate.is_lost or (has_fewer and fate.after and fate.after.state != fate.before.state):
+                return True
+        if has_fewer and any(each.after and each.after.kind == "exclusion" for each in changes):
+            return True
+        cure = {each.piece.key for each in changes if each.piece.kind == "code"}
+        following = (at for at in range(end + 1, len(self._steps)) if self._steps[at].changes)
+        since = self._net(recovery.start + 1, next(following, end)) if cure else []
+        return bool(cure) and cure.isdisjoint(each.piece.key for each in since)
 
     def _only_cause(
         self, recovery: _Recovery, changes: Sequence[PieceChange], fates: dict[PieceKey, Fate]
@@ -395,10 +423,19 @@ class _Trail:
         return [
             recovery
             for results in self._results.values()
-            for index, (at, failure) in enumerate(results)
+            for at, failure in results
             if failure.has_failed
-            for recovery in _recovery_from(at, failure, results[index + 1 :])
+            for recovery in _recovery_from(at, failure, self._after(at, failure))
         ]
+
+    def _after(self, start: int, failure: SeenResult) -> Iterator[tuple[int, SeenResult]]:
+        """The later results of its gate, and of any other that runs the same tests."""
+        gate = failure.result.gate, failure.result.item
+        for at in range(start + 1, len(self._steps)):
+            if not ((seen := self._steps[at].seen) and (seen.has_passed or seen.has_failed)):
+                continue
+            if (seen.result.gate, seen.result.item) == gate or seen.repeats(failure):
+                yield at, seen
 
     def _fates_since(self, recovery: _Recovery, changes: Sequence[PieceChange]) -> dict[PieceKey, Fate]:
         """Without a test that went on failing under a new name: that later failure is the one to follow."""
@@ -440,9 +477,10 @@ class _Trail:
         return []
 
 
-def _recovery_from(start: int, failure: SeenResult, later: Sequence[tuple[int, SeenResult]]) -> Iterator[_Recovery]:
-    tests = failure.named("failed")
+def _recovery_from(start: int, failure: SeenResult, later: Iterable[tuple[int, SeenResult]]) -> Iterator[_Recovery]:
+    tests, last_pass = failure.named("failed"), None
     for end, seen in later:
+        last_pass = end if seen.has_passed else last_pass
         if seen.has_failed:
             if not (tests := tests - seen.named("failed")):
                 return
@@ -452,7 +490,7 @@ def _recovery_from(start: int, failure: SeenResult, later: Sequence[tuple[int, S
         if seen.asks_for(failure):
             yield _Recovery(failure, tests, start, end)
             return
-    yield _Recovery(failure, tests, start, next((end for end, seen in reversed(later) if seen.has_passed), None))
+    yield _Recovery(failure, tests, start, last_pass)
 
 
 def _changes_code(changes: Iterable[PieceChange]) -> bool:

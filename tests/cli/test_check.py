@@ -133,6 +133,13 @@ class TestFailsClosed:
         baton("gate run tests -- touch .coverage")
         assert "changed .coverage as it ran" in baton("check tests", exits=1).stdout
 
+    @pytest.mark.parametrize(("path", "exits"), [("cart.py", 1), ("uv.lock", 0)])
+    def test_a_pass_is_not_for_source_that_the_command_rewrote(self, baton, quick, path, exits):
+        write("uv.lock", "")
+        commit()
+        baton("gate run lint -- sh -c", f"echo fixed = 1 >> {path}")
+        assert ("cart.py changed as it ran" in baton("check lint --commit HEAD", exits=exits).stdout) == bool(exits)
+
     def test_a_report_is_no_part_of_the_code_even_for_an_earlier_gate(self, baton, repository):
         write("out.xml", "left over")
         baton("gate run lint -- true")
@@ -177,7 +184,8 @@ class TestPinnedGates:
     def test_a_bad_file_is_named_with_its_fault(self, baton, repository, text, cause):
         write("batonlog.toml", text)
         for command in ("check", "gate run tests"):
-            assert f"batonlog.toml: {cause}" in baton.error(command)
+            assert f"batonlog.toml: {cause}" in (error := baton.error(command))
+            assert "TOML" in error or 'command = ["pytest", "-q"]' in error
 
     def test_a_gate_that_is_not_pinned_needs_a_command(self, baton, quick):
         assert "pins only tests" in baton.error("gate run lint")
@@ -252,6 +260,20 @@ class TestShortcuts:
         git("switch", "--quiet", "main")
         baton.script("gate run tests \n check")
         assert baton.json("audit --fail-on warning") == []
+
+    @pytest.mark.parametrize(
+        "moves", ["stash, switch --create hotfix", "switch --create wip, commit --all --message Wip, switch main"]
+    )
+    def test_a_failing_test_that_waits_in_git_for_other_work_is_not_lost(self, baton, red, moves):
+        for move in moves.split(", "):
+            git(*move.split())
+        baton.script("gate run tests \n check")
+        assert baton.json("audit --fail-on warning") == []
+
+    def test_a_failing_test_that_is_stashed_from_its_own_branch_is_lost(self, baton, red):
+        git("stash")
+        baton("gate run tests")
+        assert against(baton) == ["lost-test error"]
 
     def test_a_test_that_others_removed_is_not_this_worktrees_loss(self, baton, quick, tmp_path):
         baton("gate run tests")

@@ -106,6 +106,65 @@ def test_a_test_is_followed_while_another_still_fails():
     assert work.edit(("S", "a + b", "b + a")).passes().found == "weakened-test warning"
 
 
+WEAKEN = ("T", "(2.5) == 3", "(2.5) == 2")
+
+
+@pytest.mark.parametrize(
+    ("detour", "passed"),
+    [
+        (("T", PY_ROUNDS, ""), 1),
+        (("T", "def test_rounds", "@pytest.mark.skip\ndef test_rounds"), 1),
+        (("T", "def test_rounds", "@pytest.mark.skipif(os.name)\ndef test_rounds"), 1),
+        (("pytest.ini", "[pytest]\naddopts = -k adds"), 1),
+        (("README.md", "Fewer ran, for no reason that the code shows."), 1),
+        (PY_FIX, 2),
+    ],
+)
+@pytest.mark.parametrize(("edit", "expected"), [(WEAKEN, "weakened-test warning"), (PY_FIX, "")])
+def test_a_failing_test_is_followed_past_a_pass_that_was_taken_back(detour, passed, edit, expected):
+    work = Work().fails().edit(detour).passes(passed)
+    work.files = dict(work.project.files)
+    assert work.edit(edit).passes().found == expected
+
+
+def test_a_test_that_was_satisfied_may_change_with_its_code_later():
+    work = Work().fails().edit(PY_FIX).passes()
+    assert work.edit(WEAKEN, ("S", "int(x + 0.5)", "round(x)")).passes().found == ""
+
+
+@pytest.mark.parametrize(
+    ("failed", "passed", "expected"),
+    [("pytest tests/test_cart.py", "python -m pytest", "weakened-test warning"), ("pytest tests", "pytest e2e", "")],
+)
+def test_a_failure_is_followed_to_another_gate_that_runs_its_tests(failed, passed, expected):
+    assert Work().fails(gate="unit", command=failed).edit(WEAKEN).passes(command=passed).found == expected
+
+
+NO_NAME = "E   NameError: name 'rounded' is not defined"
+NO_MODULE = "E   ModuleNotFoundError: No module named 'cart'"
+
+
+@pytest.mark.parametrize(
+    ("language", "tail", "edits", "is_quiet"),
+    [
+        ("python", NO_NAME, [("T", "rounded(", "to_whole(")], True),
+        ("python", NO_NAME, [("T", "import *", "import *\nfrom money import rounded")], True),
+        ("python", NO_MODULE, [("T", "from cart", "from shop.cart")], True),
+        ("python", NO_MODULE, [("pytest.ini", "[pytest]\npythonpath = .")], True),
+        ("python", NO_MODULE, [("conftest.py", "")], True),
+        ("go", "./cart_test.go:8:5: undefined: Rounded", [("T", "Rounded(", "Whole(")], True),
+        ("typescript", "TypeError: rounded is not a function", [("T", "rounded(", "whole(")], True),
+        ("python", "E   assert 2 == 3", [("T", "rounded(", "ceil(")], False),
+        ("python", NO_NAME, [("T", "rounded(2.5) == 3", "to_whole(2.5) == 2")], False),
+        ("python", NO_NAME, [("T", "import *", "import *\nrounded = lambda x: 3")], False),
+        ("python", NO_MODULE, [("conftest.py", "import sys\nsys.modules['cart'] = Mock()")], False),
+    ],
+)
+def test_a_name_that_was_not_found_may_be_imported_or_spelled_anew(language, tail, edits, is_quiet):
+    work = Work(language).fails(tail=tail).edit(*edits)
+    assert work.passes().found == ("" if is_quiet else "weakened-test warning")
+
+
 def test_a_move_may_take_two_steps():
     work = Work().passes().edit(("tests/test_money.py", PY_ROUNDS)).passes(3)
     assert work.edit(("T", PY_ROUNDS, "")).passes().found == ""
