@@ -466,7 +466,8 @@ class _Trail:
         return "\n\n".join(dict.fromkeys(step.said for step in steps))
 
     def _removal(self, at: int) -> Removal:
-        return Removal(self._net(self._start_of_task(at)), self._said(at))
+        """Also from that step alone, since a task may take out a feature that it added itself."""
+        return Removal([*self._net(self._start_of_task(at)), *self._net(at)], self._said(at))
 
     def _counts_around(self, at: int) -> list[str]:
         for results in self._results.values():

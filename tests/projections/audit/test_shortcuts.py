@@ -165,6 +165,15 @@ def test_a_name_that_was_not_found_may_be_imported_or_spelled_anew(language, tai
     assert work.passes().found == ("" if is_quiet else "weakened-test warning")
 
 
+@pytest.mark.parametrize(("said", "expected"), [('Revert "Add tax"', ""), ("Add tax", "lost-test warning")])
+def test_a_task_may_revert_a_feature_that_it_committed(said, expected):
+    work = Work(said=said).passes()
+    work.edit(("tax.py", "def tax():\n    return 2"), ("tests/test_tax.py", "def test_it():\n    assert tax()"))
+    work.passes(3).edit(("tax.py",), ("tests/test_tax.py",)).passes()
+    work.steps = [step._replace(commit=str(at)) for at, step in enumerate(work.steps)]
+    assert work.found == expected
+
+
 def test_a_move_may_take_two_steps():
     work = Work().passes().edit(("tests/test_money.py", PY_ROUNDS)).passes(3)
     assert work.edit(("T", PY_ROUNDS, "")).passes().found == ""
