@@ -4,6 +4,7 @@ Each pattern matches from the start of a line. Hooks import this module, so it n
 """
 
 import re
+from functools import cache
 
 _WORDS = {
     "passed": "passed,passing,pass,xpassed,succeeded,flaky\n",
@@ -325,7 +326,9 @@ def _read(text: str, runners: list[Runner], is_launched: bool, is_one_command: b
             end = len(text) if found is matches[-1] and not runner.in_parts else found.end()
             placed.append((found.end(), RunnerSummary(runner, text[start:end], found)))
             start = end
-        if (rest := RunnerSummary(runner, text[start:], None)).has_failed:
+        rest_text = text[start:]
+        may_have_failed = _lines(runner.fault, rest_text) or _lines(runner.names, rest_text)
+        if may_have_failed and (rest := RunnerSummary(runner, rest_text, None)).has_failed:
             marks = _lines(runner.fault, text) + _lines(runner.names, text)
             placed.append((max(mark.end() for mark in marks), rest))
     placed.sort(key=lambda pair: pair[0])
@@ -351,7 +354,12 @@ def _outermost(text: str, placed: list[tuple[int, RunnerSummary]], is_launched: 
 
 def _lines(pattern: str, text: str) -> list[re.Match[str]]:
     """A line end before the pattern is found far faster than `^`."""
-    return list(re.finditer(f"(?m)\n(?:{pattern})", text)) if pattern else []
+    return list(_at_line_start(pattern).finditer(text)) if pattern else []
+
+
+@cache
+def _at_line_start(pattern: str) -> re.Pattern[str]:
+    return re.compile(f"(?m)\n(?:{pattern})")
 
 
 def _counted(summary: str) -> dict[str, int]:

@@ -4,6 +4,7 @@ Hooks import this module on every shell command. What it cannot follow counts as
 """
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 _WORD = r"""(?:\$\([^()]*\)|[^\s|&;()'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+"""
@@ -49,7 +50,9 @@ class ShellCommand:
         """Where its output went, if nothing on the line shows it."""
 
 
+@lru_cache(maxsize=4)
 def commands_in(line: str) -> list[ShellCommand]:
+    """Several readers ask about one line in turn, and none changes the answer."""
     commands = _LineReader().script(line, ShellCommand([], shows_status=True, filters=[], repeats=False))
     for index, command in enumerate(commands):
         later = commands[index + 1 :] if command.file not in (None, "/dev/null") else []
@@ -195,6 +198,8 @@ def unwrapped(words: list[str]) -> list[str]:
 
 def begins_with(words: list[str], names: str) -> int:
     """The number of words in whichever of the comma-separated names a command begins with, or 0."""
+    if not words or words[0] not in names:
+        return 0
     return next((size for size in range(min(3, len(words)), 0, -1) if " ".join(words[:size]) in names.split(",")), 0)
 
 
