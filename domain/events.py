@@ -162,6 +162,8 @@ class GateEvaluated(Event, GateReport):
     execution: Execution | None = None
     code: CodeState | None = None
     reading: StoredReading | None = None
+    overtaken: bool = False
+    """A transcript gave it after a later result had been recorded, so it is not the gate's last."""
 
 
 class GateWaived(Event):
@@ -201,6 +203,8 @@ class FilesChanged(Event):
     touched: tuple[Text, ...] = ()
     planned: tuple[Text, ...] = ()
     commits: tuple[Commit, ...] = ()
+    only_comments: bool = False
+    """An agent's edit that left the code as it was."""
 
 
 class MetricsRecorded(Event):
@@ -212,6 +216,33 @@ class NoteRecorded(Event):
     type = "note.recorded"
     kind: Literal["note", "decision", "deviation", "blocker"] = "note"
     text: Text
+
+
+class ClaimRecorded(Event):
+    """An agent ended a turn by saying that a gate passes."""
+
+    type = "claim.recorded"
+    gate: Id
+    sentence: Text
+    scope: Literal["all", "unstated", "some"] = "unstated"
+    """`some` is of a part, such as the new tests, or stands beside a report of what fails."""
+    command: str | None = None
+    """The command or the tool that the sentence names."""
+    unread_at: Moment | None = None
+    """When something last ran that may have been this gate, and whose result could not be read."""
+
+
+class UsageRecorded(Event):
+    """The tokens of some messages of one model. The input is that which the cache had no part in."""
+
+    type = "usage.recorded"
+    model: Text
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    messages: dict[str, int]
+    """By a hash of its id, the output of each so far. It keeps a message from being counted again."""
 
 
 class ConflictRecorded(Event):
@@ -303,6 +334,8 @@ EVENT_TYPES: dict[str, type[Event]] = {
         FilesChanged,
         MetricsRecorded,
         NoteRecorded,
+        ClaimRecorded,
+        UsageRecorded,
         ConflictRecorded,
         PhaseClosed,
         FileImported,

@@ -104,7 +104,7 @@ def _evolve_task(run: Run, task: Task, entry: Entry[e.Event]) -> None:
             task.batches = max(task.batches, event.number or 0)
             if entry.source is None:
                 _leave_pause(task, (item.name for item in event.items))
-        case e.GateEvaluated() | e.GateWaived():
+        case e.GateEvaluated(overtaken=False) | e.GateWaived():
             apply_gate(task.gates, event.item or WHOLE, event, entry.position, entry.source)
         case e.HandoffRecorded():
             _hand_off(task, event, entry.source)

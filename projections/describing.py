@@ -96,7 +96,11 @@ def _handoff(event: e.HandoffRecorded) -> str:
 
 
 def _files(event: e.FilesChanged) -> str:
-    changes = (f"{change} {listed(paths, most=3)}" for change, paths in event if paths and change != "commits")
+    changes = (
+        f"{change} {listed(paths, most=3)}"
+        for change, paths in event
+        if paths and change not in ("commits", "only_comments")
+    )
     return _joined(*changes, event.commits and counted(len(event.commits), "commit")) or "no files changed"
 
 
@@ -124,6 +128,8 @@ _DESCRIPTIONS: dict[type[e.Event], Callable[[Any], str]] = {
     e.FilesChanged: _files,
     e.MetricsRecorded: lambda event: f"metrics {listed(f'{name}={value}' for name, value in event.metrics.items())}",
     e.NoteRecorded: lambda event: _because(event.kind, event.text),
+    e.ClaimRecorded: lambda event: _because(f"claim about {event.gate}", event.sentence),
+    e.UsageRecorded: lambda event: f"{event.model} wrote {counted(event.output_tokens, 'token')}",
     e.ConflictRecorded: _conflict,
     e.PhaseClosed: _closed,
     e.FileImported: lambda event: _joined(f"imported {event.path}", event.version > 1 and f"version {event.version}"),

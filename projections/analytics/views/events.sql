@@ -22,6 +22,7 @@ WITH defaults AS (
         WHEN type = 'task.status_changed' AND NOT json_exists(data, 'attempt') THEN '"attempt":1'
         WHEN type = 'gate.evaluated' AND NOT json_exists(data, 'evidence') THEN '"evidence":"claimed"'
         WHEN type = 'note.recorded' AND NOT json_exists(data, 'kind') THEN '"kind":"note"'
+        WHEN type = 'claim.recorded' AND NOT json_exists(data, 'scope') THEN '"scope":"unstated"'
         WHEN type = 'file.imported' AND NOT json_exists(data, 'encoding') THEN '"encoding":"utf-8"'
     END AS omitted
     FROM log
