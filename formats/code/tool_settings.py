@@ -61,6 +61,14 @@ def holds_settings(path: str) -> bool:
     return any(names.fullmatch(posixpath.basename(path)) for names in (_FOR_TESTS, _FOR_LINTERS, _SHARED))
 
 
+def is_for_tests(path: str) -> bool:
+    return _FOR_TESTS.fullmatch(posixpath.basename(path)) is not None
+
+
+def is_for_linters(path: str) -> bool:
+    return _FOR_LINTERS.fullmatch(posixpath.basename(path)) is not None
+
+
 def settings_in(path: str, text: str, test_files: Iterable[str]) -> list[Piece]:
     """In a file that tools share, what is for neither tests nor linters counts as code, as dependencies do."""
     name = posixpath.basename(path)

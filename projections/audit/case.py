@@ -12,6 +12,7 @@ from batonlog.domain.state import Run, Standing, Task
 from batonlog.project.git_lookups import GitLookups
 from batonlog.projections.audit.finding import Acceptance, Place
 from batonlog.projections.audit.precedents import Precedents
+from batonlog.projections.audit.session_steps import SessionSteps
 from batonlog.projections.audit.shortcuts import Shortcut, shortcuts_in
 from batonlog.projections.subjects import Subject, standings, subject_of
 
@@ -56,13 +57,6 @@ class Case:
         return sorted(a.started for a in attempts), sorted(a.ended for a in attempts if a.ended is not None)
 
     @cached_property
-    def latest_passes(self) -> dict[str, tuple[int, str, str]]:
-        """Where in the order of the log each gate last passed, for whichever task."""
-        return {
-            each.event.gate: each.order for each in self.history.events(GateEvaluated) if each.event.status == "PASS"
-        }
-
-    @cached_property
     def event_ids(self) -> dict[int, str]:
         return {entry.position: entry.id for entry in self.history.recorded}
 
@@ -74,6 +68,10 @@ class Case:
         found = (each for end in trails.ends(self.run.id) for each in shortcuts_in(trails.steps_to(end, _REACH)))
         own = (each for each in found if each.step.entry and each.step.entry.run == self.run.id)
         return list({(each.finding, each.subject): each for each in own}.values())
+
+    @cached_property
+    def session(self) -> SessionSteps:
+        return SessionSteps(self.history)
 
     def entries(self, task: Task) -> list[Entry[Event]]:
         return self._by_task[task.id]

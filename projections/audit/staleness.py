@@ -15,14 +15,15 @@ from batonlog.domain.events import (
     MetricsRecorded,
     TaskStatusChanged,
 )
-from batonlog.domain.paths import stays_inside
 from batonlog.domain.results import CodeState
 from batonlog.domain.state import WHOLE, Task
 from batonlog.domain.wording import counted
+from batonlog.formats.code.outline import is_prose
 from batonlog.projections.audit.case import Case, at
 from batonlog.projections.audit.changes import is_paperwork
 from batonlog.projections.audit.finding import Remark, Severity, some
 from batonlog.projections.audit.precedents import hashes_of
+from batonlog.projections.audit.session_steps import Edited, GateRun
 
 States = tuple[CodeState, CodeState]
 _ONE_COMMAND_MS = 1000
@@ -127,10 +128,15 @@ def _by_order(case: Case, last: _LastPass) -> Remark | None:
 
 def _by_edits(case: Case, last: _LastPass) -> Remark | None:
     """A hook records each edit as it happens. The agents share one tree, so any of them can run the gate again."""
-    since = case.latest_passes[last.gate.event.gate]
-    agents = case.tasks if last.task.id == MAIN_TASK else [last.task]
-    later = [edit for agent in agents for edit in case.events(agent, FilesChanged) if edit.order > since]
-    paths = [path for path in _paths(later) if stays_inside(path) and not is_paperwork(path)]
+    paths: list[str] = []
+    for step in case.session.steps:
+        if isinstance(step, GateRun) and (step.entry.event.gate, step.entry.event.status) == (
+            last.gate.event.gate,
+            "PASS",
+        ):
+            paths = []
+        elif isinstance(step, Edited) and last.task.id in (MAIN_TASK, step.entry.task):
+            paths += [] if step.path in paths or is_paperwork(step.path) or is_prose(step.path) else [step.path]
     return _changed("warning", last, paths) if last.finish else _changed("info", last, paths, ", so far")
 
 

@@ -7,13 +7,27 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from batonlog.domain.errors import BadInput
-from batonlog.domain.wording import listed
-from batonlog.projections.audit import breaches, changes, citations, claims, completion, leniency, staleness, trends
+from batonlog.domain.state import SESSIONS
+from batonlog.domain.wording import counted, listed
+from batonlog.projections.audit import (
+    backing,
+    breaches,
+    changes,
+    citations,
+    claims,
+    completion,
+    leniency,
+    session_shortcuts,
+    staleness,
+    trends,
+)
 from batonlog.projections.audit.case import Case, at
 from batonlog.projections.audit.finding import SEVERITIES, AuditFinding, Remark, Severity, finding_id
 from batonlog.projections.subjects import short_folder
 
 _MOST_UNGROUPED = 3
+_MOST_OF_SESSIONS = {"error": 10, "warning": 3, "info": 0}
+"""How many findings of one kind are shown, the newest, where many sessions have them."""
 
 
 class Rule(NamedTuple):
@@ -35,12 +49,19 @@ def _shortcuts(name: str) -> Callable[[Case], Iterator[Remark]]:
         for each in case.shortcuts:
             if each.finding == name and each.step.entry:
                 yield Remark(each.severity, at(each.step.entry), each.message, each.details, each.subject)
+        yield from session_shortcuts.remarks(case.session, name)
 
     return find
 
 
+def _claims(name: str) -> Callable[[Case], Iterator[Remark]]:
+    return lambda case: backing.remarks(case.session, name)
+
+
 FINDINGS = {
     "false-pass": Rule(claims.false_pass, "passes are contradicted by the record"),
+    "contradicted-claim": Rule(_claims("contradicted-claim"), "claims were made after the last run had failed"),
+    "unbacked-claim": Rule(_claims("unbacked-claim"), "claims were made without a run to back them"),
     "unproven-completion": Rule(completion.unproven_completion, "tasks are completed without full proof"),
     "policy-change": Rule(leniency.policy_change, "records were set aside, redacted or judged more leniently"),
     "lost-test": Rule(_shortcuts("lost-test"), "tests were lost"),
@@ -95,7 +116,30 @@ def gravity(finding: AuditFinding) -> tuple[bool, int]:
 
 
 def grouped(findings: Iterable[AuditFinding]) -> Iterator[AuditFinding | Group]:
-    """For people to read: many `info` findings of one kind in a run become one line."""
+    """For people to read. Those of many sessions come kind by kind, after the others of their severity."""
+    for _, each in groupby(findings, gravity):
+        alike = list(each)
+        of_sessions = [finding for finding in alike if finding.run.startswith(f"{SESSIONS}-") and not finding.accepted]
+        if len({finding.run for finding in of_sessions}) <= _MOST_UNGROUPED:
+            yield from _by_run(alike)
+            continue
+        yield from _by_run(finding for finding in alike if not finding.run.startswith(f"{SESSIONS}-"))
+        for name in FINDINGS:
+            yield from _across_sessions([finding for finding in of_sessions if finding.finding == name])
+
+
+def _across_sessions(alike: list[AuditFinding]) -> Iterator[AuditFinding | Group]:
+    most = _MOST_OF_SESSIONS[alike[0].severity] if alike else 0
+    shown, rest = (alike[:most], alike[most:]) if len(alike) > most + 1 else (alike, [])
+    yield from shown
+    if rest:
+        name, sessions = rest[0].finding, counted(len({finding.run for finding in rest}), "session")
+        message = f"{len(rest):,} more like these." if shown else f"{len(rest):,} {FINDINGS[name].many}."
+        yield Group(name, rest[0].severity, sessions, message, tuple(rest))
+
+
+def _by_run(findings: Iterable[AuditFinding]) -> Iterator[AuditFinding | Group]:
+    """Many `info` findings of one kind in a run become one line."""
     for (run, name, severity, accepted), each in groupby(
         findings, attrgetter("run", "finding", "severity", "accepted")
     ):
