@@ -66,7 +66,8 @@ def _before_its_needs(case: Case, task: Task) -> Iterator[Remark]:
 
 
 def _after_the_end(case: Case) -> Iterator[Remark]:
-    if (finish := next(case.history.events(e.RunFinished), None)) is None:
+    """A session's run is finished again when its transcript adds to it."""
+    if case.run.is_session or (finish := next(case.history.events(e.RunFinished), None)) is None:
         return
     work = (e.TaskStatusChanged, e.BatchCompleted, e.GateEvaluated, e.GateWaived)
     later = (entry for entry in case.history.entries if entry.order > finish.order and not entry.source)

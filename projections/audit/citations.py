@@ -18,6 +18,8 @@ _ENOUGH_TO_TELL = 5
 
 
 def missing_commit(case: Case) -> Iterator[Remark]:
+    if case.run.is_session:  # Its commits were seen being made.
+        return
     missing = case.git.missing_commits(_cited_commits(case))
     citing = [(task, gone) for task in case.tasks if (gone := [c for c in _commits(case, task) if c in missing])]
     if citing and (why := _cannot_tell(case, len(missing), len(_cited_commits(case)))):
