@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from batonlog.app.upkeep.doctor import Examination
     from batonlog.app.upkeep.rebuilding import Validated
     from batonlog.app.work.saved_plans import SavedPlans
+    from batonlog.hooks.guard import Challenge
     from batonlog.projections.analytics.answers import Answer
     from batonlog.projections.analytics.stats import Stats
     from batonlog.projections.brief import Brief
@@ -115,6 +116,11 @@ class FullLog(Log):
         from batonlog.app.sessions.context import recorded_context
 
         return recorded_context(self._current(), session, budget)
+
+    def challenges(self, session: str, since: int) -> list[Challenge]:
+        from batonlog.app.sessions import guarding
+
+        return guarding.challenges(self._current(), session, since)
 
     def who(self, file: str, run: str | None) -> list[Touch]:
         from batonlog.app.questions import who

@@ -1,28 +1,10 @@
-"""`batonlog hook`: from a Claude Code hook event on stdin to a message in the inbox.
+"""Claude Code's hook events. Only the fields named here are ever read: no prompt, and no transcript."""
 
-It runs on every tool call, so all but the start and the end of a session use the standard library alone.
-Unknown events and fields are ignored, and only the fields named here are ever read: no prompt, and no transcript.
-"""
-
-import json
-import os
 import re
-import sys
 
-from batonlog.domain.errors import BatonlogError
-from batonlog.domain.secrets import mask
-from batonlog.hooks import inbox
-from batonlog.hooks.witness import Ending, Witness
-from batonlog.project.locating import locate
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from batonlog.project.locating import Location
-
-    ReadLog = Callable[[Location, str | None, Callable[[str], None]], str | None]
-    """Records what waits in the inbox and, for a session that starts, gives what it should know."""
+from batonlog.domain.tool_calls import Ending, FileEdit, replacement
+from batonlog.hooks.payload import Payload
+from batonlog.hooks.witness import Witness
 
 _EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _SHELL_TOOLS = ("Bash", "PowerShell")
@@ -34,9 +16,11 @@ EVENTS = {
     "PostToolUseFailure": _SHELL_TOOLS,
     "SubagentStop": (),
     "PreCompact": (),
+    "Stop": (),
     "SessionEnd": (),
 }
-"""The hook events that are recorded, each with the tools that its matcher names."""
+STOP, SEND_BACK = "Stop", "block"
+PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
 _OTHER_CLIENTS_FAILURES = (
     "exit_code",
     "exitCode",
@@ -50,82 +34,7 @@ _OTHER_CLIENTS_FAILURES = (
 _NEVER_ENDED = r"(?i)\b(?:not start|to start|spawn|permission|denied|rejected|blocked|abort|interrupt|cancel)"
 
 
-class Payload:
-    """A JSON object, in which a field of the wrong type reads as missing."""
-
-    def __init__(self, value: object) -> None:
-        self._fields = value if isinstance(value, dict) else {}
-
-    def __getitem__(self, name: str) -> "Payload":
-        return Payload(self._fields.get(name))
-
-    def text(self, name: str) -> str | None:
-        value = self._fields.get(name)
-        return value if isinstance(value, str) and value.strip() else None
-
-    def amount(self, name: str) -> float | None:
-        value = self._fields.get(name)
-        return value if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 2**53 else None
-
-    def has(self, *names: str) -> bool:
-        return any(self._fields.get(name) for name in names)
-
-    def names(self, *names: str) -> bool:
-        return any(isinstance(self._fields.get(name), str) for name in names)
-
-    def is_blank(self, name: str) -> bool:
-        return bool(self._fields.get(name, {}) == {})
-
-
-def answer(store: str | None, read_log: "ReadLog") -> None:
-    """Never raises, whatever happens: the agent must go on."""
-    try:
-        if reply := _reply(_read_event(), store, read_log):
-            print(json.dumps(reply), flush=True)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (Exception, KeyboardInterrupt) as error:
-        _say(f"batonlog hook: {error}")
-
-
-def _read_event() -> Payload:
-    if sys.stdin is None or sys.stdin.isatty():
-        raise ValueError("expects a hook event on stdin; `batonlog install claude` sets that up")
-    try:
-        return Payload(json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace")))
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"stdin is not a JSON event ({error}), so nothing was recorded") from None
-
-
-def _reply(event: Payload, store: str | None, read_log: "ReadLog") -> dict[str, object] | None:
-    name = event.text("hook_event_name")
-    if name not in EVENTS:
-        return None
-    # An agent can change its working folder, but its session stays in one project.
-    start = os.environ.get("CLAUDE_PROJECT_DIR") or event.text("cwd")
-    session, location = event.text("session_id") or "unknown", None
-    try:
-        location = locate(store, start)
-        who = (event.text("agent_id"), event.text("agent_type"), event.text("tool_use_id"))
-        _translate(name, event, Witness(location, session, *who))
-    except Exception as error:
-        cause = mask(_cause(error))[0]
-        if location:
-            inbox.remember_loss(location.folder, f"{name}: {cause}")
-        return _warning(f"batonlog could not record this {name} event ({cause}); `batonlog doctor` says more")
-    if name not in ("SessionStart", "SessionEnd"):
-        return None
-    said: list[str] = []
-    reply: dict[str, object] = {}
-    try:
-        if context := read_log(location, session if name == "SessionStart" else None, said.append):
-            reply["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
-    except (BatonlogError, OSError) as error:
-        said.append(f"the log cannot be read ({_cause(error)}); `batonlog doctor` says more")
-    return reply | (_warning("\n".join(f"batonlog: {line}" for line in said[:5])) if said else {})
-
-
-def _translate(name: str, event: Payload, witness: Witness) -> None:
+def translate(name: str, event: Payload, witness: Witness) -> None:
     is_subagent = event.text("agent_id") is not None
     match name:
         case "PostToolUse" | "PostToolUseFailure":
@@ -133,28 +42,41 @@ def _translate(name: str, event: Payload, witness: Witness) -> None:
         case "SubagentStart" if is_subagent:
             witness.tell("started")
         case "SubagentStop" if is_subagent:
-            witness.tell("stopped", event.text("last_assistant_message"))
+            witness.claimed(last_words(event))
+            witness.tell("stopped", last_words(event))
         case "PreCompact":
             witness.tell("compacting", event.text("trigger"))
-        case "SessionStart" if event.text("source") == "resume":
-            witness.tell("resumed")
-        case "SessionEnd":
-            witness.tell("ended")
+
+
+def handler(words: list[str], event: str) -> dict[str, object]:
+    """Every Claude Code runs a line of shell, but in sh or in PowerShell, which quote differently.
+
+    So words that would need quotes go in `args`, which are run without a shell from version 2.1.139 on. Without a
+    timeout, SessionEnd would get a second and a half, and the others ten minutes.
+    """
+    import shlex
+
+    line = shlex.join(words)
+    command = {"command": line} if line == " ".join(words) else {"command": words[0], "args": words[1:]}
+    return {"type": "command", **command, "timeout": 30}
+
+
+def last_words(event: Payload) -> str | None:
+    return event.text("last_assistant_message")
 
 
 def _tool_use(event: Payload, witness: Witness, *, succeeded: bool) -> None:
     tool, given, response = event.text("tool_name"), event["tool_input"], event["tool_response"]
-    folder = event.text("cwd") or os.getcwd()
     if tool in _EDIT_TOOLS and succeeded and (path := given.text("file_path") or given.text("notebook_path")):
+        edit = replacement(path, given.raw("old_string"), given.raw("new_string"))
         if not response.has("staged"):  # A staged edit awaits review, and the file is as it was.
-            witness.edited(os.path.join(folder, path), created=response.text("type") == "create")
+            witness.edited(FileEdit(path, "created") if response.text("type") == "create" else edit)
     elif tool == _HANDBACK_TOOL and succeeded and event.text("agent_id"):
         witness.tell("reported", given.text("message"))
+        witness.claimed(given.text("message"))
     elif tool in _SHELL_TOOLS and (line := given.text("command")):
-        duration_ms = event.amount("duration_ms")
-        if ending := _success(event) if succeeded else _failure(event):
-            witness.ran(line, ending, duration_ms, powershell=tool == "PowerShell")
-        witness.keep_files_written_by(line, folder, duration_ms)
+        ending = _success(event) if succeeded else _failure(event)
+        witness.ran(line, ending, event.amount("duration_ms"), powershell=tool == "PowerShell")
 
 
 def _success(event: Payload) -> Ending | None:
@@ -182,20 +104,3 @@ def _failure(event: Payload) -> Ending | None:
     if stated := re.search(r"(?i)(?:exit|status) code:? ([1-9]\d{0,9})\b", first):
         return Ending(int(stated[1]), output, timed_out=timed_out)
     return None if re.search(_NEVER_ENDED, first) else Ending(None, error, failed=True, timed_out=timed_out)
-
-
-def _cause(error: Exception) -> str:
-    return f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
-
-
-def _warning(text: str) -> dict[str, object]:
-    """Claude Code shows the user a `systemMessage`, and keeps stderr for its debug log."""
-    _say(text)
-    return {"systemMessage": text}
-
-
-def _say(text: str) -> None:
-    try:  # noqa: SIM105 - contextlib is slow to import
-        print(text, file=sys.stderr, flush=True)
-    except OSError:
-        pass

@@ -75,39 +75,53 @@ def _create(inbox: str) -> None:
 
 
 def remember_loss(store_folder: str, cause: str) -> None:
-    """Note it in the first place that takes it. If none does, the hook's own report is all there is."""
+    """If no place takes it, the hook's own report is all there is."""
     line = f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {' '.join(cause.split())}\n"
-    for path in _places(store_folder):
-        try:
-            os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-            if _is_ours(path):
-                with open(path, "a", encoding="utf-8", errors="replace") as file:
-                    file.write(line)
-                return
-        except OSError:
-            continue
+    write_aside(_losses_of(store_folder), line, "a")
 
 
 def remembered_losses(store_folder: str) -> dict[str, list[str]]:
     """For each file that notes a loss, its lines: a time, a space and the cause."""
+    return {path: text.splitlines() for path, text in read_aside(_losses_of(store_folder)).items() if text}
+
+
+def write_aside(name: str, text: str, mode: str) -> bool:
+    """To a file outside the store, in the first of the user's folders that takes it. False if none does."""
+    for path in (os.path.join(folder, name) for folder in folders_aside()):
+        try:
+            os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+            if _is_ours(path):
+                with open(path, mode, encoding="utf-8", errors="replace") as file:
+                    file.write(text)
+                return True
+        except OSError:
+            continue
+    return False
+
+
+def read_aside(name: str) -> dict[str, str]:
+    """By path, what each file of that name holds."""
     found = {}
-    for path in _places(store_folder):
+    for path in (os.path.join(folder, name) for folder in folders_aside()):
         try:
             with open(path, encoding="utf-8", errors="replace") as file:
-                if _is_ours(path) and (lines := file.read().splitlines()):
-                    found[path] = lines
+                if _is_ours(path):
+                    found[path] = file.read()
         except OSError:
             continue
     return found
 
 
-def _places(store_folder: str) -> list[str]:
-    from hashlib import sha256
-
-    name = f"lost-{sha256(os.fsencode(os.path.realpath(store_folder))).hexdigest()[:16]}.log"
+def folders_aside() -> list[str]:
     state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser(os.path.join("~", ".local", "state"))
     temporary = os.environ.get("TMPDIR") or os.environ.get("TEMP") or "/tmp"
-    return [os.path.join(state, "batonlog", name), os.path.join(temporary, f"batonlog-{_user()}", name)]
+    return [os.path.join(state, "batonlog"), os.path.join(temporary, f"batonlog-{_user()}")]
+
+
+def _losses_of(store_folder: str) -> str:
+    from hashlib import sha256
+
+    return f"lost-{sha256(os.fsencode(os.path.realpath(store_folder))).hexdigest()[:16]}.log"
 
 
 def _is_ours(path: str) -> bool:

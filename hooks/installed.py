@@ -1,4 +1,4 @@
-"""Finding our hooks in Claude Code's settings, and whether the program that they start is still there."""
+"""Finding our hooks in the agents' settings, and whether the program that they start is still there."""
 
 import json
 import os
@@ -9,8 +9,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import takewhile
 
-SETTINGS = ".claude/settings.json"
-_OUR_HOOK = r"""(?:^|[\s/\\'"])batonlog(?i:\.exe)?['"]? hook(?: --store (?:'[^']*'|\S+))?$"""
+from batonlog.domain.agents import AGENTS
+
+_OUR_HOOK = (
+    r"""(?:^|[\s/\\'"])batonlog(?i:\.exe)?['"]? hook"""
+    r"(?: --agent \w+)?(?: --guard)?(?: --store (?:'[^']*'|\S+))?$"
+)
 
 
 def is_ours(handler: object) -> bool:
@@ -26,7 +30,7 @@ def is_ours(handler: object) -> bool:
 def missing_programs(project: str) -> list[tuple[str, str]]:
     """Each settings file of a project whose hooks cannot start, with the program that they name."""
     missing = []
-    for name in (SETTINGS, ".claude/settings.local.json"):
+    for name in (*(agent.settings for agent in AGENTS.values()), ".claude/settings.local.json"):
         with (
             suppress(OSError, ValueError, RecursionError),
             open(os.path.join(project, name), encoding="utf-8-sig") as file,
@@ -37,7 +41,7 @@ def missing_programs(project: str) -> list[tuple[str, str]]:
 
 def _can_start(program: str, project: str) -> bool:
     """True also if that cannot be told, because a shell has yet to work out the name."""
-    path = os.path.expanduser(re.sub(r"\$\{?CLAUDE_PROJECT_DIR\}?", lambda _: project, program))
+    path = os.path.expanduser(re.sub(r"\$\{?(?:CLAUDE|GEMINI)_PROJECT_DIR\}?", lambda _: project, program))
     return "$" in path or shutil.which(os.path.join(project, path) if os.path.dirname(path) else path) is not None
 
 

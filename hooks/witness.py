@@ -5,9 +5,13 @@ import re
 import time
 
 from batonlog.domain import limits
+from batonlog.domain.agents import Agent
 from batonlog.domain.errors import BadInput
 from batonlog.domain.secrets import mask
+from batonlog.domain.tool_calls import Ending, FileEdit
 from batonlog.hooks.inbox import post
+from batonlog.hooks.marks import Marks
+from batonlog.hooks.payload import Payload
 from batonlog.project.locating import INBOX, Location, locate, name_in
 
 _PLANNING_NAME = (
@@ -20,25 +24,20 @@ _USUAL_COMMAND_MS = 120_000
 _HOOK_DELAY_SECONDS = 5
 
 
-class Ending:
-    """How a shell command ended, as far as the agent's tool says."""
-
-    def __init__(
-        self, exit_status: int | None, output: str, *, failed: bool = False, timed_out: bool = False, cut: bool = False
-    ) -> None:
-        """`failed` is for a failure that states no status, and `cut` for an output that lacks its end."""
-        self.exit_status, self.output, self.failed = exit_status, output, failed
-        self.timed_out, self.cut = timed_out, cut
-
-
 class Witness:
     """Sees one agent of one session. Each method raises OSError if the inbox cannot be written."""
 
-    def __init__(
-        self, location: Location, session: str, agent: str | None, agent_type: str | None, call: str | None
-    ) -> None:
-        self._location = location
-        self._who = {"session": session, "agent": agent, "agent_type": agent_type, "call": call}
+    def __init__(self, location: Location, client: Agent, event: Payload) -> None:
+        self._location, self.session = location, event.text("session_id") or "unknown"
+        self.folder = event.text("cwd") or os.getcwd()
+        self.marks = Marks(location.folder, self.session)
+        self._who = {
+            "client": client.name,
+            "session": self.session,
+            "agent": event.text("agent_id"),
+            "agent_type": event.text("agent_type"),
+            "call": event.text("tool_use_id"),
+        }
 
     def tell(self, kind: str, text: str | None = None) -> None:
         """Post a message that holds a text at most. `Message.kind` lists the kinds."""
@@ -46,44 +45,37 @@ class Witness:
             text = f"{text[:_LONGEST_TEXT]}…"
         self._post(kind, text=text)
 
-    def edited(self, path: str, *, created: bool) -> None:
+    def claimed(self, text: str | None) -> list[dict[str, str]]:
+        """Post the claims in an agent's last words, and nothing else of them."""
+        from batonlog.domain.claim_sentences import claims_in
+
+        claims = claims_in(text or "")
+        if claims:
+            self._post("claimed", claims=[each | {"unread_at": self.marks.unread_at(each["gate"])} for each in claims])
+        return claims
+
+    def edited(self, edit: FileEdit) -> None:
+        path = os.path.join(self.folder, edit.path)
         name = self._name_of(path)
-        self._post("edited", edit={"path": name, "created": created})
+        self._post("edited", edit=edit.fields(name))
         self._keep_version(path, name)
 
-    def ran(self, line: str, ending: Ending, duration_ms: float | None, *, powershell: bool) -> None:
-        """Of all commands, only tests and linters that prove something are kept."""
-        from batonlog.domain.witnessing import outcomes_of
+    def ran(self, line: str, ending: Ending | None, duration_ms: float | None, *, powershell: bool = False) -> None:
+        """Of all commands, only tests and linters that prove something are kept. `ending` is None if none was seen."""
+        command, unread = command_seen(line, ending, duration_ms, powershell=powershell)
+        if command and ending:
+            tail = None if ending.cut else mask(ending.output)[0][-_OUTPUT_TAIL:] or None
+            self._post("ran", command=command | {"output_tail": tail})
+        self.marks.note_unread(unread)
+        self._keep_files_written_by(line, duration_ms)
 
-        status, is_partial = 1 if ending.failed else ending.exit_status, ending.cut or ending.timed_out
-        shown = outcomes_of(line, ending.output, status, lacks="end" if is_partial else None, powershell=powershell)
-        results = [
-            gate.as_report()
-            | {"duration_ms": duration_ms if gate.is_alone else None}
-            | ({"message": "the command failed"} if ending.failed and gate.status == "FAIL" else {})
-            for gate in shown
-            if gate.status != "WARN"
-        ]
-        is_explained = any(gate.status == "FAIL" for gate in shown)
-        in_doubt = [gate.gate for gate in shown if gate.may_have_failed and not is_explained]
-        if results or in_doubt:
-            command = {
-                "line": line,
-                "results": results,
-                "gates": in_doubt,
-                "exit_status": ending.exit_status,
-                "timed_out": ending.timed_out,
-                "output_tail": None if ending.cut else mask(ending.output)[0][-_OUTPUT_TAIL:] or None,
-            }
-            self._post("ran", command=command)
-
-    def keep_files_written_by(self, line: str, folder: str, duration_ms: float | None) -> None:
+    def _keep_files_written_by(self, line: str, duration_ms: float | None) -> None:
         """The checkpoints and planning files that a command names, and that changed while it ran."""
         if ".json" not in line and ".md" not in line:
             return
         began = time.time() - (_USUAL_COMMAND_MS if duration_ms is None else duration_ms) / 1000 - _HOOK_DELAY_SECONDS
         for word in dict.fromkeys(re.split(r"""[\s"'<>|;&()=]+""", line)):
-            path = os.path.join(folder, word)
+            path = os.path.join(self.folder, word)
             if word.endswith((".json", ".md")) and os.path.isfile(path) and os.path.getmtime(path) >= began:
                 self._keep_version(path, self._name_of(path))
 
@@ -107,6 +99,35 @@ class Witness:
 
     def _post(self, kind: str, **fields: object) -> None:
         post(os.path.join(self._location.folder, INBOX), {"kind": kind, **self._who, **fields})
+
+
+def command_seen(
+    line: str, ending: Ending | None, duration_ms: float | None, *, powershell: bool
+) -> tuple[dict[str, object] | None, set[str]]:
+    """The `command` of a message, if the line shows anything of a gate; and the gates that it may have run unread."""
+    from batonlog.domain.gate_commands import gate_command
+    from batonlog.domain.shell_lines import commands_in
+    from batonlog.domain.unread_commands import gates_hidden_in
+    from batonlog.domain.witnessing import outcomes_of
+
+    commands = commands_in(line.replace("\\", "/") if powershell else line)
+    unread = gates_hidden_in(commands)
+    if ending is None or not any(gate_command(command.words) for command in commands):
+        return None, unread
+    status, is_partial = 1 if ending.failed else ending.exit_status, ending.cut or ending.timed_out
+    shown = outcomes_of(line, ending.output, status, lacks="end" if is_partial else None, powershell=powershell)
+    settled = [gate for gate in shown if gate.status != "WARN"]
+    results = [
+        gate.as_report()
+        | {"duration_ms": duration_ms if gate.is_alone else None}
+        | ({"message": "the command failed"} if ending.failed and gate.status == "FAIL" else {})
+        for gate in settled
+    ]
+    is_explained = any(gate.status == "FAIL" for gate in shown)
+    in_doubt = [gate.gate for gate in shown if gate.may_have_failed and not is_explained]
+    command: dict[str, object] = {"line": line, "results": results, "gates": in_doubt}
+    command |= {"exit_status": ending.exit_status, "timed_out": ending.timed_out}
+    return command if results or in_doubt else None, unread - {gate.gate for gate in settled}
 
 
 def is_importable(name: str) -> bool:

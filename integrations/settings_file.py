@@ -1,4 +1,4 @@
-"""Changing one of Claude Code's JSON files, and leaving the rest of it as its owner wrote it."""
+"""Changing one of an agent's JSON files, and leaving the rest of it as its owner wrote it."""
 
 import json
 import re

@@ -21,7 +21,10 @@ def isolated(tmp_path_factory, monkeypatch):
     """Every test gets a HOME and a working folder of its own, and none of the caller's settings."""
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("BATONLOG_", "PG", "GIT_", "XDG_", "CLAUDE_")) or name in ("NO_COLOR", "FORCE_COLOR"):
+        if name.startswith(("BATONLOG_", "PG", "GIT_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_")) or name in (
+            "NO_COLOR",
+            "FORCE_COLOR",
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))

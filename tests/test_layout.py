@@ -3,6 +3,7 @@
 import ast
 from collections import Counter
 
+from batonlog.domain.agents import AGENTS
 from tests.shared import REPOSITORY
 
 LAYERS = [REPOSITORY / link.name for link in (REPOSITORY / "src/batonlog").iterdir() if link.is_symlink()]
@@ -14,7 +15,7 @@ def repeated(names):
 
 
 def test_only_files_of_one_kind_share_a_name():
-    assert repeated(path.name for path in MODULES) == {"server.py"}
+    assert repeated(path.name for path in MODULES) == {"server.py", *(f"{agent}.py" for agent in AGENTS)}
 
 
 def test_only_classes_of_one_kind_share_a_name():

@@ -10,8 +10,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from batonlog.app.sessions.messages import Message, record
+from batonlog.app.sessions.messages import Message, key_of, record
+from batonlog.app.sessions.session import Session
 from batonlog.domain import times
+from batonlog.domain.agents import AGENTS
 from batonlog.domain.errors import BatonlogError, StoreError
 from batonlog.domain.wording import counted
 from batonlog.hooks import inbox
@@ -78,10 +80,9 @@ def _record(journal: Journal, transaction: Transaction, path: Path) -> bool:
         WaitingGate.parse(fields).record(journal, transaction, key, occurred_at)
         return False
     message = Message.parse(fields)
-    if message.call:  # A hook that two settings files name is run twice for each tool call.
-        key = keys.digest("call", message.session, message.call, message.kind, message.edit, message.command)
+    key = key_of(message) or key
     if not transaction.keyed(key):
-        record(journal, transaction, message, key, occurred_at)
+        record(Session(journal, transaction, AGENTS[message.client], message.session, key, occurred_at), message)
     return transaction.keyed(key) is not None
 
 
@@ -105,7 +106,7 @@ _OVERDUE_SECONDS = 10
 
 def problems(project: Project) -> list[StoreError]:
     """What hooks saw that is not in the log, and why they may see nothing. Record what is waiting first."""
-    hint = "run `batonlog install claude` again, or correct that file"
+    hint = "run `batonlog install` again for that agent, or correct that file"
     gone = [
         StoreError(f"the hooks start {program}, which is not there, so they record nothing", place=file, hint=hint)
         for file, program in missing_programs(str(project.worktree))

@@ -3,23 +3,26 @@
 from datetime import timedelta
 from typing import Literal
 
-from batonlog.app.sessions.session import ACTOR, Session, declare_conflicts
+from batonlog.app.sessions.session import Session, declare_conflicts
 from batonlog.domain import commands as c
 from batonlog.domain import events as e
 from batonlog.domain.addressing import MAIN_TASK
+from batonlog.domain.agents import AGENTS, CLAUDE
 from batonlog.domain.conflicts import conflicts_in
 from batonlog.domain.errors import BadInput
 from batonlog.domain.results import Execution, GateReport
 from batonlog.domain.state import Task, gate_status
+from batonlog.domain.tool_calls import LONG_ID
 from batonlog.domain.values import Id, Milliseconds, Model, Text
 from batonlog.domain.wording import counted
-from batonlog.journal.journal import Journal
-from batonlog.store.transaction import Transaction
+from batonlog.journal import keys
 
 
 class Edit(Model):
     path: Text
     created: bool = False
+    deleted: bool = False
+    only_comments: bool = False
 
 
 class Version(Model):
@@ -46,7 +49,21 @@ class Command(Model):
 
 
 class Message(Model):
-    kind: Literal["resumed", "started", "edited", "wrote", "ran", "reported", "stopped", "compacting", "ended"]
+    kind: Literal[
+        "resumed",
+        "started",
+        "edited",
+        "wrote",
+        "ran",
+        "committed",
+        "claimed",
+        "noted",
+        "reported",
+        "stopped",
+        "compacting",
+        "ended",
+    ]
+    client: str = CLAUDE.name
     session: Text
     agent: Id | None = None
     """None for the session's main agent."""
@@ -57,57 +74,73 @@ class Message(Model):
     edit: Edit | None = None
     version: Version | None = None
     command: Command | None = None
+    commits: tuple[e.Commit, ...] = ()
+    claims: tuple[e.ClaimRecorded, ...] = ()
 
 
 _GONE_AFTER = timedelta(days=1)
 """A killed session never says that it has ended. If one was only idle, its next event starts another run."""
 
 
-def record(journal: Journal, transaction: Transaction, message: Message, key: str, occurred_at: str) -> None:
-    session = Session(journal, transaction, message.session, key, occurred_at)
+def key_of(message: Message) -> str | None:
+    """For a tool call. It is the same for a hook that runs twice, a transcript, and a fork's copy of that."""
+    if not message.call:
+        return None
+    scope = None if len(message.call) >= LONG_ID else message.session
+    return keys.digest("call", scope, message.call, message.kind, message.edit and message.edit.path)
 
-    def task() -> Task:
-        return session.at_work(message.agent, message.agent_type)
 
+def record(session: Session, message: Message) -> None:
     match message:
         case Message(kind="resumed"):
             _interrupt_subagents(session, "its session was started again before it had stopped")
-        case Message(kind="started"):
-            task()
-        case Message(kind="edited", edit=Edit() as edit):
-            _edited(session, task(), edit)
         case Message(kind="wrote", version=Version() as version):
-            _import(journal, transaction, version)
-        case Message(kind="ran", command=Command() as command):
-            _ran(session, task(), command)
-        case Message(kind="reported"):
-            _hand_back(session, task(), message.text)
+            _import(session, version)
+        case Message(kind="claimed"):
+            _claimed(session, message)
         case Message(kind="stopped"):
             _stopped(session, message)
-        case Message(kind="compacting"):
-            _checkpoint(session, task(), message.text)
         case Message(kind="ended"):
             _ended(session)
         case _:
+            _work(session, session.at_work(message.agent, message.agent_type), message)
+
+
+def _work(session: Session, task: Task, message: Message) -> None:
+    match message:
+        case Message(kind="edited", edit=Edit() as edit):
+            _edited(session, task, edit)
+        case Message(kind="ran", command=Command() as command):
+            _ran(session, task, command)
+        case Message(kind="committed"):
+            session.do(task.id, c.Record(e.FilesChanged(commits=message.commits)))
+        case Message(kind="noted", text=str(text)):
+            session.do(task.id, c.Record(e.NoteRecorded(text=text)))
+        case Message(kind="reported"):
+            _hand_back(session, task, message.text)
+        case Message(kind="compacting"):
+            _checkpoint(session, task, message.text)
+        case _ if message.kind != "started":
             raise BadInput(f"a message of the kind {message.kind} lacks its details")
 
 
 def _edited(session: Session, task: Task, edit: Edit) -> None:
-    changed = e.FilesChanged(created=(edit.path,)) if edit.created else e.FilesChanged(modified=(edit.path,))
+    change = "created" if edit.created else "deleted" if edit.deleted else "modified"
+    changed = e.FilesChanged.parse({change: (edit.path,), "only_comments": edit.only_comments})
     session.do(task.id, c.Record(changed))
     declare_conflicts(session, task, edit.path)
 
 
-def _import(journal: Journal, transaction: Transaction, version: Version) -> None:
+def _import(session: Session, version: Version) -> None:
     """It needs no key, since importing the latest version again records nothing."""
     from batonlog.app.importing.importer import import_bytes
     from batonlog.formats.text import read_bytes
 
     if version.content is None:
-        data = read_bytes(journal.project.worktree / version.path, place=version.path)
+        data = read_bytes(session.journal.project.worktree / version.path, place=version.path)
     else:
         data = version.content.encode(version.encoding)
-    for outcome in import_bytes(journal, transaction, version.path, data, ACTOR):
+    for outcome in import_bytes(session.journal, session.transaction, version.path, data, session.actor):
         if outcome.result == "error":
             raise BadInput(outcome.reason or f"{outcome.path} cannot be read")
 
@@ -136,7 +169,19 @@ def _ran(session: Session, task: Task, command: Command) -> None:
         output_tail=command.output_tail,
     )
     for result in results:
-        session.do(task.id, c.RecordGate(result, "witnessed", execution=execution))
+        # In `ruff check && pytest`, the status of the tests is not that of the linter that passed.
+        own = (
+            execution.model_copy(update={"exit_status": None}) if result.status == "PASS" and has_failed else execution
+        )
+        session.do(task.id, c.RecordGate(result, session.evidence, execution=own))
+
+
+def _claimed(session: Session, message: Message) -> None:
+    """A subagent that has not started is one of the client's own helpers."""
+    task = session.task_of(message.agent) if message.agent else session.at_work(None, message.agent_type)
+    if task:
+        for claim in message.claims:
+            session.append(session.run, e.Fact(claim, task.id))
 
 
 def _hand_back(session: Session, task: Task, text: str | None) -> None:
@@ -202,6 +247,11 @@ def _finish_earlier_runs(session: Session) -> None:
     for other in session.others():
         is_over = session.silence_of(other) > _GONE_AFTER if other.active else other.position < began
         if is_over:
+            # A session that was only imported had no hook to report its end.
+            last = session.transaction.entry(other.position)
+            is_hooked = last is not None and last.actor in {agent.actor for agent in AGENTS.values()}
             for name in list(other.active):
-                session.do(name, c.StopTask("failed", "its session was silent for a day", interrupted=True), run=other)
+                lost = c.StopTask("failed", "its session was silent for a day", interrupted=True)
+                is_lost = is_hooked or name != MAIN_TASK
+                session.do(name, lost if is_lost else c.FinishTask(force="the session ended"), run=other)
             session.do(None, c.FinishRun(), run=other)

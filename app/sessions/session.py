@@ -3,21 +3,21 @@
 import re
 from collections.abc import Callable
 from datetime import timedelta
-from itertools import count
+from itertools import count, takewhile
 
 from batonlog.domain import commands as c
 from batonlog.domain import times
 from batonlog.domain.addressing import MAIN_TASK
+from batonlog.domain.agents import Agent
 from batonlog.domain.decide import decide
 from batonlog.domain.events import ConflictRecorded, Fact, RunStarted, TaskDeclared
 from batonlog.domain.state import SESSIONS, Catalog, Run, Task
-from batonlog.domain.values import Json
+from batonlog.domain.values import Evidence, Json
 from batonlog.journal import keys
 from batonlog.journal.journal import Journal
 from batonlog.journal.writing import new_run
 from batonlog.store.transaction import Transaction
 
-ACTOR = "claude-code"
 _MOST_OTHERS = 32
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -38,6 +38,13 @@ def run_of(session: str, catalog: Catalog, load: Callable[[str], Run]) -> str:
     return run
 
 
+def runs_of(session: str, catalog: Catalog, load: Callable[[str], Run]) -> list[str]:
+    """All that it has had, oldest first."""
+    first = run_of(session, catalog, load).partition(".")[0]
+    series = (first + (f".{number}" if number > 1 else "") for number in count(1))
+    return list(takewhile(catalog.runs.__contains__, series))
+
+
 def _is_of(run: Run, session: str) -> bool:
     """A run that does not name its session is taken for this one's."""
     first = next(iter(run.tasks), None)
@@ -47,8 +54,13 @@ def _is_of(run: Run, session: str) -> bool:
 class Session:
     """It has a run to itself, so that what hooks see never sways the addressing or the verdict of the user's runs."""
 
-    def __init__(self, journal: Journal, transaction: Transaction, name: str, key: str, occurred_at: str) -> None:
-        self._journal, self.transaction, self._key, self._occurred_at = journal, transaction, key, occurred_at
+    evidence: Evidence = "witnessed"
+
+    def __init__(
+        self, journal: Journal, transaction: Transaction, client: Agent, name: str, key: str, occurred_at: str
+    ) -> None:
+        self.journal, self.transaction, self._key, self._occurred_at = journal, transaction, key, occurred_at
+        self._client, self.actor = client, client.actor
         self._name, self._run_id = name, run_of(name, transaction.catalog, transaction.run)
 
     @property
@@ -62,13 +74,14 @@ class Session:
         """The agent's task, in progress. The run and the task start when they are first needed."""
         if not self.run.position:
             # A hook only watches, so a failing test halts nothing.
-            start = RunStarted(kind="implicit", name=SESSIONS, settings={"fail_fast_enabled": False})
-            self.do(None, new_run(self._journal, start))
+            self._start(RunStarted(kind="implicit", name=SESSIONS, settings={"fail_fast_enabled": False}))
         name = agent or MAIN_TASK
         if name not in self.run.active:
-            title = f"{agent_type or 'A'} subagent" if agent else "Claude Code session"
+            title = f"{agent_type or 'A'} subagent" if agent else f"{self._client.title} session"
             settings: dict[str, Json] = {"session": self._name, **({"parent": MAIN_TASK} if agent else {})}
-            declared = TaskDeclared(title=title, agent=agent_type, settings=settings)
+            declared = TaskDeclared(
+                title=title, agent=agent_type or (None if agent else self._client.actor), settings=settings
+            )
             self.do(name, c.StartTask(declared, automatic=agent is None))
         return self.run.tasks[name]
 
@@ -96,14 +109,17 @@ class Session:
 
     def append(self, run: Run, fact: Fact) -> None:
         """Record a fact without asking the rules."""
-        self.transaction.append(run.id, fact._replace(occurred_at=self._occurred_at), actor=ACTOR, key=self._key)
+        self.transaction.append(run.id, fact._replace(occurred_at=self._occurred_at), actor=self.actor, key=self._key)
+
+    def _start(self, start: RunStarted) -> None:
+        self.do(None, new_run(self.journal, start))
 
     def _open_runs(self, *, sessions: bool) -> list[str]:
         catalog = self.transaction.catalog
         return [name for name in catalog.open_runs() if catalog.runs[name].is_session == sessions]
 
 
-_IDLE_AFTER = timedelta(minutes=30)
+IDLE_AFTER = timedelta(minutes=30)
 """A session that has been silent this long is no longer at work on its files."""
 
 
@@ -113,7 +129,7 @@ def declare_conflicts(session: Session, task: Task, path: str) -> None:
     # Delegating a file is no conflict, but changing it under a subagent that is still at work on it is one.
     rivals = [name for name in _at_work_on(run, path) if name != MAIN_TASK] if task.id == MAIN_TASK else []
     for other in session.others():
-        if other.active and session.silence_of(other) < _IDLE_AFTER:
+        if other.active and session.silence_of(other) < IDLE_AFTER:
             for name in _at_work_on(other, path):
                 if f"{run.id}/{task.id}" not in _known_rivals(other, name, path):
                     rivals.append(f"{other.id}/{name}")

@@ -7,6 +7,7 @@ import click
 
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
+from batonlog.domain.agents import AGENTS, CLAUDE, Agent
 from batonlog.domain.errors import BadInput
 from batonlog.domain.wording import how_to_install
 
@@ -16,31 +17,42 @@ def install_command() -> None:
     """Connect an agent's tools to the log."""
 
 
-@install_command.command(
-    epilog=example("install claude", 'install claude --command "uv run batonlog"', "install claude --remove")
-)
-@click.option("--remove", is_flag=True, help="Take the hooks and the server out again.")
-@click.option("--command", "program", metavar="TEXT", help="How to start batonlog.  [default: its full path]")
-@takes()
-def claude(call: Call, remove: bool, program: str | None) -> None:
-    """Add hooks to .claude/settings.json, and the MCP server to .mcp.json."""
-    from batonlog.hooks.installed import missing_programs
-    from batonlog.integrations import installing
+def _add_installer(agent: Agent) -> None:
+    server = ", and the MCP server to .mcp.json" if agent is CLAUDE else ""
+    uses = ("", " --guard", ' --command "uv run batonlog"', " --remove")
 
-    project = call.project
-    if remove:
-        results = installing.remove(project)
-    else:
-        results = installing.install(project, program, keep_store=bool(call.store))
-    files = [{"path": path, "result": result} for path, result in results.items()]
-    call.show({"files": files}, "\n".join(f"{path}: {result}" for path, result in results.items()))
-    if installing.SERVERS not in results:
-        output.say("The MCP server was left out: it needs batonlog's `mcp` extra.")
-    if missing := missing_programs(str(project.worktree)):
-        for file, named in missing:
-            output.say(f"Warning: the hooks in {file} start {named}, which is not there, so they record nothing")
-    elif not remove:
-        output.say("Claude Code records from its next session on, and `batonlog status` shows it.")
+    @install_command.command(
+        agent.name,
+        help=f"Add hooks to {agent.settings}{server}.",
+        epilog=example(*(f"install {agent.name}{flags}" for flags in uses)),
+    )
+    @click.option("--guard", is_flag=True, help="Send the agent back when it says without cause that checks pass.")
+    @click.option("--remove", is_flag=True, help="Take out again all that this added.")
+    @click.option("--command", "program", metavar="TEXT", help="How to start batonlog.  [default: its full path]")
+    @takes()
+    def install(call: Call, guard: bool, remove: bool, program: str | None) -> None:
+        from batonlog.hooks.installed import missing_programs
+        from batonlog.integrations import installing
+
+        project = call.project
+        if remove:
+            results = installing.remove(project, agent)
+        else:
+            results = installing.install(project, agent, program, keep_store=bool(call.store), guard=guard)
+        files = [{"path": path, "result": result} for path, result in results.items()]
+        call.show({"files": files}, "\n".join(f"{path}: {result}" for path, result in results.items()))
+        if server and installing.SERVERS not in results:
+            output.say("The MCP server was left out: it needs batonlog's `mcp` extra.")
+        if missing := missing_programs(str(project.worktree)):
+            for file, named in missing:
+                output.say(f"Warning: the hooks in {file} start {named}, which is not there, so they record nothing")
+        elif not remove:
+            first = f" It runs hooks only after you {agent.first}." if agent.first else ""
+            output.say(f"{agent.title} records from its next session on, and `batonlog status` shows it.{first}")
+
+
+for _agent in AGENTS.values():
+    _add_installer(_agent)
 
 
 # `__main__` answers `batonlog hook` before click is loaded. This serves its help, and options that come before it.
@@ -49,12 +61,14 @@ def claude(call: Call, remove: bool, program: str | None) -> None:
     epilog=example("hook < event.json"),
     context_settings={"ignore_unknown_options": True, "allow_extra_args": True},
 )
+@click.option("--agent", metavar="NAME", help=f"Whose event it is: {', '.join(AGENTS)}.  [default: {CLAUDE.name}]")
+@click.option("--guard", is_flag=True, help="Send the agent back if it stops on a claim that the log does not back.")
 @takes()
-def hook_command(call: Call) -> None:
-    """Record the Claude Code hook event on stdin. Always exits 0."""
+def hook_command(call: Call, agent: str | None, guard: bool) -> None:
+    """Record an agent's hook event on stdin. Always exits 0."""
     from batonlog.integrations.session_edges import answer
 
-    answer(call.store)
+    answer(call.store, agent, guard=guard)
 
 
 @click.command("mcp", epilog=example("mcp", "mcp --run nightly --actor reviewer"))

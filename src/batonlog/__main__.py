@@ -40,7 +40,8 @@ def _run_hook(arguments: list[str]) -> None:
     from batonlog.integrations.session_edges import answer
 
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
-    answer(words[words.index("--store") + 1] if "--store" in words[:-1] else None)
+    store, agent = (words[words.index(flag) + 1] if flag in words[:-1] else None for flag in ("--store", "--agent"))
+    answer(store, agent, guard="--guard" in words)
 
 
 def _run_command() -> None:

@@ -1,0 +1,68 @@
+"""What a session's hooks remember until its agent stops.
+
+They are small files outside the store, so that a command that is no gate costs no event and creates no store.
+"""
+
+import os
+import time
+from zlib import crc32
+
+from batonlog.hooks.inbox import folders_aside, read_aside, write_aside
+
+_PREFIX = "session-"
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+class Marks:
+    """Each method that writes raises OSError."""
+
+    def __init__(self, store: str, session: str) -> None:
+        plain = "".join(character for character in session[:40] if character.isalnum())
+        self._name = f"{_PREFIX}{plain}-{crc32(f'{store} {session}'.encode(errors='replace')):08x}"
+
+    def note_unread(self, gates: set[str]) -> None:
+        """Something ran just now that may have been these gates."""
+        for gate in gates:
+            self._write(gate, str(time.time_ns() // 1000))
+
+    def unread_at(self, gate: str) -> str | None:
+        from batonlog.domain.times import from_microseconds
+
+        noted = [int(text) for text in self._read(gate) if text.isdecimal()]
+        return from_microseconds(max(noted)) if noted else None
+
+    @property
+    def times_sent_back(self) -> int:
+        """In a row."""
+        return sum(map(len, self._read("sent-back")))
+
+    def send_back(self) -> None:
+        self._write("sent-back", "x", "a")
+
+    def let_stop(self, settled: list[str]) -> None:
+        """`settled` are the ids of the lost tests that the agent has owned up to, or that the guard gives up on."""
+        for path in read_aside(f"{self._name}.sent-back"):
+            os.unlink(path)
+        if settled:
+            self._write("settled", " ".join([*settled, ""]), "a")
+
+    def is_settled(self, lost_test: str) -> bool:
+        return any(lost_test in text.split() for text in self._read("settled"))
+
+    def _read(self, mark: str) -> list[str]:
+        return list(read_aside(f"{self._name}.{mark}").values())
+
+    def _write(self, mark: str, text: str, mode: str = "w") -> None:
+        if not write_aside(f"{self._name}.{mark}", text, mode):
+            raise OSError(f"neither {' nor '.join(folders_aside())} can be written")
+
+
+def drop_old_marks() -> None:
+    """A session that has ended may be resumed, so its marks stay for a while."""
+    for folder in folders_aside():
+        try:
+            for entry in list(os.scandir(folder)):
+                if entry.name.startswith(_PREFIX) and time.time() - entry.stat().st_mtime > _KEPT_SECONDS:
+                    os.unlink(entry.path)
+        except OSError:
+            continue
