@@ -161,16 +161,22 @@ class Log:
             return querying.sql(journal, query, as_list(parameters)).records()
 
     def import_files(
-        self, paths: FilePath | Iterable[FilePath] = (), *, history: bool = False, dry_run: bool = False
+        self,
+        paths: FilePath | Iterable[FilePath] = (),
+        *,
+        history: bool = False,
+        dry_run: bool = False,
+        sessions: bool = False,
     ) -> Imported:
-        """Import planning trees, checkpoint files and bundles: by default, the project's own.
+        """Import planning trees, checkpoint files, bundles and agents' transcripts: by default, the project's own.
 
+        A transcript is read only if it is named, or if `sessions` asks for all of this project's.
         A file that cannot be read stops no other. It is counted in `errors`, and named in a message.
         """
-        from batonlog.app.importing import importer
+        from batonlog.app.sessions import transcripts
 
         with self._caught_up() as journal:
-            return importer.import_paths(journal, as_list(paths), history=history, dry_run=dry_run)
+            return transcripts.import_any(journal, as_list(paths), history=history, dry_run=dry_run, find=sessions)
 
     def export(self, out: FilePath, *, format: Format | None = None, run: Run | str | None = None) -> Exported:
         """Write out the log, or one run, as a bundle, cloudevents, parquet or duckdb."""

@@ -14,6 +14,7 @@ import click
 
 from batonlog.cli import output
 from batonlog.cli.calls import Call, example, takes
+from batonlog.domain.agents import AGENTS
 from batonlog.domain.errors import BadInput
 from batonlog.domain.wording import counted
 from batonlog.projections.import_outcome import FileOutcome, Imported
@@ -27,26 +28,37 @@ _NOUNS = {
     "planning-handoff": ("handoff", "handoffs"),
     "consolidation": ("consolidation", "consolidations"),
     "bundle": ("bundle", "bundles"),
+    **{f"{name}-transcript": (f"{each.title} session", f"{each.title} sessions") for name, each in AGENTS.items()},
+    **{f"{name}-subagent": ("subagent", "subagents") for name in AGENTS},
 }
 
 
-@click.command("import", epilog=example("import", "import --history .qa", "import ../shop --store audit"))
+@click.command(
+    "import", epilog=example("import", "import --sessions", "import --history .qa", "import ../shop --store audit")
+)
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(readable=False))
+@click.option("--sessions", is_flag=True, help="Import this project's sessions of Claude Code, Codex and Gemini CLI.")
 @click.option("--history", is_flag=True, help="Also import every version that git holds, deleted files too.")
 @click.option("--dry-run", is_flag=True, help="Say what would be recorded, and record nothing.")
 @takes("key", "actor")
-def import_command(call: Call, paths: tuple[str, ...], history: bool, dry_run: bool) -> None:
-    """Import planning trees, checkpoint files and bundles.
+def import_command(call: Call, paths: tuple[str, ...], sessions: bool, history: bool, dry_run: bool) -> None:
+    """Import planning trees, checkpoint files, bundles and agents' transcripts.
 
     With no PATH: .planning, .qa, progress and .continue-here.md. Only what is new is recorded, so it is safe to
     repeat: a file's content is its key, whatever --key says. Another project's files get runs of their own, and are
     not copied into this one. A file that cannot be read is named, the rest are imported, and the exit status is 2.
     """
     with call.progress("Importing"):
-        outcome = call.log.import_files(paths, history=history, dry_run=dry_run)
+        outcome = call.log.import_files(paths, history=history, dry_run=dry_run, sessions=sessions)
     call.show(outcome, "\n".join(_account(outcome)))
-    if outcome.skipped == len(outcome.files):
+    if sessions and not (paths or outcome.files):
+        output.say("No agent has a session of this project on record. `batonlog import FILE` reads one from elsewhere.")
+    elif outcome.skipped == len(outcome.files) and (paths or not sessions):
         output.say(f"Nothing to import in {', '.join(paths) or '.planning, .qa or progress'}.")
+    if not (paths or sessions):
+        output.say("`batonlog import --sessions` reads the transcripts of this project's agents.")
+    elif outcome.recorded and not dry_run and any((file.format or "").endswith("transcript") for file in outcome.files):
+        output.say("`batonlog audit` shows what should worry you, and `batonlog stats` what was run and spent.")
     if outcome.errors:
         click.get_current_context().exit(BadInput.exit_status)
 
@@ -65,6 +77,7 @@ def _account(outcome: Imported) -> Iterator[str]:
     results = ", ".join(f"{number:,} {result}" for result, number in Counter(file.result for file in read).items())
     runs = list(dict.fromkeys(file.run for file in recorded if file.run))
     where = f" in run{'s' if len(runs) > 1 else ''} {', '.join(runs)}" if runs else ""
+    where = f" in {len(runs):,} runs" if len(runs) > _MOST_LISTED else where
     verb = "Would record" if outcome.dry_run else "Recorded"
     yield f"{verb} {counted(outcome.recorded, 'event')}{where} ({results})."
 
