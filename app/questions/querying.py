@@ -8,6 +8,7 @@ from typing import TypeVar
 import duckdb
 
 from batonlog.domain.errors import BadInput
+from batonlog.domain.state import SESSIONS
 from batonlog.journal import histories
 from batonlog.journal.journal import Journal
 from batonlog.projections.analytics import catalog, current_views, sandbox
@@ -45,8 +46,15 @@ def sql(
 
 def stats(journal: Journal, run: str | None = None) -> Stats:
     """Of every run, or of the named one."""
-    query = stats_query(None if run is None else histories.run_to_read(journal, run))
-    return Stats.of(sql(journal, query, timeout=math.inf, memory_mib=4 * MEMORY_MIB))
+    run = None if run is None else histories.run_to_read(journal, run)
+
+    def answer(name: str) -> Answer:
+        return sql(journal, stats_query(run, name), timeout=math.inf, memory_mib=4 * MEMORY_MIB)
+
+    found = Stats.of(answer("stats"))
+    if not any(name.startswith(f"{SESSIONS}-") for name in ([run] if run else histories.run_ids(journal))):
+        return found
+    return found._replace(sessions=answer("stats_of_sessions").records(), models=answer("stats_of_models").records())
 
 
 def with_views(journal: Journal, names: Sequence[str], use: Callable[[Views], T]) -> T:

@@ -12,6 +12,8 @@ from batonlog.projections.search.ranking import SearchResult
 
 _COLUMNS = ("run", "task", "attempt", "change", "time", "commit")
 
+_MOST_SESSIONS = 10
+
 
 @click.command("who", epilog=example("who src/parser.py", "who src/ --run latest"))
 @click.argument("file")
@@ -109,22 +111,25 @@ def stats_command(call: Call) -> None:
     """Show where time and failures go, by gate, agent and phase.
 
     Tries, failures, pass rate and retries are of gate results; a skip is no try. A gate is timed by its tries, and
-    an agent or a phase by its tasks.
+    an agent or a phase by its tasks. Agents' sessions follow, worst first, and the tokens of each model.
     """
 
     with call.progress("Reading the log"):
         stats = call.log.stats(call.run)
     if call.as_json:
-        output.as_json(stats._asdict())
+        output.as_json({name: rows for name, rows in stats._asdict().items() if rows != ()})
         return
     if not any(stats):
         output.say("No tasks or gates are recorded yet.")
     # Where no task names its agent, or its phase, the one row would say nothing by that measure.
-    named = [rows for rows in stats if any(_name(row) is not None for row in rows)]
+    tables = stats._replace(sessions=stats.sessions[:_MOST_SESSIONS])
+    named = [rows for rows in tables if any(_name(row) is not None for row in rows)]
     for number, rows in enumerate(named or filter(None, [stats.phases])):
         if number:
             output.text("")
         output.table([key.removesuffix("_ms").replace("_", " ") for key in rows[0]], map(_cells, rows))
+    if len(stats.sessions) > _MOST_SESSIONS:
+        output.say(f"Those are the worst {_MOST_SESSIONS} of {len(stats.sessions):,} sessions. --json has them all.")
 
 
 def _name(row: dict[str, Any]) -> object:

@@ -1,5 +1,6 @@
-"""Time, pass rate and retries, by gate, agent and phase."""
+"""Time, pass rate and retries, by gate, agent and phase; and how sessions went, and what they spent."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from batonlog.domain.wording import natural_order
@@ -15,6 +16,9 @@ class Stats(NamedTuple):
     gates: list[dict[str, Any]]
     agents: list[dict[str, Any]]
     phases: list[dict[str, Any]]
+    sessions: Sequence[dict[str, Any]] = ()
+    """Worst first."""
+    models: Sequence[dict[str, Any]] = ()
 
     @classmethod
     def of(cls, answer: Answer) -> "Stats":
@@ -22,8 +26,10 @@ class Stats(NamedTuple):
         return cls(_by("gate", rows, *_OF_TASKS), _by("agent", rows), _by("phase", rows))
 
 
-def stats_query(run: str | None) -> str:
-    return over(statement("stats"), chosen_gates=of_run("FROM gates", run), chosen_tasks=of_run("FROM tasks", run))
+def stats_query(run: str | None, name: str = "stats") -> str:
+    query = statement(name)
+    views = (view for view in ("runs", "gates", "tasks", "usage") if f"chosen_{view}" in query)
+    return over(query, **{f"chosen_{view}": of_run(f"FROM {view}", run) for view in views})
 
 
 def _by(what: str, rows: list[dict[str, Any]], *without: str) -> list[dict[str, Any]]:
