@@ -8,7 +8,7 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
-from bench import reads, writes
+from bench import reads, sessions, writes
 from bench.workloads import Bench
 
 BENCHMARKS = {
@@ -25,6 +25,7 @@ BENCHMARKS = {
         reads.analytics,
         reads.scaling,
         reads.check,
+        sessions.transcripts,
     )
 }
 
@@ -34,6 +35,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; all by default")
     parser.add_argument("--scale", type=float, default=1, help="shrinks the large workloads: 0.1 gives a quick look")
     parser.add_argument("--in", dest="folder", help="a folder on the disk to measure; the temporary one by default")
+    parser.add_argument("--transcripts", type=Path, metavar="FOLDER", help="real ones, in place of made-up ones")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {', '.join(sorted(unknown))}")
@@ -45,7 +47,7 @@ def main() -> None:
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, {versions}\n")
     print("| Work | Figure | Target | Measured |\n|---|---|---|---|", flush=True)
     with tempfile.TemporaryDirectory(prefix="batonlog-bench-", dir=options.folder) as scratch:
-        bench = Bench(Path(scratch).resolve(), options.scale)
+        bench = Bench(Path(scratch).resolve(), options.scale, options.transcripts and options.transcripts.resolve())
         os.chdir(bench.project())
         for name in options.names or BENCHMARKS:
             for figure in BENCHMARKS[name](bench):

@@ -61,6 +61,7 @@ class Bench:
 
     root: Path
     scale: float = 1
+    transcripts: Path | None = None
     _logs: dict[int, Path] = field(default_factory=dict)
 
     def size(self, events: int) -> int:
