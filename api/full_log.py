@@ -117,6 +117,11 @@ class FullLog(Log):
 
         return recorded_context(self._current(), session, budget)
 
+    def may_have_transcripts(self) -> bool:
+        from batonlog.app.sessions import transcripts
+
+        return transcripts.may_exist(self._journal.project)
+
     def challenges(self, session: str, since: int) -> list[Challenge]:
         from batonlog.app.sessions import guarding
 

@@ -45,6 +45,12 @@ def import_any(journal: Journal, paths: importer.Paths, *, history: bool, dry_ru
     return account(files, dry_run=dry_run)
 
 
+def may_exist(project: Project) -> bool:
+    """Whether an agent's folder has files that could be this project's sessions. None is imported to tell."""
+    trees = trees_of(str(project.root))
+    return any(any(format_of(agent).candidates(trees)) for agent in AGENTS.values())
+
+
 def _named(path: str | os.PathLike[str]) -> Transcript | None:
     """None if it is no transcript, or cannot be opened: the other importers say what is wrong with it then."""
     if not (os.fspath(path).endswith(ENDINGS) and os.path.isfile(path)):

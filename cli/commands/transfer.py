@@ -55,7 +55,7 @@ def import_command(call: Call, paths: tuple[str, ...], sessions: bool, history: 
         output.say("No agent has a session of this project on record. `batonlog import FILE` reads one from elsewhere.")
     elif outcome.skipped == len(outcome.files) and (paths or not sessions):
         output.say(f"Nothing to import in {', '.join(paths) or '.planning, .qa or progress'}.")
-    if not (paths or sessions):
+    if not (paths or sessions) and (outcome.skipped == len(outcome.files) or call.log.may_have_transcripts()):
         output.say("`batonlog import --sessions` reads the transcripts of this project's agents.")
     elif outcome.recorded and not dry_run and any((file.format or "").endswith("transcript") for file in outcome.files):
         output.say("`batonlog audit` shows what should worry you, and `batonlog stats` what was run and spent.")

@@ -133,6 +133,15 @@ def test_nothing_but_the_checks_and_the_claims_is_stored(baton, kind, journal):
     assert "All tests pass with MASKED" in stored
 
 
+def test_an_import_of_plans_mentions_sessions_only_if_there_may_be_some(baton):
+    Path(".planning/phases/01-cart").mkdir(parents=True)
+    Path(".planning/phases/01-cart/01-01-SUMMARY.md").write_text("# The cart adds up\n")
+    assert "--sessions" not in baton("import").stderr
+    ClaudeTranscript().run("pytest").save()
+    assert "--sessions" in baton("import").stderr
+    assert gates(baton) == []
+
+
 def test_damage_is_named_and_the_rest_is_read(baton):
     path = ClaudeTranscript().run("pytest").run("pytest").save()
     lines = path.read_bytes().splitlines(keepends=True)
