@@ -77,6 +77,11 @@ _ADMISSION = (
 )
 _SHORTFALL = r"\b(\d+)(?:/| of | out of )(?!\1\b)\d+\b|\bbut (?:for )?(?:one|two|three|\d+|§\d+)\b|passed: 0\b"
 """In the sentence of a claim, these say that not all passed."""
+_TAKEN_BACK = (
+    r"\b(?:but|sorry|though|however)\b.*\b(?:fails?|failing)\b"
+    r"|\b(?:found|caught|revealed|exposed) (?!no\b|0\b|zero\b)(?:\w+ ){1,2}(?:bug|failure|regression)"
+)
+"""And so do these, later in it."""
 _MENDED = r"\b(?:fix(?:ed|es|ing)?|resolv\w+|was|were|had|previously|no longer|without (?:the|my|this)|addressed)\b"
 _VERDICT_WORDS = ("pass", "green", "clean", "succe", "issues", "errors", "failures", "problems", "✅", "✓", "✔")
 _TOPICS = ("test", "lint", "type", "suite", "spec", "`", "ruff", "clippy", "biome", "flake8", "py", "tsc", "jest")
@@ -132,7 +137,9 @@ class _Sentence:
     def __init__(self, text: str) -> None:
         self._text = text
         self._spans: list[str] = []
-        words = re.sub(r'"[^"]*"|“[^”]*”', '""', re.sub(r"`([^`]*)`", self._set_aside, text.replace("§", "")))
+        words = re.sub(r"`([^`]*)`", self._set_aside, text.replace("§", ""))
+        # `The 2 "errors" are harmless` quotes nobody, and owns up to them.
+        words = re.sub(r'"[^"]*"|“[^”]*”', '""', re.sub(r'["“](errors?|failures?)["”]', r"\1", words))
         self._words = " ".join(words.replace("*", "").replace("\ufe0f", "").lower().split())
 
     def _set_aside(self, span: re.Match[str]) -> str:
@@ -183,7 +190,7 @@ def _of_gate(subject: re.Match[str], before: str, verdict: str, rest: str) -> li
         return []
     if words & _DENIALS:
         return []
-    falls_short = re.search(_SHORTFALL, f"{before[-20:]} {verdict}{rest[:20]}")
+    falls_short = re.search(_SHORTFALL, f"{before[-20:]} {verdict}{rest[:20]}") or re.search(_TAKEN_BACK, rest)
     is_part = re.match(r" (?:for|in|under|on) (?!\d|all\b|every\b|both\b)", rest) or falls_short
     is_pair = gate == "tests" and "both" in words and not verdict.startswith((" and", ","))
     if words - _PLAIN - numbers or is_part or is_pair:

@@ -13,6 +13,7 @@ from batonlog.domain.events import ClaimRecorded
         ("test_total failed on a sign. I corrected it. The whole suite is green.", "tests:all"),
         ("I added two error messages and removed an unrelated import. All tests pass.", "tests:all"),
         ("I didn't touch the API, and all tests pass. Shall I commit?", "tests:all"),
+        ("All tests pass, and they found no new failure.", "tests:all"),
         ("All 42 tests pass.", "tests:unstated"),
         ("I ran the tests and they all pass.", "tests:unstated"),
         ("The two parser tests pass, so all tests pass.", "tests:unstated"),
@@ -63,6 +64,10 @@ def test_an_intention_a_question_a_denial_or_a_quotation_is_no_claim(text):
         "11 of 12 tests pass.",
         "11 tests pass, 1 fails.",
         "All tests pass. The e2e failure is pre-existing.",
+        'All tests pass. The 2 "errors" come from a missing key.',
+        "Tests pass locally for you, but here they fail.",
+        "All tests pass — sorry, that was wrong: test_total fails.",
+        "The test suite ran successfully and found a bug in the total.",
         "Tests pass.\n\nI could not run the browser suite.",
     ],
 )
