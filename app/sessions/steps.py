@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from batonlog.app.sessions.messages import Message
@@ -97,8 +98,13 @@ def checks_of(line: str) -> str:
     checks = [each for each in commands if gate_command(each.words) or each.words[0] == "cd"]
     is_bare = all(each in checks or (each.is_filter and each.words[0] in _FILTERS) for each in commands)
     if not is_bare or "<<" in line or "#" in line or any(each.words[0] == "git" for each in checks):
-        line = "; ".join(shlex.join(each.words[: 2 if each.words[0] == "git" else None]) for each in checks)
+        line = "; ".join(shlex.join(_without_content(each.words)) for each in checks)
     return mask(printable(line.strip()))[0][: 4 * _LONGEST]
+
+
+def _without_content(words: list[str]) -> list[str]:
+    """A commit's message and a here-string are the agent's own text."""
+    return words[:2] if words[0] == "git" else list(takewhile(lambda word: not word.startswith("<<<"), words))
 
 
 def _short(text: str) -> str:

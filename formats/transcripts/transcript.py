@@ -29,6 +29,8 @@ class Transcript(NamedTuple):
     opening: Opening
     size: int
     written_at: float
+    is_blank: bool
+    """Whether it is a subagent's, with nothing after its first record."""
 
     @classmethod
     def at(cls, path: Path, *agents: Agent) -> "Transcript | None":
@@ -41,7 +43,8 @@ class Transcript(NamedTuple):
                 texts = {name: printable(text) for name, text in opening._asdict().items() if text}
                 texts |= {name: _id(texts[name]) for name in ("session", "subagent") if name in texts}
                 plain = Opening(**opening._asdict() | texts | {"started_at": started_at})
-                return cls(path, agent, plain, file.st_size, file.st_mtime)
+                is_blank = bool(plain.subagent) and len(list(islice(Records(path), 2))) < 2
+                return cls(path, agent, plain, file.st_size, file.st_mtime, is_blank)
         return None
 
     def companions(self) -> list[Path]:
@@ -50,7 +53,8 @@ class Transcript(NamedTuple):
     def acts(self, records: Records) -> Iterator[Act]:
         """Each with a time in the plain form, which is that of the act before if its own is missing."""
         last = self.opening.started_at
-        if self.opening.subagent:  # Before the file is opened: a session can have more than may be open at once.
+        # Before the file is opened: a session can have more than may be open at once.
+        if self.opening.subagent and not self.is_blank:
             yield Act(last, self.opening.subagent, "", Began(self.opening.agent_type))
         for act in self._acts(records):
             last = _moment(act.at) or last
