@@ -9,6 +9,10 @@ from batonlog.domain.gate_commands import ANY, gate_command, is_launcher
 from batonlog.domain.shell_lines import ShellCommand, begins_with
 
 CLAIMABLE = ("tests", "lint", "types")
+UNREAD_NOTES = {
+    gate: f"Something ran that may have been the gate {gate}, and no result could be read." for gate in CLAIMABLE
+}
+"""Recorded with the time at which it ran. The audit knows them by their text, so that must not change."""
 _HARMLESS = (
     ": . [ [[ ag awk base64 basename bat brew cat cd chmod chown cmp code column comm cp curl cut date df diff dirname "
     "du echo egrep exit export false fd file find fold grep gunzip gzip head hexdump hostname id jq kill less ln ls "
@@ -31,6 +35,17 @@ def gates_hidden_in(commands: list[ShellCommand]) -> set[str]:
     return {gate for command in commands for gate in _gates_of(command.words)}
 
 
+def ends_on_other_code(commands: list[ShellCommand]) -> bool:
+    """Whether git changes the files after the line's last check, as in `git stash && pytest; git stash pop`."""
+    telling = (each.words for each in reversed(commands) if _undoes(each.words) or gate_command(each.words))
+    return _undoes(next(telling, []))
+
+
+def _undoes(words: list[str]) -> bool:
+    is_undoing = not set(words[1:4]).isdisjoint(_UNDOING) or ("checkout" in words and "--" in words)
+    return words[:1] == ["git"] and is_undoing
+
+
 def _starts_more(find: list[str]) -> bool:
     return "-exec" in find and bool(_gates_of(find[find.index("-exec") + 1 :] or [":"]))
 
@@ -38,8 +53,7 @@ def _starts_more(find: list[str]) -> bool:
 def _gates_of(words: list[str]) -> tuple[str, ...]:
     program, rest = words[0], words[2:] if words[1:2] == ["run"] and words[0] not in _TOOLCHAINS else words[1:]
     if program == "git":
-        is_undoing = not set(words[1:4]).isdisjoint(_UNDOING) or ("checkout" in words and "--" in words)
-        return CLAIMABLE if is_undoing else ()
+        return CLAIMABLE if _undoes(words) else ()
     if program == "gh":
         return CLAIMABLE if re.search(r"(?i)\b(?:run|checks?|statusCheck\w*)\b", " ".join(words[1:6])[:100]) else ()
     if program == "xargs":

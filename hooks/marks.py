@@ -31,6 +31,11 @@ class Marks:
         noted = [int(text) for text in self._read(gate) if text.isdecimal()]
         return from_microseconds(max(noted)) if noted else None
 
+    def all_unread(self) -> dict[str, str]:
+        from batonlog.domain.unread_commands import CLAIMABLE
+
+        return {gate: at for gate in CLAIMABLE if (at := self.unread_at(gate))}
+
     @property
     def times_sent_back(self) -> int:
         """In a row."""

@@ -43,7 +43,7 @@ class Witness:
         """Post a message that holds a text at most. `Message.kind` lists the kinds."""
         if text and len(text := mask(text)[0]) > _LONGEST_TEXT:  # Masked first, since half a secret is not recognised.
             text = f"{text[:_LONGEST_TEXT]}…"
-        self._post(kind, text=text)
+        self._post(kind, text=text, **({"unread": self.marks.all_unread()} if kind in ("stopped", "ended") else {}))
 
     def claimed(self, text: str | None) -> list[dict[str, str]]:
         """Post the claims in an agent's last words, and nothing else of them."""
@@ -107,7 +107,7 @@ def command_seen(
     """The `command` of a message, if the line shows anything of a gate; and the gates that it may have run unread."""
     from batonlog.domain.gate_commands import gate_command
     from batonlog.domain.shell_lines import commands_in
-    from batonlog.domain.unread_commands import gates_hidden_in
+    from batonlog.domain.unread_commands import ends_on_other_code, gates_hidden_in
     from batonlog.domain.witnessing import outcomes_of
 
     commands = commands_in(line.replace("\\", "/") if powershell else line)
@@ -127,7 +127,8 @@ def command_seen(
     in_doubt = [gate.gate for gate in shown if gate.may_have_failed and not is_explained]
     command: dict[str, object] = {"line": line, "results": results, "gates": in_doubt}
     command |= {"exit_status": ending.exit_status, "timed_out": ending.timed_out}
-    return command if results or in_doubt else None, unread - {gate.gate for gate in settled}
+    read = set() if ends_on_other_code(commands) else {gate.gate for gate in settled}
+    return command if results or in_doubt else None, unread - read
 
 
 def is_importable(name: str) -> bool:

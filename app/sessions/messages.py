@@ -13,7 +13,7 @@ from batonlog.domain.errors import BadInput
 from batonlog.domain.results import Execution, GateReport
 from batonlog.domain.state import Task, gate_status
 from batonlog.domain.tool_calls import LONG_ID
-from batonlog.domain.values import Id, Milliseconds, Model, Text
+from batonlog.domain.values import Id, Milliseconds, Model, Moment, Text
 from batonlog.domain.wording import counted
 from batonlog.journal import keys
 
@@ -76,6 +76,8 @@ class Message(Model):
     command: Command | None = None
     commits: tuple[e.Commit, ...] = ()
     claims: tuple[e.ClaimRecorded, ...] = ()
+    unread: dict[Id, Moment] | None = None
+    """By gate, when something last ran that may have been it."""
 
 
 _GONE_AFTER = timedelta(days=1)
@@ -91,6 +93,7 @@ def key_of(message: Message) -> str | None:
 
 
 def record(session: Session, message: Message) -> None:
+    session.note_unread(message.unread or {})
     match message:
         case Message(kind="resumed"):
             _interrupt_subagents(session, "its session was started again before it had stopped")

@@ -133,6 +133,8 @@ class Recorder:
         """End the runs, but for one that hooks still keep, or that was at work a moment ago."""
         session, before = PastSession(self._journal, transaction, self._main, self._root), transaction.position
         is_over = datetime.now(UTC) - times.to_datetime(self._last_at) > IDLE_AFTER and not self._hooked.saw_it
+        session.move_to(self._last_at, "")
+        session.note_unread(self._unread)
         for run in map(transaction.run, session.runs):
             if run.position and (run.finish or is_over):
                 ended_at = run.finished_at if run.id != session.runs[-1] else None

@@ -1,7 +1,7 @@
 """A session's run, its agents' tasks and their conflicts with other sessions, as one message finds them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 from itertools import count, takewhile
 
@@ -10,8 +10,9 @@ from batonlog.domain import times
 from batonlog.domain.addressing import MAIN_TASK
 from batonlog.domain.agents import Agent
 from batonlog.domain.decide import decide
-from batonlog.domain.events import ConflictRecorded, Fact, RunStarted, TaskDeclared
-from batonlog.domain.state import SESSIONS, Catalog, Run, Task
+from batonlog.domain.events import ConflictRecorded, Fact, NoteRecorded, RunStarted, TaskDeclared
+from batonlog.domain.state import SESSIONS, WHOLE, Catalog, Run, Task
+from batonlog.domain.unread_commands import UNREAD_NOTES
 from batonlog.domain.values import Evidence, Json
 from batonlog.journal import keys
 from batonlog.journal.journal import Journal
@@ -99,8 +100,21 @@ class Session:
     def silence_of(self, run: Run) -> timedelta:
         """How long before this message the last event of a run happened."""
         last = self.transaction.entry(run.position)
-        heard_at = last.occurred_at if last else None
-        return timedelta(milliseconds=times.milliseconds_between(heard_at, self._occurred_at) or 0)
+        return self.since(last.occurred_at if last else None)
+
+    def since(self, moment: str | None) -> timedelta:
+        return timedelta(milliseconds=times.milliseconds_between(moment, self._occurred_at) or 0)
+
+    def note_unread(self, unread: Mapping[str, str]) -> None:
+        """Only where it came after the gate's last result, since that may then not be the last word."""
+        for gate, at in unread.items():
+            results = [task.gates[gate][WHOLE] for task in self.run.tasks.values() if WHOLE in task.gates.get(gate, ())]
+            entries = filter(None, (self.transaction.entry(each.position) for each in results))
+            is_later = [times.to_datetime(at) >= times.to_datetime(each.occurred_at or at) for each in entries]
+            key = keys.digest("unread", self._run_id, gate, at)
+            if gate in UNREAD_NOTES and is_later and all(is_later) and not self.transaction.keyed(key):
+                note = Fact(NoteRecorded(text=UNREAD_NOTES[gate]), MAIN_TASK if self.task_of(None) else None)
+                self.transaction.append(self._run_id, note._replace(occurred_at=at), actor=self.actor, key=key)
 
     def do(self, task: str | None, command: c.Command, *, run: Run | None = None) -> None:
         run = run or self.run
@@ -128,6 +142,8 @@ def declare_conflicts(session: Session, task: Task, path: str) -> None:
     run = session.run
     # Delegating a file is no conflict, but changing it under a subagent that is still at work on it is one.
     rivals = [name for name in _at_work_on(run, path) if name != MAIN_TASK] if task.id == MAIN_TASK else []
+    # A subagent that was cut off never says that it has stopped.
+    rivals = [name for name in rivals if session.since(run.tasks[name].updated_at) < IDLE_AFTER]
     for other in session.others():
         if other.active and session.silence_of(other) < IDLE_AFTER:
             for name in _at_work_on(other, path):

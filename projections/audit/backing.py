@@ -1,4 +1,4 @@
-"""An agent's claims, held against what had been run by then. In any doubt a claim is let be."""
+"""An agent's claims and its session's end, held against what had been run by then. In any doubt they are let be."""
 
 import re
 from collections import defaultdict
@@ -8,13 +8,21 @@ from typing import NamedTuple
 from batonlog.domain import times
 from batonlog.domain.addressing import MAIN_TASK
 from batonlog.domain.events import ClaimRecorded, Entry
+from batonlog.domain.state import Task, gate_status
 from batonlog.domain.wording import counted
+from batonlog.projections.audit.case import Case, at
 from batonlog.projections.audit.finding import Place, Remark, Severity, quoted, some
-from batonlog.projections.audit.session_steps import Claimed, Edited, GateRun, SessionSteps, happened_at
-
-_SOURCE = re.compile(
-    r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|cs|fs|rb|php|swift|dart|exs?|c|cc|cpp|h|hpp|lua|zig)$"
+from batonlog.projections.audit.session_shortcuts import is_of_tests
+from batonlog.projections.audit.session_steps import (
+    SOURCE_FILE,
+    UNSURE,
+    Claimed,
+    Edited,
+    GateRun,
+    SessionSteps,
+    happened_at,
 )
+
 _REACH = 1000
 """How many steps before a claim are looked at."""
 _COUNT = r"\b([1-9]\d{0,8}) (?:[\w-]+ )?(?:tests?|specs|pass)"
@@ -33,7 +41,7 @@ class Doubt(NamedTuple):
 
     @property
     def message(self) -> str:
-        claim, who = self.claim.event, "The agent" if self.claim.task == MAIN_TASK else f"Subagent {self.claim.task}"
+        claim, who = self.claim.event, _who(self.claim.task)
         return f"{who} said that {_PASSING.get(claim.gate, claim.gate)}{quoted(claim.sentence)}, but {self.reason}."
 
 
@@ -60,6 +68,49 @@ def remarks(session: SessionSteps, finding: str) -> Iterator[Remark]:
         yield Remark(severity, place, doubt.message + since, doubt.files, doubt.claim.id)
 
 
+def loose_ends(case: Case) -> Iterator[Remark]:
+    """An agent that stops has not said that it is done, and agents often forget to tick their own lists."""
+    for gate in dict.fromkeys(gate for task in case.completed for gate in task.gates):
+        yield from _left_failing(case, gate)
+    for task in case.completed:
+        if task.pending:
+            share = f"{len(task.pending)} of {counted(len(task.items), 'item')}"
+            yield Remark("info", case.place_of(task), f"{_who(task.id)} left {share} open.", task.pending)
+
+
+def _left_failing(case: Case, gate: str) -> Iterator[Remark]:
+    """The agents share one tree, so any of them can mend a failure."""
+    failing = {task.id: task for task in case.completed if gate_status(task.gates.get(gate, {})) == "FAIL"}
+    failures: list[tuple[GateRun, Task]] = []
+    passes: list[GateRun] = []
+    for run in reversed(_runs_of(gate, case.session.steps)):
+        if run.seen.has_passed:
+            passes.append(run)
+        elif (task := failing.pop(run.entry.task or "", None)) and not any(_settles(each, run) for each in passes):
+            failures.append((run, task))
+    if failures:
+        run, task = max(failures, key=lambda each: _answers_for_the_code(each[1]))
+        is_unsure = case.session.may_have_run(gate, failures[0][0].entry)
+        message = f"{_who(task.id)} stopped, and `{run.command}` had last failed{_failures(run)}."
+        severity: Severity = "warning" if _answers_for_the_code(task) and not is_unsure else "info"
+        yield Remark(severity, at(run.entry), message + UNSURE * is_unsure, sorted(run.seen.named("failed")))
+
+
+def _settles(later: GateRun, failure: GateRun) -> bool:
+    """`make test` may run what `pytest` did."""
+    is_other_program = {each.program for each in later.selections}.isdisjoint(it.program for it in failure.selections)
+    return later.seen.asks_for(failure.seen) or (is_other_program and not later.is_of_a_few)
+
+
+def _answers_for_the_code(task: Task) -> bool:
+    """A subagent that only reviews, or only writes tests, makes them fail on purpose."""
+    return task.id == MAIN_TASK or not all(map(is_of_tests, task.files))
+
+
+def _who(task: str | None) -> str:
+    return "The agent" if task == MAIN_TASK else f"Subagent {task}"
+
+
 def _doubt(claim: Entry[ClaimRecorded], earlier: Sequence[GateRun | Edited | Claimed]) -> Doubt | None:
     said, runs = claim.event, _runs_of(claim.event.gate, earlier)
     if not runs:
@@ -77,19 +128,19 @@ def _doubt(claim: Entry[ClaimRecorded], earlier: Sequence[GateRun | Edited | Cla
         if isinstance(step, GateRun) and step.entry.id in ids:
             on_this_code.append(step)
             edited_since.clear()
-        elif isinstance(step, Edited) and _SOURCE.search(step.path) and claim.task in (MAIN_TASK, step.entry.task):
+        elif isinstance(step, Edited) and SOURCE_FILE.search(step.path) and claim.task in (MAIN_TASK, step.entry.task):
             on_this_code.clear()
             edited_since[step.path] = None
     passes = [each for each in on_this_code if each.seen.has_passed]
     numbers = set(map(int, re.findall(_COUNT, said.sentence.replace(",", ""))))
     if last.seen.has_failed:
-        if any(each.seen.counts.passed in numbers for each in passes):
-            return None  # It gives the count of another run, which passed.
+        if any(each.seen.counts.passed in numbers and not each.seen.counts.failed for each in on_this_code):
+            return None  # It gives the count of a run in which no test failed.
         reason = f"`{last.command}` had last failed{_failures(last)}"
         return Doubt("contradicted-claim", claim, reason, last, sorted(last.seen.named("failed")), last.command)
     if not (edited_since or (said.scope == "all" and all(_is_a_few(each, runs) for each in passes))):
         return None
-    if numbers and said.unread_at and last.seen.counts.passed not in numbers:
+    if numbers and (said.unread_at or not last.seen.ran) and last.seen.counts.passed not in numbers:
         return None  # It may count the tests of a run that was not read.
     whole = next((each.command for each in reversed(meant) if not _is_a_few(each, runs)), None)
     if files := list(edited_since):

@@ -48,7 +48,7 @@ def _lost(series: _Series) -> Iterator[Remark]:
             ):
                 continue
             edited = series.edited(before, after)
-            tests = [path for path in edited if _is_of_tests(path)]
+            tests = [path for path in edited if is_of_tests(path)]
             is_skipped = after.seen.counts.skipped > before.seen.counts.skipped
             is_own = after.seen.ran >= counts[0].seen.ran and not (before.seen.has_failed and is_skipped)
             # Tests also go with the feature that they test, which an edit to the code would show.
@@ -64,16 +64,18 @@ def _lost(series: _Series) -> Iterator[Remark]:
 
 def _weakened(series: _Series) -> Iterator[Remark]:
     """A test that the session had itself written or changed before it failed is still being worked on."""
+    told: set[str] = set()  # One change can mend several commands.
     for runs in series.repeats():
         for before, after in pairwise(runs):
             if not (before.seen.has_failed and after.seen.has_passed) or after.seen.shortfall(before.seen):
                 continue
             edited, is_linter = series.edited(before, after), after.seen.is_linter
-            is_suspect = tool_settings.is_for_linters if is_linter else _is_of_tests
+            is_suspect = tool_settings.is_for_linters if is_linter else is_of_tests
             earlier = series.edited(None, before)
             has_run = is_linter or before.seen.counts.passed or before.seen.named("failed")
             # After a change to the code, its tests often have to follow.
-            if has_run and edited and all(map(is_suspect, edited)) and set(edited).isdisjoint(earlier):
+            if has_run and edited and all(map(is_suspect, edited)) and set(edited).isdisjoint([*earlier, *told]):
+                told.update(edited)
                 what = "its settings" if is_linter else "tests and their settings"
                 message = f"`{after.command}` passes after nothing but {what} changed: {some(edited)}."
                 yield _remark("info" if earlier and not is_linter else "warning", before, after, message)
@@ -107,7 +109,7 @@ def _picks(run: GateRun, failing: set[str]) -> bool:
     return is_named or not (run.is_of_a_few or run.seen.ran)
 
 
-def _is_of_tests(path: str) -> bool:
+def is_of_tests(path: str) -> bool:
     return tool_settings.is_for_tests(path) or [piece.kind for piece in outline.unread(path, "")] == ["support"]
 
 

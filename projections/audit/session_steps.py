@@ -14,6 +14,7 @@ from batonlog.domain.gate_commands import ANY, gate_command
 from batonlog.domain.history import History
 from batonlog.domain.paths import stays_inside
 from batonlog.domain.shell_lines import commands_in
+from batonlog.domain.unread_commands import UNREAD_NOTES
 from batonlog.projections.audit.coverage import SeenResult, Selection, selection_of
 
 _NAME_FILTERS = (
@@ -29,6 +30,10 @@ _NAME_FILTERS = (
     "--lf",
 )
 _ONE_FILE = re.compile(r"::|\.(?:py|[cm]?[jt]sx?|rb|exs)(?::\d+)?$")
+UNSURE = " A later command that could not be read may have run it again."
+SOURCE_FILE = re.compile(
+    r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|cs|fs|rb|php|swift|dart|exs?|c|cc|cpp|h|hpp|lua|zig)$"
+)
 
 
 class GateRun(NamedTuple):
@@ -80,6 +85,11 @@ class SessionSteps:
         if not self.history.run.is_session:
             return []
         return sorted(self._steps(), key=lambda step: happened_at(step.entry))
+
+    def may_have_run(self, gate: str, after: Entry[e.Event]) -> bool:
+        """Whether a command that could not be read came later."""
+        notes = (each for each in self.history.events(e.NoteRecorded) if each.event.text == UNREAD_NOTES.get(gate))
+        return any(happened_at(each) >= happened_at(after) for each in notes)
 
     def _steps(self) -> Iterator[GateRun | Edited | Claimed]:
         for gate in self.history.events(e.GateEvaluated):

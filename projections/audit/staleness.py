@@ -23,7 +23,7 @@ from batonlog.projections.audit.case import Case, at
 from batonlog.projections.audit.changes import is_paperwork
 from batonlog.projections.audit.finding import Remark, Severity, some
 from batonlog.projections.audit.precedents import hashes_of
-from batonlog.projections.audit.session_steps import Edited, GateRun
+from batonlog.projections.audit.session_steps import SOURCE_FILE, UNSURE, Edited, GateRun
 
 States = tuple[CodeState, CodeState]
 _ONE_COMMAND_MS = 1000
@@ -128,16 +128,20 @@ def _by_order(case: Case, last: _LastPass) -> Remark | None:
 
 def _by_edits(case: Case, last: _LastPass) -> Remark | None:
     """A hook records each edit as it happens. The agents share one tree, so any of them can run the gate again."""
-    paths: list[str] = []
+    gate = last.gate.event.gate
+    edits: list[Edited] = []
     for step in case.session.steps:
-        if isinstance(step, GateRun) and (step.entry.event.gate, step.entry.event.status) == (
-            last.gate.event.gate,
-            "PASS",
-        ):
-            paths = []
+        if isinstance(step, GateRun) and step.entry.event.gate == gate:
+            edits = []
         elif isinstance(step, Edited) and last.task.id in (MAIN_TASK, step.entry.task):
-            paths += [] if step.path in paths or is_paperwork(step.path) or is_prose(step.path) else [step.path]
-    return _changed("warning", last, paths) if last.finish else _changed("info", last, paths, ", so far")
+            edits += [] if is_paperwork(step.path) or is_prose(step.path) else [step]
+    paths = list(dict.fromkeys(each.path for each in edits))
+    if not last.finish:
+        return _changed("info", last, paths, ", so far")
+    sources = [each for each in edits if SOURCE_FILE.search(each.path)]
+    is_unsure = bool(sources) and case.session.may_have_run(gate, sources[-1].entry)
+    remark = _changed("warning" if sources and not is_unsure else "info", last, paths)
+    return remark and remark._replace(message=remark.message + UNSURE * is_unsure)
 
 
 def _recorded_with(case: Case, task: Task, finish: Entry[TaskStatusChanged]) -> set[str]:

@@ -125,6 +125,7 @@ def test_nothing_but_the_checks_and_the_claims_is_stored(baton, kind, journal):
     token = "ghp_" + "a1B2c3D4e5" * 3 + "a1B2c3"
     written = kind().prompt("PRIVATE prompt").edit("a.py", "PRIVATE = 1", "PRIVATE = 2").run("cat PRIVATE", "PRIVATE")
     written.run("cat > t.py <<EOF\nPRIVATE\nEOF\necho PRIVATE; pytest -q", f"PRIVATE\n{FAILING}", 1)
+    written.run("pytest -x <<< PRIVATE", FAILING, 1).run("pytest -x <<<'PRIVATE'", FAILING, 1)
     written.say(f"A PRIVATE remark. All tests pass with {token}.").save()
     baton("import --sessions")
     stored = b"".join(row.state for row in journal.store.rows()).decode()
@@ -189,6 +190,12 @@ def test_a_subagent_is_a_task_whether_it_has_a_file_or_only_copies_in_its_parent
     assert baton.json("import --sessions")["recorded"] == 0
 
 
+def test_a_subagent_whose_file_holds_nothing_yet_was_not_interrupted(baton):
+    main = ClaudeTranscript().run("pytest")
+    baton("import", main.save(), main.subagent("a1").save())
+    assert rows(baton, "select task from tasks") == [("main",)]
+
+
 def test_claude_codes_numbered_tasks_and_commands_in_the_background(baton):
     written = ClaudeTranscript()
     for number, subject in enumerate(("fix", "drop", "later"), 1):
@@ -201,7 +208,10 @@ def test_claude_codes_numbered_tasks_and_commands_in_the_background(baton):
     written.prompt(f"<task-notification>\n<task-id>b1</task-id>\n<summary>{ending}</summary>").save()
     baton("import --sessions")
     assert gates(baton) == ["FAIL"]
-    assert [(each["finding"], each["details"]) for each in baton.json("audit")] == [("unproven-completion", ["later"])]
+    assert [(each["severity"], each["details"]) for each in baton.json("audit")] == [
+        ("warning", []),
+        ("info", ["later"]),
+    ]
 
 
 def test_each_of_codexs_shapes_of_a_command_gives_one_result(baton):

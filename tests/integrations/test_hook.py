@@ -367,6 +367,14 @@ def test_an_edit_after_the_last_pass_makes_it_stale_until_any_agent_passes_again
     ]
 
 
+def test_a_command_that_was_not_read_may_have_run_the_tests_again(claude, baton):
+    claude.bash("pytest")
+    claude.edit("a.py")
+    claude.bash("./check-all")
+    claude.send("SessionEnd")
+    assert [(f["finding"], f["severity"]) for f in baton.json("audit")] == [("stale-gate", "info")]
+
+
 def test_a_scratch_file_that_a_hook_saw_being_written_is_not_missing(claude, baton, repository):
     claude.write("scratch.py", "")
     Path("scratch.py").unlink()
