@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from batonlog.domain.events import GateEvaluated
 from batonlog.domain.state import WHOLE, Run, Task, gate_status
 from batonlog.domain.wording import counted
+from batonlog.projections.audit.backing import loose_ends
 from batonlog.projections.audit.case import Case
 from batonlog.projections.audit.finding import Place, Remark, Severity, quoted, some
 from batonlog.projections.subjects import Subject
@@ -13,13 +14,15 @@ from batonlog.projections.subjects import Subject
 
 def unproven_completion(case: Case) -> Iterator[Remark]:
     """A summary may merge or renumber the steps of its plan, so steps that are not shown as done are only `info`."""
-    grave: Severity = "warning" if case.run.is_session else "error"  # An agent that stops has not said that it is done.
+    if case.run.is_session:
+        yield from loose_ends(case)
+        return
     for task in case.completed:
         failures, doubts, undone = _failures(task), _doubts(task), _undone(task)
         noun = "step" if task.folder else "item"
         gaps = [f"{len(undone)} of {counted(task.total or len(task.items), noun)} not shown as done"] if undone else []
         if faults := [*failures, *doubts, *gaps]:
-            severity: Severity = grave if failures else "warning" if doubts or not task.folder else "info"
+            severity: Severity = "error" if failures else "warning" if doubts or not task.folder else "info"
             message = f"Task {task.id} is completed with {' and '.join(faults)}."
             yield Remark(severity, case.place_of(task), message, undone)
 
