@@ -8,6 +8,7 @@ from pydantic import AfterValidator
 from batonlog.domain.redaction import MASK
 from batonlog.domain.results import CodeState, Execution, GateReport, ItemResult, ReportFile
 from batonlog.domain.values import (
+    Change,
     Evidence,
     GateStatus,
     Id,
@@ -144,6 +145,8 @@ class BatchCompleted(Event):
     number: int | None = None
     """Null when a file listed items without saying which batch they were in."""
     items: tuple[ItemResult, ...]
+    git_commit: str | None = None
+    """The commit that ticked these boxes of a task list."""
 
 
 class GateEvaluated(Event, GateReport):
@@ -265,6 +268,115 @@ class PhaseClosed(Event):
     reason: str | None = None
 
 
+class Milestone(Model):
+    id: Text
+    title: str | None = None
+    shipped: bool = False
+    parked: bool = False
+    """Put off, or in the backlog."""
+    phases: tuple[tuple[str, str], ...] = ()
+    """Ranges, each by its first and its last phase."""
+
+
+class RoadmapPhase(Model):
+    id: PhaseId
+    title: str | None = None
+    milestone: str | None = None
+    done: bool = False
+    parked: bool = False
+    plans: dict[str, bool] | None = None
+    """By number, such as `4-2`, whether each is ticked."""
+
+
+class RoadmapStated(Event):
+    """What a roadmap or a state file says. These go stale, so they confirm or retire a finding and raise none."""
+
+    type = "roadmap.stated"
+    milestones: tuple[Milestone, ...] = ()
+    phases: tuple[RoadmapPhase, ...] = ()
+    current_milestone: str | None = None
+    current_phase: PhaseId | None = None
+
+
+class Requirement(Model):
+    id: Text
+    text: str | None = None
+    met: bool | None = None
+    """Whether it is ticked in a list, or satisfied in a verification. Null if the file leaves that open."""
+    stated: str | None = None
+    """The verification's own word, or the remark after it in a list."""
+    phases: tuple[PhaseId, ...] = ()
+
+
+class RequirementsStated(Event):
+    """The list of a milestone's requirements, those that a task takes on, or those that a verification judged."""
+
+    type = "requirements.stated"
+    role: Literal["listed", "planned", "verified"]
+    requirements: tuple[Requirement, ...]
+    phase: PhaseId | None = None
+    folder: str | None = None
+
+
+class MilestoneAudited(Event):
+    """Its three lists hold phases and the ids of requirements."""
+
+    type = "milestone.audited"
+    milestone: str | None = None
+    status: str | None = None
+    open: tuple[str, ...] = ()
+    """Those that it still counts as gaps."""
+    settled: tuple[str, ...] = ()
+    """Those of which it says that a gap was fixed or accepted."""
+    verified: tuple[str, ...] = ()
+    """Those of which it says that their verification passed."""
+
+
+class FailuresAdmitted(Event):
+    """A summary says that tests fail."""
+
+    type = "failures.admitted"
+    count: int
+    """The most that one statement gives."""
+    statements: tuple[Text, ...]
+
+
+class MatchedCommit(Model):
+    sha: Text
+    message: str | None = None
+    matched_by: Literal["hash", "scope", "squash", "tick"]
+    cited_as: tuple[str, ...] = ()
+    """The hashes that the task gives for it."""
+    depth: int
+    """The length of the longest line of commits that ends in it. It orders commits without trusting a clock."""
+    time: Moment | None = None
+    files: dict[str, Change] | None = None
+    """Without planning files."""
+
+
+class CommitsMatched(Event):
+    """What git has of a task or, without one, of the file that is its source. The last for each stands."""
+
+    type = "commits.matched"
+    commits: tuple[MatchedCommit, ...] = ()
+    """A task's own, oldest first. For a verification or an acceptance test, the later ones in its phase."""
+    added: int | None = None
+    """The depth of the commit that brought the plan."""
+    changed: int | None = None
+    """That of the commit that brought the summary, or that last changed any other file. Null if none has yet."""
+    left_behind: bool = False
+    """It is a handoff, a task list or a plan of no phase, and many commits have followed it."""
+    reading: StoredReading | None = None
+    """What the commits did to the code, if they lost a test or added a stub."""
+    later_reading: StoredReading | None = None
+    """What has become of those since."""
+
+
+TASK_LIST = "task-list"
+PLAN_FORMATS = ("planning-plan", TASK_LIST)
+"""The formats of the files that declare work to be done."""
+
+
 class FileImported(Event):
     """One version of a file. The events drawn from it name its path as their source."""
 
@@ -285,6 +397,8 @@ class FileImported(Event):
     moved_from: str | None = None
     supersedes: tuple[str, ...] = ()
     """The keys of events from earlier versions that this one no longer states."""
+    read_as: str | None = None
+    """A hash of what a planning file was read to state, which also depends on its neighbours and on the reader."""
 
 
 class CheckpointExpired(Event):
@@ -338,6 +452,11 @@ EVENT_TYPES: dict[str, type[Event]] = {
         UsageRecorded,
         ConflictRecorded,
         PhaseClosed,
+        RoadmapStated,
+        RequirementsStated,
+        MilestoneAudited,
+        FailuresAdmitted,
+        CommitsMatched,
         FileImported,
         CheckpointExpired,
         FindingAccepted,

@@ -71,8 +71,9 @@ def _status(event: e.TaskStatusChanged) -> str:
 
 
 def _batch(event: e.BatchCompleted) -> str:
+    ticked = f" in commit {event.git_commit[:7]}" if event.git_commit else ""
     names = (f"{item.name} ({item.status})" if item.status else item.name for item in event.items)
-    return f"{f'batch {event.number} ' if event.number else ''}completed {listed(names, most=4)}"
+    return f"{f'batch {event.number} ' if event.number else ''}completed {listed(names, most=4)}{ticked}"
 
 
 def _subject(event: e.GateEvaluated | e.GateWaived) -> str:
@@ -114,6 +115,17 @@ def _closed(event: e.PhaseClosed) -> str:
     return _because(_joined(f"phase {event.phase} closed", waived and f"waiving {listed(waived)}"), event.reason)
 
 
+def _roadmap(event: e.RoadmapStated) -> str:
+    milestones = event.milestones and counted(len(event.milestones), "milestone")
+    phases = event.phases and counted(len(event.phases), "phase")
+    now = _joined(event.current_milestone, event.current_phase and f"phase {event.current_phase}")
+    return _because("roadmap", _joined(milestones, phases, now and f"now at {now}"))
+
+
+def _matched(event: e.CommitsMatched) -> str:
+    return f"matched {listed((each.sha[:7] for each in event.commits), most=4)}" if event.commits else "found in git"
+
+
 _DESCRIPTIONS: dict[type[e.Event], Callable[[Any], str]] = {
     e.RunStarted: lambda event: _joined("run started", event.git_commit and f"commit {event.git_commit[:7]}"),
     e.RunFinished: lambda event: _because(
@@ -132,6 +144,11 @@ _DESCRIPTIONS: dict[type[e.Event], Callable[[Any], str]] = {
     e.UsageRecorded: lambda event: f"{event.model} wrote {counted(event.output_tokens, 'token')}",
     e.ConflictRecorded: _conflict,
     e.PhaseClosed: _closed,
+    e.RoadmapStated: _roadmap,
+    e.RequirementsStated: lambda event: f"{event.role} {counted(len(event.requirements), 'requirement')}",
+    e.MilestoneAudited: lambda event: _because(f"audited {event.milestone or 'a milestone'}", event.status),
+    e.FailuresAdmitted: lambda event: f"admitted {counted(event.count, 'failing test')}",
+    e.CommitsMatched: _matched,
     e.FileImported: lambda event: _joined(f"imported {event.path}", event.version > 1 and f"version {event.version}"),
     e.CheckpointExpired: lambda event: _because("checkpoint expired", event.reason),
     e.FindingAccepted: lambda event: _because(f"accepted {event.finding} {event.id}", event.reason),
