@@ -9,7 +9,7 @@ from typing import TypeVar
 from batonlog.domain import events as e
 from batonlog.domain.events import Entry
 from batonlog.domain.paths import relative_path
-from batonlog.domain.state import WHOLE, Attempt, Document, FileChange, Gates, Phase, Run, Standing, Task
+from batonlog.domain.state import WHOLE, Attempt, Document, FileChange, Gates, InGit, Phase, Run, Standing, Task
 from batonlog.domain.values import ENDED, Change
 
 CHECKPOINT_FORMATS = ("compliance", "stage", "agent")
@@ -37,10 +37,10 @@ def evolve(run: Run, entry: Entry[e.Event]) -> None:
     run.started_clock = run.started_clock or entry.clock
     run.position = max(run.position, entry.position)
     if isinstance(entry.event, e.EventRetracted):
-        run.retracted[entry.event.event] = None
-        if entry.task is not None and entry.task in run.tasks:
-            _note_live_work(run.tasks[entry.task], entry.clock)
-    if isinstance(entry.event, e.EventRetracted | e.ContentRedacted):
+        _note_retraction(run, entry.event, entry)
+    elif isinstance(entry.event, e.CommitsMatched):
+        _note_commits(run, entry.event, entry)
+    if isinstance(entry.event, e.EventRetracted | e.ContentRedacted | e.CommitsMatched):
         return
     if isinstance(entry.event, e.ConflictRecorded):
         _note_conflict(run, entry.event, imported=entry.source is not None)
@@ -56,13 +56,30 @@ def evolve(run: Run, entry: Entry[e.Event]) -> None:
         _phase(run, WHOLE).tasks[entry.task] = None
     task = run.tasks[entry.task]
     task.position = max(task.position, entry.position)
-    if not (isinstance(entry.event, e.FileImported) and entry.event.format == "planning-plan"):
+    if not (isinstance(entry.event, e.FileImported) and entry.event.format in e.PLAN_FORMATS):
         task.expired = isinstance(entry.event, e.CheckpointExpired)  # A plan's version revives it by superseding this.
     if not task.expired:
         task.updated_at, task.clock = entry.occurred_at or entry.recorded_at, entry.clock
         if entry.source is None and not isinstance(entry.event, e.FileImported):
             _note_live_work(task, entry.clock)
         _evolve_task(run, task, entry)
+
+
+def _note_retraction(run: Run, retracted: e.EventRetracted, entry: Entry[e.Event]) -> None:
+    run.retracted[retracted.event] = None
+    if entry.task is not None and entry.task in run.tasks:
+        _note_live_work(run.tasks[entry.task], entry.clock)
+
+
+def _note_commits(run: Run, matched: e.CommitsMatched, entry: Entry[e.Event]) -> None:
+    """It is no work of the task's, so it neither makes a task nor brings back one that was dropped."""
+    commits = [f"{commit.sha[:7]} {commit.message or ''}".strip() for commit in matched.commits]
+    last = max((commit.depth for commit in matched.commits), default=0)
+    in_git = InGit(matched.added, matched.changed, commits, last, matched.left_behind)
+    if entry.task is None:
+        run.files_in_git[entry.source or ""] = in_git
+    elif entry.task in run.tasks:
+        run.tasks[entry.task].in_git = in_git
 
 
 def _note_live_work(task: Task, clock: int) -> None:
@@ -86,6 +103,8 @@ def _evolve_run(run: Run, entry: Entry[e.Event]) -> None:
             phase = _phase(run, event.phase)
             phase.closure, phase.closed_at = event, entry.occurred_at or entry.recorded_at
             phase.closed_clock = entry.clock
+        case e.RoadmapStated():
+            run.roadmaps[entry.source or ""] = event
         case e.FileImported(format="consolidation"):
             run.documents[event.path] = _document(event, entry.clock)
 
@@ -94,7 +113,7 @@ def _evolve_task(run: Run, task: Task, entry: Entry[e.Event]) -> None:
     match event := entry.event:
         case e.TaskDeclared():
             _declare(run, task, event)
-            task.source = task.source if task.last_change else entry.source
+            _note_source(task, event, entry)
             if entry.source is None and (event.items or event.more_items):
                 _leave_pause(task, event.items or event.more_items)
         case e.TaskStatusChanged():
@@ -116,6 +135,12 @@ def _evolve_task(run: Run, task: Task, entry: Entry[e.Event]) -> None:
             task.decisions.append(event.text)
         case e.FileImported() if event.format in CHECKPOINT_FORMATS:
             task.document = _document(event, entry.clock)
+
+
+def _note_source(task: Task, declared: e.TaskDeclared, entry: Entry[e.Event]) -> None:
+    task.source = task.source if task.last_change else entry.source
+    if entry.source and declared.profile == "plan" and (task.declared_in is None or declared.items):
+        task.declared_in, task.declared_clock = entry.source, entry.clock
 
 
 def is_summary(task: Task, handoff: e.HandoffRecorded, source: str | None) -> bool:

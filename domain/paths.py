@@ -5,6 +5,15 @@ import re
 from collections.abc import Iterable
 
 _DRIVE = re.compile(r"([A-Za-z]):(?=/|$)|/([A-Za-z])(?=/)")
+_PAPERWORK = re.compile(
+    r"/(?:\.planning|\.kiro/specs|openspec/(?:changes|specs))/|/specs/[^/]+/.*\.md$|/\.continue-here\.md$"
+    r"|/(?:\.qa|progress)/[^/]*checkpoint[^/]*\.json$"
+)
+
+
+def is_paperwork(path: str) -> bool:
+    """What agents write about their work: plans, specifications, summaries, handoffs and checkpoints."""
+    return _PAPERWORK.search(f"/{path}") is not None
 
 
 def is_absolute(path: str) -> bool:

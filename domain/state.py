@@ -15,6 +15,7 @@ from batonlog.domain.events import (
     PhaseClosed,
     PlannedPhase,
     Profile,
+    RoadmapStated,
     RunFinished,
     RunStarted,
     TaskStatusChanged,
@@ -28,6 +29,8 @@ WHOLE = ""
 """The subject of a gate that is not about one item or folder; also the phase of a task that has none."""
 SESSIONS = "session"
 """The name of the implicit runs in which hooks record agent sessions."""
+OPTIONAL_ITEMS = "optional_items"
+"""A setting that every task list has."""
 
 
 @dataclass(slots=True)
@@ -103,6 +106,27 @@ class Document:
 
 
 @dataclass(slots=True)
+class InGit:
+    """Where a plan or another planning file stands in the history. The numbers are those of `CommitsMatched`."""
+
+    added: int | None = None
+    changed: int | None = None
+    commits: list[str] = field(default_factory=list)
+    """Each as a short hash and a subject."""
+    last_commit: int = 0
+    is_left_behind: bool = False
+
+    @property
+    def worked(self) -> int:
+        """When work on it was last committed."""
+        return max(self.changed or 0, self.last_commit)
+
+    @property
+    def last(self) -> int:
+        return max(self.added or 0, self.worked)
+
+
+@dataclass(slots=True)
 class Task:
     id: str
     phase: str | None = None
@@ -125,6 +149,10 @@ class Task:
     source: str | None = None
     """The imported file that set its status, or declared it if none has."""
 
+    declared_in: str | None = None
+    """Its imported plan, or else the file that first declared it."""
+    declared_clock: int = 0
+    in_git: InGit | None = None
     done: dict[str, ItemResult] = field(default_factory=dict)
     batches: int = 0
     gates: Gates = field(default_factory=dict)
@@ -176,8 +204,20 @@ class Task:
 
     @property
     def is_dropped(self) -> bool:
-        """A plan that expired before it began, as when its file is deleted or superseded, is not work to be done."""
-        return self.expired and self.profile == "plan" and self.status == "pending"
+        """A plan that expired before it began, or a task list before it was done, is not work to be done."""
+        is_open = self.status == "pending" or (self.is_list and self.status != "completed" and not self.live_clock)
+        return self.expired and self.profile == "plan" and is_open
+
+    @property
+    def is_list(self) -> bool:
+        """Whether it is a task list, whose boxes are its items."""
+        return self.declared_in is not None and OPTIONAL_ITEMS in self.settings
+
+    @property
+    def optional(self) -> list[str]:
+        """The items that it can be completed without."""
+        stated = self.settings.get(OPTIONAL_ITEMS)
+        return stated if self.is_list and isinstance(stated, list) else []
 
     @property
     def agent_id(self) -> str:
@@ -191,12 +231,13 @@ class Task:
 
     @property
     def pending(self) -> list[str]:
-        return [item for item in self.items if item not in self.done]
+        optional = self.optional
+        return [item for item in self.items if item not in self.done and item not in optional]
 
     @property
     def total(self) -> int | None:
         """How many items it has; None if that was never said."""
-        return len(self.done) + len(self.pending) if self.items and not self.elided else None
+        return len(self.done.keys() | self.items.keys()) if self.items and not self.elided else None
 
     @property
     def gates_pending(self) -> list[str]:
@@ -275,6 +316,10 @@ class RunRecord:
     """By task, when a conflict of its was last declared or resolved live."""
     documents: dict[str, Document] = field(default_factory=dict)
     """Consolidations that somebody else wrote, by path."""
+    roadmaps: dict[str, RoadmapStated] = field(default_factory=dict)
+    """By path, like the next."""
+    files_in_git: dict[str, InGit] = field(default_factory=dict)
+    """Verifications, acceptance tests and handoff files."""
     retracted: dict[str, None] = field(default_factory=dict)
     """Event ids."""
     reports: dict[str, None] = field(default_factory=dict)

@@ -55,3 +55,10 @@ def age(text: str) -> timedelta:
     if not re.fullmatch(f"(?:{part}){{1,5}}", spelled):
         raise ValueError(f"{text[:40]!r} is not an age, such as 90s, 15m, 2h or 7d")
     return sum((timedelta(**{_AGE_UNITS[unit]: float(n)}) for n, unit in re.findall(part, spelled)), timedelta())
+
+
+def is_later(one: str, other: str) -> bool:
+    """A bare date is neither before nor after a time on that day."""
+    if has_time(one) and has_time(other):
+        return to_datetime(one) > to_datetime(other)
+    return one[:10] > other[:10]

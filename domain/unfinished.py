@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from batonlog.domain import times
-from batonlog.domain.events import Entry, FileImported, HandoffRecorded, RunFinished, TaskStatusChanged
+from batonlog.domain.events import PLAN_FORMATS, Entry, FileImported, HandoffRecorded, RunFinished, TaskStatusChanged
 from batonlog.domain.history import History
+from batonlog.domain.milestones import QUICK
+from batonlog.domain.overtaking import Overtaking
 from batonlog.domain.state import Run, Task
 
-Kind = Literal["in_progress", "stopped", "paused", "overtaken", "next_plan", "idle", "waiting"]
-_ORDER: tuple[Kind, ...] = ("in_progress", "stopped", "paused", "overtaken", "next_plan", "idle", "waiting")
+Kind = Literal["in_progress", "stopped", "paused", "overtaken", "next_plan", "idle", "waiting", "passed_over"]
+_ORDER: tuple[Kind, ...] = get_args(Kind)
 """`overtaken`: an imported summary left it unfinished, but work has paused elsewhere since.
 `idle`: it started by itself and holds nothing to carry on. `waiting`: declared, and never begun.
+`passed_over`: an imported plan that the work has left behind. It is taken up only if it is asked for by name.
 """
 
 
@@ -26,6 +29,8 @@ class Work:
     updated_at: str | None
     """None if it has not begun, or comes from a file that states no time."""
     pause: Entry[HandoffRecorded] | None = None
+    passed_over: str | None = None
+    """Why, for that kind."""
 
 
 def unfinished_work(run: Run, history: History) -> list[Work]:
@@ -51,22 +56,25 @@ def _imported_since_finish(history: History) -> set[str | None]:
     return {
         entry.task
         for entry in later
-        if entry.event.format in ("planning-plan", "planning-summary", "planning-handoff")
-        and not entry.event.moved_from
+        if entry.event.format in (*PLAN_FORMATS, "planning-summary", "planning-handoff") and not entry.event.moved_from
     }
 
 
 def _open_work(run: Run, history: History) -> list[Work]:
-    pauses = standing_pauses(history)
+    overtaking = Overtaking(run)
+    pauses = standing_pauses(history, overtaking)
     last_pause = max((pause.occurred_at or "" for pause in pauses.values()), default="")
     work = [Work(run, None, "paused", pauses[None].occurred_at, pauses[None])] if None in pauses else []
     undated = {entry.clock for entry in history.entries if entry.occurred_at is None}
-    for task in _in_working_order(run):
+    for task in _in_working_order(run, overtaking):
         pause = pauses.get(task.id)
         if task.expired or (task.status == "completed" and not pause):
             continue
         when = None if task.status == "pending" or task.clock in undated else task.updated_at
-        is_overtaken = bool(last_pause) and not (when and _is_later(when, last_pause))
+        if not pause and (overtaken := overtaking.of_task(task)):
+            work.append(Work(run, task, "passed_over", when, passed_over=overtaken.reason))
+            continue
+        is_overtaken = bool(last_pause) and not (when and times.is_later(when, last_pause))
         kind = _kind(task, is_paused=pause is not None, is_overtaken=is_overtaken)
         work.append(Work(run, task, kind, pause.occurred_at if pause and kind == "paused" else when, pause))
     return work
@@ -97,29 +105,35 @@ def _kind(task: Task, *, is_paused: bool, is_overtaken: bool) -> Kind:
     return "idle" if task.is_automatic and not has_work else "in_progress"
 
 
-def _in_working_order(run: Run) -> list[Task]:
-    """A plan that later phases passed by, or that waits for another, is not the next one."""
+def _in_working_order(run: Run, overtaking: Overtaking) -> list[Task]:
+    """A plan that later phases passed by, or that waits for another, is not the next one. One with commits is."""
     tasks = list(run.tasks_in_order())
     phases = {phase: place for place, phase in enumerate(run.phase_order())}
-    reached = max((phases[task.phase] for task in tasks if task.phase and task.status == "completed"), default=0)
-    unfinished = {task.id for task in tasks if task.status != "completed"}
+    done = (task for task in tasks if task.status == "completed" and task.phase != QUICK)
+    current = (task for task in done if task.phase and not overtaking.roadmaps.of_task(task).is_shipped)
+    reached = max((phases[task.phase or ""] for task in current), default=0)
+    unfinished = {task.id for task in tasks if not overtaking.is_built(task)}
+    places = {task.id: place for place, task in enumerate(tasks)}
 
-    def obstacles(task: Task) -> tuple[bool, bool, bool]:
-        is_archived = "milestones/" in (task.source or "")
+    def obstacles(task: Task) -> tuple[bool, bool, int, int]:
         waits = not unfinished.isdisjoint(task.needs)
-        return is_archived, phases.get(task.phase or "", 0) < reached, waits
+        worked = task.in_git.worked if task.in_git and (task.in_git.commits or task.status != "pending") else 0
+        # Of lists that are under way, and that git cannot tell apart, the last by name is the newest.
+        place = -places[task.id] if task.is_list and task.status == "in_progress" else places[task.id]
+        return phases.get(task.phase or "", 0) < reached, waits, -worked, place
 
     return sorted(tasks, key=obstacles)
 
 
-def standing_pauses(history: History) -> dict[str | None, Entry[HandoffRecorded]]:
-    """The last pause of each task, and of the run, unless work was completed or handed off after it."""
+def standing_pauses(history: History, overtaking: Overtaking) -> dict[str | None, Entry[HandoffRecorded]]:
+    """The last pause of each task, and of the run, unless work went on or was handed off after it."""
     paused = [entry for entry in history.events(HandoffRecorded) if entry.event.paused]
     last = {entry.task: entry for entry in sorted(paused, key=lambda entry: times.to_datetime(_when(entry)))}
     return {
         task: pause
         for task, pause in last.items()
         if not any(_follows(entry, pause) for entry in _endings(history) if task in (None, entry.task))
+        if not overtaking.has_passed(pause)
     }
 
 
@@ -131,18 +145,11 @@ def _endings(history: History) -> Iterator[Entry[TaskStatusChanged] | Entry[Hand
 def _follows(entry: Entry[TaskStatusChanged] | Entry[HandoffRecorded], pause: Entry[HandoffRecorded]) -> bool:
     """By the times that they state. Where those cannot tell, by which the log learnt of first."""
     if entry.occurred_at and pause.occurred_at:
-        if _is_later(entry.occurred_at, pause.occurred_at):
+        if times.is_later(entry.occurred_at, pause.occurred_at):
             return True
-        if _is_later(pause.occurred_at, entry.occurred_at):
+        if times.is_later(pause.occurred_at, entry.occurred_at):
             return False
     return entry.order > pause.order
-
-
-def _is_later(one: str, other: str) -> bool:
-    """A bare date is neither before nor after a time on that day."""
-    if times.has_time(one) and times.has_time(other):
-        return times.to_datetime(one) > times.to_datetime(other)
-    return one[:10] > other[:10]
 
 
 def _when(entry: Entry[HandoffRecorded]) -> str:
