@@ -70,6 +70,11 @@ def may_hold_tests(path: str) -> bool:
     return is_anywhere or is_test_file(path) or tool_settings.holds_settings(path) or bool(_SUPPORT.search(path))
 
 
+def is_support(path: str) -> bool:
+    """Whether it is a test, or something that tests rely on."""
+    return bool(_SUPPORT.search(path)) or is_test_file(path)
+
+
 def is_prose(path: str) -> bool:
     """Whether no test or linter is likely to depend on it."""
     return _PROSE.search(path) is not None
@@ -77,7 +82,7 @@ def is_prose(path: str) -> bool:
 
 def unread(path: str, version: str) -> list[Piece]:
     """What a file's name says of it. `version` is anything that differs when its content does."""
-    if _SUPPORT.search(path) or is_test_file(path):
+    if is_support(path):
         return [Piece(path=path, kind="support", digest=digest([version]))]
     return [] if is_prose(path) else [Piece(path=path, kind="code", digest=digest([version]))]
 
@@ -93,12 +98,12 @@ def pieces_of(path: str, content: bytes, test_files: Iterable[str] = ()) -> list
     if (language := LANGUAGES.get(path.rpartition(".")[2])) is None:
         return [Piece(path=path, kind="support", **hashed(text))]
     source = Source(text, language.grammar, language.comments)
-    is_support = bool(_SUPPORT.search(path)) or is_test_file(path)
-    declared = list(language.tests(source)) if is_support or not language.test_files else []
+    is_of_tests = is_support(path)
+    declared = list(language.tests(source)) if is_of_tests or not language.test_files else []
     pieces = _named_apart([_test(path, source, language, test) for test in declared], language)
     nodes = [node for test in declared for node in (test.node, *test.marks)]
     rest = source.code(source.root, nodes)
-    if is_support or (declared and language.grammar != "rust"):
+    if is_of_tests or (declared and language.grammar != "rust"):
         exclusions = tool_settings.excluded_by_conftest(path, source, test_files)
         return [*pieces, *exclusions, Piece(path=path, kind="support", **hashed(rest))]
     if language.grammar == "rust" and (modules := modules_for_tests(source)):

@@ -31,8 +31,12 @@ _SAMPLES = re.compile(r"(?i)(?:^|/)(?:examples?|templates?|docs?|samples?|\w*moc
 _WORTH_A_LOOK = re.compile(rf"(?i){_NOT_DONE}|NotImplemented|fixme|placeholder|hard-?coded")
 
 
+def may_hold_stub(text: str) -> bool:
+    return _WORTH_A_LOOK.search(text) is not None
+
+
 def stubs_in(path: str, source: Source, language: Language) -> Iterator[Piece]:
-    if _SAMPLES.search(path) or not _WORTH_A_LOOK.search(source.text):
+    if _SAMPLES.search(path) or not may_hold_stub(source.text):
         return
     for function in find(source.root, language.functions):
         name = field_text(function, "name") or field_text(function.parent() or function, "name")

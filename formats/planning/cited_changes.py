@@ -71,7 +71,12 @@ def _field_of(change: str, document: PlanningDocument) -> list[str]:
     # Indentation is sometimes lost under `key-files`.
     if isinstance(unindented := field(document.fields, change), list):
         lists.append(unindented)
-    return [path for listed in lists for path in cited_paths.in_field(listed)]
+    return [
+        path
+        for listed in lists
+        for path in cited_paths.in_field(listed)
+        if not _change_in(path) or cited_paths.is_file_name(path)
+    ]
 
 
 def _key_files(document: PlanningDocument) -> Iterator[_Mention]:

@@ -80,9 +80,7 @@ class PlanningDocument:
 def parse(text: str, path: str) -> PlanningDocument:
     source = text.split("\n")
     lines = markdown_parts.outside_code(source)
-    for number, line in enumerate(lines, 1):
-        if line.startswith("<<<<<<<") and line[7:8] in ("", " "):
-            raise BadInput("holds merge conflict markers", place=f"{path}:{number}", hint="resolve the conflict")
+    refuse_conflict(lines, path)
     start, end = _front_matter(source, lines)
     if start == end:
         return PlanningDocument({}, _with_title(lines), source)
@@ -90,6 +88,12 @@ def parse(text: str, path: str) -> PlanningDocument:
     below = dropwhile(lambda line: line.rstrip() in _CLOSERS, source[end:])
     body = [*(line for line in lines[:start] if line.rstrip() != "---"), *below]
     return PlanningDocument(fields, _with_title(markdown_parts.outside_code(body)), body)
+
+
+def refuse_conflict(lines: Sequence[str], path: str) -> None:
+    for number, line in enumerate(lines, 1):
+        if line.startswith("<<<<<<<") and line[7:8] in ("", " "):
+            raise BadInput("holds merge conflict markers", place=f"{path}:{number}", hint="resolve the conflict")
 
 
 def undisputed(text: str, warnings: list[str]) -> str:
@@ -121,13 +125,23 @@ def _front_matter(source: list[str], lines: list[str]) -> tuple[int, int]:
         if line.rstrip() == "---" or source[index].rstrip() in ("```yaml", "```yml"):
             start = index + 1
             first = next((text for text in source[start:] if text.strip() and text[0] != "#" and text != "---"), "")
-            if (_OWN_FIELD if above else _FIELD).match(first):
+            if (_OWN_FIELD if above else _FIELD).match(first) and not _is_example(source, lines, index):
                 start += source[start].rstrip() == "---"
                 return start, _end(source, start)
         above += bool(line.strip())
         if above > _LINES_ABOVE or (line.startswith("##") and not _METADATA.match(line)):
             break
     return 0, 0
+
+
+def _is_example(source: list[str], lines: list[str], opening: int) -> bool:
+    """A block that a sentence introduces is quoted. So is a fenced one below the title, unless it names its phase."""
+    before = next((line.strip() for line in reversed(lines[:opening]) if line.strip()), "")
+    if not before or _METADATA.match(before):
+        return False
+    block = source[opening + 1 : _end(source, opening + 1)]
+    is_own = any(re.match(r"(?:phase|plan|verified|score|subsystem):", line) for line in block)
+    return before.endswith(":") or (source[opening].startswith("`") and not is_own)
 
 
 def _end(source: list[str], start: int) -> int:

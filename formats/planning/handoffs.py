@@ -86,6 +86,7 @@ def _json_handoff(fields: Value) -> HandoffRecorded:
         uncommitted and f"Uncommitted: {uncommitted}",
     ]
     ahead = sentences(field(fields, "next_action", "next_actions", "next_steps", "resume_instructions"))
+    jobs = map(_job, members(field(fields, "async_jobs")))
     return HandoffRecorded(
         paused=True,
         notes=_notes(said, [_step(each) for each in members(field(fields, "blocking_constraints"))]),
@@ -93,7 +94,7 @@ def _json_handoff(fields: Value) -> HandoffRecorded:
         done_steps=distinct(map(_step, [*(step for step in worked if step not in begun), *filter(_is_done, later)])),
         open_steps=open_steps,
         next_steps=distinct((*ahead, *(_step(action) for action in actions if action not in blocking))),
-        blockers=distinct((*map(_blocker, members(field(fields, "blockers"))), *map(_step, blocking))),
+        blockers=distinct((*jobs, *map(_blocker, members(field(fields, "blockers"))), *map(_step, blocking))),
     )
 
 
@@ -163,6 +164,14 @@ def _blocker(blocker: Value) -> str:
     if says_nothing(text):
         return ""
     return text if says_nothing(workaround) or workaround in text else f"{text} — workaround: {workaround}"
+
+
+def _job(job: Value) -> str:
+    """Work that was sent to a cluster or a service goes on during the pause, and must not be sent twice."""
+    name, backend = text_of(job, "job_id", "id", "name") or sentence(job), text_of(job, "backend")
+    check = text_of(job, "verification_command", "manifest")
+    state = f"External job {name}{f' on {backend}' if backend else ''} was {text_of(job, 'status') or 'running'}"
+    return f"{state} at the pause. Check it before you start it again{f': `{check}`' if check else '.'}"
 
 
 def _step_key(step: Value) -> tuple[str, str]:

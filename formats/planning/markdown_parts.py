@@ -5,6 +5,7 @@ Agents run headings, labels and lists together without blank lines, so this goes
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 from typing import Literal, NamedTuple
 
 from batonlog.domain.wording import one_line
@@ -15,6 +16,8 @@ _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _ITEM = re.compile(r"(\s*)(?:[-*+•]|\d{1,3}[.)])\s+(.*)")
 _RULE = re.compile(r"\s*(?:-{3,}|\*{3,}|_{3,})\s*$")
 _LABEL = re.compile(r"[^\w`]{0,12}([^\W\d][\w /'-]{0,40}?)[*_]{0,2} ?[:\uff1a](?!//)(.*)")
+_QUOTED_FIELD = re.compile(r"""(?: {4}|\t|>)[\s>]*["']?[a-z_]+["']?:""")
+"""A line of data, set off as code by its indentation or as a quotation."""
 _BOLD_LINE = re.compile(r"\*\*(?:(?!\*\*).)+\*\*:?(?: \([^()]*\))?$|\*\*(?:\d+\.|\[|(?:Deviation|Decision) \d)")
 _FOOTER = re.compile(r"[*_](?:Phase|Plan|Completed|Quick|Verifie[dr])\b[^*]*[*_]$", re.IGNORECASE)
 
@@ -81,7 +84,7 @@ def label(line: str) -> tuple[str, str]:
 
 def labelled(lines: Sequence[str], names: str) -> Iterator[str]:
     """The values under labels that match the pattern `names`, of which a line may have several."""
-    for line in lines:
+    for line in filterfalse(_QUOTED_FIELD.match, lines):
         for part in re.split(r" [|·•] (?=\*\*)", line) if ":" in line or "\uff1a" in line else ():
             name, value = label(part)
             if value and re.fullmatch(names, name):

@@ -10,6 +10,13 @@ from batonlog.formats.planning.markdown_parts import Block, HeadedText
 
 DECISIONS = r"(?:[\w/-]+ ){0,3}decisions\b(?! needed| required| pending)|decisions?(?: log)?$"
 """The titles of sections that hold decisions."""
+DEVIATIONS = r"(?:plan )?deviations?\b"
+_BOTH = re.compile(r"(?i)(?=.*\bdecisions?\b)(?=.*\bdeviations?\b)")
+_KIND_LABEL = re.compile(r"(?i)(?:#+ |[-*] )?\W{0,3}(?:\w+ ){0,2}?(decision|deviation)s?\b[^:]{0,20}?(?::\W*$|\*\*$|$)")
+_DEVIATING = re.compile(
+    r"(?i)\bdeviat|\brule \d|auto-?fix|\bunplanned\b|\b(?:not in|beyond|unlike|contrary to|from) the plan\b|"
+    r"\bplan (?:said|specified|called for|asked|assumed|expected|named|wanted|had)|\b(?:of|than) the planned\b"
+)
 _MOST_COMPARED = 100
 _UNSPACED = "[\u3040-\u30ff\u4e00-\u9fff]"
 _COMMON = {"the", "and", "for", "with", "not", "use", "used", "from", "that", "this", "ratio", "inste", "than"}
@@ -49,7 +56,7 @@ class Outlook(NamedTuple):
     blockers: tuple[str, ...] = ()
 
 
-def points(lines: Sequence[str]) -> tuple[str, ...]:
+def points(lines: Sequence[str], *, keep_labels: bool = False) -> tuple[str, ...]:
     """A titled part with all that is under it is one point. Without titles, each item, row or paragraph is one."""
     found: list[list[str]] = []
     for title, body in _parts(markdown_parts.blocks(lines)):
@@ -60,7 +67,35 @@ def points(lines: Sequence[str]) -> tuple[str, ...]:
                 found.append([title.text, *(block.text for block in body if _is_telling(block))])
         else:
             found += _untitled(body)
-    return distinct(_unnumbered(markdown_parts.joined(point)) for point in found if not says_nothing(point[0]))
+    texts = (markdown_parts.joined(point) for point in found if not says_nothing(point[0]))
+    return distinct(texts if keep_labels else map(_unnumbered, texts))
+
+
+def decisions_and_deviations(sections: Sequence[HeadedText]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Each has a section, or they share one. There a label tells them apart or, without one, their wording does."""
+
+    def first(title: str) -> Sequence[str]:
+        own = (each for each in sections if re.match(title, each.title, re.IGNORECASE) and not _BOTH.match(each.title))
+        return next((each.lines for each in own), ())
+
+    parts: dict[str, list[str]] = {"": [], "decision": [], "deviation": []}
+    kind = ""
+    for line in next((each.lines for each in sections if _BOTH.match(each.title)), ()):
+        if label := _KIND_LABEL.match(line):
+            kind = label[1].lower()
+        else:
+            parts[kind].append(line)
+    unsorted = [
+        text for text in points(parts[""], keep_labels=True) if not says_nothing(markdown_parts.label(text)[1] or text)
+    ]
+    departures = [text for text in unsorted if _DEVIATING.search(text) and not text.lower().startswith("decision")]
+    decided = (
+        *points(first(DECISIONS)),
+        *points(parts["decision"]),
+        *(_unnumbered(text) for text in unsorted if text not in departures),
+    )
+    deviated = (*points(first(DEVIATIONS)), *points(parts["deviation"]), *map(_unnumbered, departures))
+    return distinct(decided), distinct(deviated)
 
 
 def outlook(section: HeadedText) -> Outlook:

@@ -1,14 +1,17 @@
 """A plan declares a task. It states no status, so the task is pending until a summary says more."""
 
 import html
+import posixpath
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from batonlog.domain.events import CheckpointExpired, Event, Fact, FilesChanged, TaskDeclared
-from batonlog.formats.planning import cited_changes, cited_paths, markdown_parts, notes, titles
+from batonlog.domain.milestones import is_archived, workstream_of
+from batonlog.formats.planning import cited_changes, cited_paths, markdown_parts, notes, requirements, titles
 from batonlog.formats.planning.document import PlanningDocument
-from batonlog.formats.planning.field_shapes import distinct, field, members, sentence, text_of
-from batonlog.formats.planning.layout import Folder, PlanningFile
+from batonlog.formats.planning.field_shapes import distinct, field, members, says_nothing, sentence, text_of
+from batonlog.formats.planning.layout import Folder, PlanningFile, phase_in
 
 _TASK = re.compile(r"^[ \t]*(?:<tasks>)?<task(\s[^<>]*)?>", re.MULTILINE)
 _NAMES = [re.compile(rf"<{tag}>((?:(?!<{tag}>).){{1,600}}?)</{tag}>", re.DOTALL) for tag in ("name", "n", "title")]
@@ -17,10 +20,14 @@ _FILE_SECTION = r"files(?: to)?(?: (?:create|modif|change|touch)\w*\b|$)"
 _CHECKPOINT = re.compile(r"<(?:what-built|decision|action|description)>\s*([^\n]+?)(?:</|\n)")
 
 
-def read(document: PlanningDocument, file: PlanningFile, folder: Folder) -> list[Fact]:
+def read(
+    document: PlanningDocument, file: PlanningFile, folder: Folder, tree: Sequence[Folder], warnings: list[str]
+) -> list[Fact]:
     task, fields = folder.task(file), document.fields
     references = (sentence(member) for member in members(field(fields, "depends_on", "needs")))
-    needs = (folder.find(part) for reference in references for part in reference.split(","))
+    named = {part: _needed(part, folder, tree) for text in references for part in _references(text)}
+    if file not in folder.plan_of.values():
+        warnings += [f'depends on "{part:.60}", which is no plan or phase here' for part in named if not named[part]]
     events: list[Event] = [
         TaskDeclared(
             phase=folder.phase_of(file, text_of(fields, "phase")),
@@ -28,12 +35,14 @@ def read(document: PlanningDocument, file: PlanningFile, folder: Folder) -> list
             title=_title(document) or None,
             profile="plan",
             wave=_wave(document),
-            needs=distinct(need for need in needs if need and need != task) or None,
+            needs=distinct(need for needs in named.values() for need in needs if need != task) or None,
             items=steps(document) or None,
         )
     ]
     if planned := _planned(document):
         events.append(FilesChanged(planned=planned))
+    if taken_on := requirements.taken_on(document):
+        events.append(taken_on)
     if text_of(fields, "status").lower() == "superseded" and file not in folder.plan_of.values():
         events.append(CheckpointExpired(reason="its plan is superseded"))
     return [Fact(event, task) for event in events]
@@ -49,6 +58,32 @@ def steps(document: PlanningDocument) -> tuple[str, ...]:
         seen[name] += 1
         unique.append(f"Task {number}" if not name else name if seen[name] == 1 else f"{name} ({seen[name]})")
     return distinct(unique)
+
+
+def _references(text: str) -> list[str]:
+    parts = (part.strip() for part in re.split(r",| and ", re.sub(r"\([^()]*\)", "", text)))
+    return [part for part in parts if not says_nothing(part)]
+
+
+def _needed(reference: str, own: Folder, tree: Sequence[Folder]) -> list[str]:
+    """A plan of its own folder, a plan of another phase, or all the plans of a phase.
+
+    Milestones reuse numbers, so the folders beside its own come first, and then the newest of the archived.
+    """
+    if task := own.find(reference):
+        return [task]
+    words = re.sub(r"(?i)^phase[ _-]*([\d.]+)\W+plan\W*", r"\1-", reference)
+    phase = phase_in(re.sub(r"(?i)^plan\W*", "", words).partition("/")[0].replace("-", "_"))
+    others = [
+        each for each in tree if each is not own and workstream_of(f"{each.path}/") == workstream_of(f"{own.path}/")
+    ]
+    others = [each for each in reversed(others) if phase and each.phase == phase != own.phase]
+    others.sort(
+        key=lambda each: (posixpath.dirname(each.path) != posixpath.dirname(own.path), is_archived(f"{each.path}/"))
+    )
+    if re.search(r"\d-\d|/", words):
+        return [task for each in others if (task := each.find(words))][:1]
+    return [others[0].task(plan) for plan in others[0].of_kind("plan")] if others else []
 
 
 def _markdown_steps(document: PlanningDocument) -> list[str]:

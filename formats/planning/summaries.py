@@ -8,7 +8,9 @@ from batonlog.domain.events import (
     BatchCompleted,
     Event,
     Fact,
+    FailuresAdmitted,
     FilesChanged,
+    GateEvaluated,
     HandoffRecorded,
     MetricsRecorded,
     NoteRecorded,
@@ -17,12 +19,14 @@ from batonlog.domain.events import (
 )
 from batonlog.domain.results import ItemResult
 from batonlog.formats.planning import (
+    admissions,
     cited_changes,
     commits,
     markdown_parts,
     moments,
     notes,
     progress,
+    requirements,
     titles,
     verifications,
     vocabulary,
@@ -70,11 +74,29 @@ def read(
         *_notes(document),
         MetricsRecorded(metrics=metrics) if metrics else None,
         self_check,
+        requirements.taken_on(document),
+        admissions.admitted(document),
         _handoff(document, is_completed=status.status == "completed"),
         status,
     ]
     completed = _when(document, _COMPLETION_KEYS, _COMPLETION_LABELS)
     return [Fact(declared, task), *(Fact(event, task, completed) for event in events if event)]
+
+
+def not_repeated(facts: Sequence[Fact], first: Sequence[Fact]) -> list[Fact]:
+    """Of a second summary of one task, what it adds to the first. The first has the last word on the outcome."""
+    known = [fact.event for fact in first]
+    texts = [event.text for event in known if isinstance(event, NoteRecorded)]
+
+    def is_new(event: Event) -> bool:
+        if isinstance(event, NoteRecorded):
+            return bool(notes.not_among([event.text], texts))
+        if isinstance(event, GateEvaluated):
+            return event.status == "FAIL" or not any(isinstance(each, GateEvaluated) for each in known)
+        return isinstance(event, FilesChanged | FailuresAdmitted)
+
+    declared = facts[0]._replace(event=facts[0].event.model_copy(update={"title": None}))
+    return [declared, *(fact for fact in facts if fact.event not in known and is_new(fact.event))]
 
 
 def _title(document: PlanningDocument, *, has_plan: bool) -> str:
@@ -123,8 +145,11 @@ def _when(document: PlanningDocument, names: Sequence[str], labels: str) -> str 
 
 def _status(document: PlanningDocument, warnings: list[str]) -> TaskStatusChanged:
     stated = next(_status_lines(document), "")
+    status = vocabulary.status_named_in(stated) or ("failed" if stated.startswith(("❌", "✗")) else None)
+    if stated and not status and not stated.startswith(("✅", "✓")):
+        warnings.append(f'the status "{stated:.60}" is not a known one, so the task is taken as completed')
     return TaskStatusChanged(
-        status=vocabulary.status_named_in(stated) or "completed",
+        status=status or "completed",
         reason=None if vocabulary.is_plainly_completed(stated) else stated or None,
         started_at=_when(document, ("started_at", "started", "start_time"), "started(?: at)?|start(?: time)?"),
         duration_ms=_duration(document, warnings),
@@ -166,9 +191,10 @@ def _notes(document: PlanningDocument) -> Iterator[NoteRecorded]:
     fields = document.fields
     lists = (value for key, value in fields.items() if _DECISION_KEY.fullmatch(plain_key(key)))
     decisions = distinct(text for value in lists for text in sentences(value))
-    for text in (*decisions, *notes.not_among(notes.points(document.section(notes.DECISIONS)), decisions)):
+    decided, deviated = notes.decisions_and_deviations(document.sections)
+    for text in (*decisions, *notes.not_among(decided, decisions)):
         yield NoteRecorded(kind="decision", text=text)
-    for text in notes.points(document.section(r"(?:plan )?deviations?\b")) or sentences(field(fields, "deviations")):
+    for text in deviated or sentences(field(fields, "deviations")):
         yield NoteRecorded(kind="deviation", text=text)
     for text in notes.points(document.section(r"issues encountered")):
         yield NoteRecorded(kind="note", text=text)

@@ -8,7 +8,7 @@ from batonlog.domain import scoring
 from batonlog.domain.events import Fact, GateEvaluated
 from batonlog.domain.results import Counts, Finding
 from batonlog.domain.values import Verdict
-from batonlog.formats.planning import markdown_parts, moments, notes
+from batonlog.formats.planning import markdown_parts, moments, notes, requirements
 from batonlog.formats.planning.document import PlanningDocument
 from batonlog.formats.planning.field_shapes import field, members, says_nothing, sentence, text_of
 from batonlog.formats.planning.front_matter import Value
@@ -16,12 +16,14 @@ from batonlog.formats.planning.layout import Folder, PlanningFile
 
 _VERDICTS: dict[str, Verdict] = {
     **dict.fromkeys(("pass", "passed", "complete", "verified"), "PASS"),
-    **dict.fromkeys(("gaps_found", "fail", "failed", "reopened"), "FAIL"),
+    **dict.fromkeys(("gaps_found", "fail", "failed", "fails", "failing", "failure", "reopened"), "FAIL"),
+    **dict.fromkeys(("not_passed", "not_passing", "did_not_pass", "not_ok", "❌", "✗"), "FAIL"),
 }
 _OVERALL = r"(?:overall|final|phase|verification) (?:status|verdict|result|decision)|verdict|overall"
 _WORD = re.compile(
-    r"(?i)gaps found|human needed|(?:partial(?:ly)?|conditional(?:ly)?|not) \w+|"
-    r"(?:pass(?:ed)?|complete|verified),? (?:with(?! (?:no|all|zero|0)\b)|but|except|pending) \w+|\w[\w-]*"
+    r"(?i)gaps found|human needed|did not pass|(?:partial(?:ly)?|conditional(?:ly)?|not) \w+|"
+    r"(?:pass(?:ed)?|complete|verified),? (?:with(?! (?:no|all|zero|0)\b)|but|except|pending) (?:[^.]|\.(?=\S))+"
+    r"|\w[\w-]*"
 )
 _SUBJECT = re.compile(r"(?i)^\W*(?:(?:the )?phase(?: \d\S*)?(?: is)?:? |all (?:\w+ )?(?=pass|verified))")
 _MISSING = re.compile(r"\W*(?:MISSING|NOT FOUND)\b(?!\W*(?i:none|nothing|0)\W*$|.*\b(?:expected|intended)\))")
@@ -54,7 +56,8 @@ def read(document: PlanningDocument, file: PlanningFile, folder: Folder, warning
     dates = [text_of(fields, name) for name in ("verified", "verified_at", "verified_date", "date", "updated")]
     dates += markdown_parts.labelled(document.opening, "verified(?: at| on)?|(?:verification )?date")
     dates.append(text_of(fields, "created"))
-    return [Fact(gate, None, moments.most_exact(dates))]
+    rows = requirements.judged(document, gate.phase, folder.name)
+    return [Fact(event, None, moments.most_exact(dates)) for event in (gate, rows) if event]
 
 
 def self_check(document: PlanningDocument) -> GateEvaluated | None:
@@ -68,10 +71,10 @@ def self_check(document: PlanningDocument) -> GateEvaluated | None:
             [line for line in document.lines if "heck" in line], "self.?check(?: result| status)?"
         ),
         *markdown_parts.labelled(lines, "(?:overall )?(?:status|result)|verdict"),
-        *(line for line in lines if re.match(r"\W*(?:PASSED|FAILED)\b|\W*(?:PASS|FAIL)\W*$", line)),
+        *(line for line in lines if re.match(r"\W*(?:NOT )?(?:PASSED|FAILED)\b|\W*(?:PASS|FAIL)\W*$", line)),
     ]
     words = [found for text in said if (found := _word(text))]
-    word = next((word for word in words if _verdict(word) != "WARN" or word.isupper()), None)
+    word = next((word for word in words if _verdict(word) != "WARN" or word.split()[0].isupper()), None)
     missing = [markdown_parts.plain(line).lstrip("- ") for line in lines if _MISSING.match(line)]
     if not word and not any(line.strip() for line in lines):
         return None
@@ -92,7 +95,10 @@ def _implied(lines: Sequence[str]) -> Verdict:
 
 
 def _word(text: str) -> str:
-    return found[0][:80] if (found := _WORD.search(_SUBJECT.sub("", text.strip("_")))) else ""
+    """The status that the text begins with. A pass with a reservation keeps the rest of its sentence."""
+    if mark := re.fullmatch(r"[\W_]*?([❌✗])[\W_]*", text):
+        return mark[1]
+    return found[0][:300].strip() if (found := _WORD.search(_SUBJECT.sub("", text.strip("_")))) else ""
 
 
 def _verdict(word: str) -> Verdict:
@@ -108,7 +114,7 @@ def _status_lines(document: PlanningDocument) -> Iterator[str]:
         yield from markdown_parts.labelled(section.lines, "status|result")
         first = notes.prose(section.lines)
         word, is_verdict = _word(first), bool(re.search("(?i)verdict|status", section.title))
-        if sum((is_verdict, word.isupper(), _verdict(word) != "WARN")) >= 2:
+        if sum((is_verdict, word.partition(" ")[0].isupper(), _verdict(word) != "WARN")) >= 2:
             yield first
     yield from (section.title.split(maxsplit=1)[1] for section in document.titled("verification (?:passed|failed)"))
     yield from sorted(

@@ -51,13 +51,13 @@ def label(name: str) -> str:
 
 _WORDS: dict[TaskStatus, str] = {
     "completed": r"complete[d]?|done|pass(?:ed|ing)?|success(?:ful)?|verified|approved|shipped|finished|resolved|"
-    r"committed|merged|fixed|checkpoint (?:approved|resolved|passed|cleared)|not (?:needed|required|applicable)|"
-    r"no (?:\w+ ){1,2}needed",
-    "failed": r"fail(?:ed|ure)?|aborted|abandoned|cancell?ed|reverted|rolled back",
-    "blocked": r"blocked|halted|deferred|skipped|superseded|on hold",
+    r"committed|merged|fixed|implemented|executed|delivered|checkpoint (?:approved|resolved|passed|cleared)|"
+    r"not (?:needed|required|applicable)|no (?:\w+ ){1,2}needed",
+    "failed": r"fail(?:ed|ure)?|aborted|abandoned|cancell?ed|reverted|rolled back|error(?:ed)?|broken|unsuccessful",
+    "blocked": r"blocked|halted|deferred|skipped|superseded|on hold|stopped|interrupted|stuck|suspended",
     "pending": r"not started|planned|todo|pending$",
     "in_progress": r"in progress|partial(?:ly)?|incomplete|paused|checkpoint|awaiting|waiting|pending|reopened|draft|"
-    r"wip|not|needs?|needed|gaps found",
+    r"wip|unfinished|ongoing|not|needs?|needed|gaps found",
 }
 _STATUS = re.compile("|".join(rf"\b(?P<{status}>{words})\b" for status, words in _WORDS.items()))
 _RESERVATION = re.compile(r"\b(?:with|pending|awaiting|but)\b")

@@ -29,7 +29,8 @@ def names(files):
         (".planning/research/SUMMARY.md", False),
         (".planning/milestones/v1/codebase/a-PLAN.md", False),
         (".planning/BUG_SUMMARY.md", False),
-        (".planning/ROADMAP.md", False),
+        (".planning/ROADMAP.md", True),
+        ("docs/ROADMAP.md", False),
     ],
 )
 def test_a_path_alone_says_whether_a_file_is_read(path, is_wanted):

@@ -41,7 +41,7 @@ def test_a_plan_declares_its_task_and_states_no_status():
             title="Rank the hits by age",
             profile="plan",
             wave="2",
-            needs=("03-search/03-01", "03-search/03-02-stems"),
+            needs=("03-search/03-01", "03-search/03-02-stems", "01-setup/01-01"),
             items=("Task 1: Score & sort", "Checkpoint: A ranked list"),
         ),
         FilesChanged(planned=("src/rank.py",)),
