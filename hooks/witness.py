@@ -15,9 +15,11 @@ from batonlog.hooks.payload import Payload
 from batonlog.project.locating import INBOX, Location, locate, name_in
 
 _PLANNING_NAME = (
-    r"HANDOFF\.json|(?:.+-)?(?:PLAN|SUMMARY|VERIFICATION)\.md"
+    r"HANDOFF\.json|(?:.+-)?(?:PLAN|SUMMARY|VERIFICATION|UAT)\.md"
     r"|(?:\d[\d.]*-)?(?:PLAN|SUMMARY)-(?:\d{1,3}|[A-Z])(?:-[a-z][a-z\d-]*)?\.md"
 )
+_OVERVIEW = r"(?:milestones/(?:[^/]+/)?)?(?:v\d[^/]*-)?(?:ROADMAP|REQUIREMENTS|MILESTONE-AUDIT)\.md|STATE\.md"
+_TASK_LIST = r"(?:.*/)?(?:specs|openspec/changes)/.+/tasks\.md"
 _LONGEST_TEXT = 20_000
 _OUTPUT_TAIL = 2000
 _USUAL_COMMAND_MS = 120_000
@@ -139,10 +141,11 @@ def is_importable(name: str) -> bool:
     *folders, file = name.split("/")
     if os.path.isabs(name):
         return False
-    if file == ".continue-here.md":
+    if file == ".continue-here.md" or (file == "tasks.md" and re.fullmatch(_TASK_LIST, name)):
         return True
     if ".planning" in folders:
-        is_aside = {"research", "codebase"} & set(folders[folders.index(".planning") :])
-        return not is_aside and re.fullmatch(_PLANNING_NAME, file) is not None
+        inside = re.sub(r"^workstreams/[^/]+/", "", f"/{name}".rpartition("/.planning/")[2])
+        is_aside = re.search(r"(?<!phases/)(?<!quick/)(?<![^/])(?:research|codebase)/", inside)
+        return not is_aside and bool(re.fullmatch(_PLANNING_NAME, file) or re.fullmatch(_OVERVIEW, inside))
     is_checkpoint = file.lower().endswith(".json") and "checkpoint" in file.lower() and "corrupted-backup" not in file
     return is_checkpoint and not {".qa", "progress"}.isdisjoint(folders)

@@ -57,14 +57,15 @@ class Imported:
     errors: int
     files: list[FileOutcome]
     """In the order of recording. A file of which git had several versions is here once for each."""
+    commits: int = 0
+    """How many were newly matched to a task."""
 
 
-def account(files: list[FileOutcome], *, dry_run: bool) -> Imported:
+def account(files: list[FileOutcome], *, dry_run: bool, more_events: int = 0, commits: int = 0) -> Imported:
     runs = list(dict.fromkeys(file.run for file in files if file.run))
     numbers = {result: sum(file.result == result for file in files) for result in get_args(Result)}
-    return Imported(
-        dry_run, sum(file.recorded for file in files), runs, errors=numbers.pop("error"), **numbers, files=files
-    )
+    recorded = more_events + sum(file.recorded for file in files)
+    return Imported(dry_run, recorded, runs, errors=numbers.pop("error"), **numbers, files=files, commits=commits)
 
 
 def remarks(files: list[FileOutcome]) -> Iterator[str]:

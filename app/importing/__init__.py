@@ -1,4 +1,4 @@
-"""Importing the files that other tools leave: planning trees, JSON checkpoints and bundles.
+"""Importing the files that other tools leave: planning trees, task lists, JSON checkpoints and bundles.
 
 `importer` takes these steps. Start there.
 
@@ -12,5 +12,9 @@ Then, under the write lock, with a `ledger` of what the log already holds:
    which committed versions the log has seen.
 4. `additions` finds the facts that are new and the events that they supersede. `live` keeps it from undoing a
    command, and `erased` from bringing back a redacted text.
-5. `appending` records the file and its new facts.
+5. `appending` records the file and its new facts. `ticking` first sorts a task list's ticks into batches.
+
+Last, in a git repository:
+
+6. `joining` records each plan's commits, which `commit_matching` finds and `commit_reading` reads.
 """

@@ -47,7 +47,8 @@ def additions(reading: Reading, placement: Placement) -> Additions:
     is_retry = status is not None and placement.is_rewritten and _awaits_retry(task, reading)
     attempt = max(task.attempt + is_retry, 1)
 
-    found = _compare(work, of_file, is_retry=is_retry)
+    is_reread = not placement.is_rewritten and reading.format.startswith("planning")
+    found = _compare(work, of_file, is_retry=is_retry, is_reread=is_reread)
     if status and is_retry and _is_start(status.event):
         found.new.insert(0, _judged(status, task, attempt))
     elif status:
@@ -104,11 +105,14 @@ def _yielding_to_summary(fact: Fact, of_task: Entries) -> Fact:
 def _awaits_retry(task: Task, reading: Reading) -> bool:
     """Whether a rewritten checkpoint is the task's next attempt: it failed, or a command blocked it."""
     is_stopped = task.status == "failed" or (task.status == "blocked" and task.source is None)
-    return is_stopped and not reading.format.startswith("planning")
+    return is_stopped and not reading.format.startswith(("planning", e.TASK_LIST))
 
 
-def _compare(work: list[Fact], of_file: Entries, *, is_retry: bool) -> Additions:
-    """What the file states for the first time, and what it no longer states. Earlier gate results stay, as attempts."""
+def _compare(work: list[Fact], of_file: Entries, *, is_retry: bool, is_reread: bool) -> Additions:
+    """What the file states for the first time, and what it no longer states.
+
+    Earlier gate results stay, as attempts. Another reading of the same bytes is no new attempt, and replaces the last.
+    """
     last_results = {(each.event.gate, each.event.item): each for each in entries_of(of_file, e.GateEvaluated)}
     others = [entry for entry in of_file if not isinstance(entry.event, e.GateEvaluated | e.TaskStatusChanged)]
     unmatched: dict[str, list[Entry[e.Event]]] = {}
@@ -122,7 +126,9 @@ def _compare(work: list[Fact], of_file: Entries, *, is_retry: bool) -> Additions
         else:
             new.append(fact)
     gone = (entry for entries in unmatched.values() for entry in entries)
-    return Additions(new, [entry.key for entry in gone if entry.key and not isinstance(entry.event, e.GateEvaluated)])
+    replaced = {fact.event.gate for fact in new if is_reread and isinstance(fact.event, e.GateEvaluated)}
+    void = (entry for entry in gone if not isinstance(entry.event, e.GateEvaluated) or entry.event.gate in replaced)
+    return Additions(new, [entry.key for entry in void if entry.key])
 
 
 def _must_be_repeated(event: e.Event, new: list[Fact], *, is_retry: bool) -> bool:

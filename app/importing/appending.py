@@ -8,10 +8,11 @@ from pydantic_core import to_json
 from batonlog.app.importing.additions import additions
 from batonlog.app.importing.erased import masked_as_before
 from batonlog.app.importing.ledger import Ledger, Placement, RunLedger, fingerprint, version_key
+from batonlog.app.importing.ticking import in_batches
 from batonlog.app.importing.versions import FileVersion
 from batonlog.domain import limits, secrets
 from batonlog.domain.errors import BadInput
-from batonlog.domain.events import Event, Fact, FileImported
+from batonlog.domain.events import TASK_LIST, Event, Fact, FileImported
 from batonlog.journal.keys import digest
 from batonlog.projections.import_outcome import FileOutcome, Result
 
@@ -26,13 +27,18 @@ def record(
     """`root` is the project's, for a run that starts with this file. `runs` may hold earlier versions, oldest first."""
     run, known = placement.run, placement.known
     histories = [*(each.files.get(file.identity) for each in runs if each is not run), known]
+    read_as = file.read_as
     file = masked_as_before(file, [entry.event for each in histories if each for entry in each.versions])
-    reading = file.reading
+    reading = (
+        in_batches(file.reading, None if placement.starts_over else known, file.git_commit)
+        if file.reading.format == TASK_LIST
+        else file.reading
+    )
     found = additions(reading, placement)
     is_same = known is not None and known.latest.sha256 == file.sha256
     if known and is_same and not (placement.moved_from or found.new or found.superseded):
         return unchanged(file, run, known.latest, reading.task)
-    imported = _imported(file, placement, found.superseded)
+    imported = _imported(file, placement, found.superseded).model_copy(update={"read_as": read_as})
     if fault := _fault(file, [imported, *(fact.event for fact in found.new)]):
         return FileOutcome.of_error(file.path, fault)
 

@@ -10,7 +10,7 @@ from batonlog.app.importing.trees import Tree
 from batonlog.app.importing.versions import TreeReader, TreeVersion
 from batonlog.domain import limits
 from batonlog.domain.errors import BadInput
-from batonlog.formats import planning
+from batonlog.formats import planning, task_lists
 from batonlog.project.git import LOG, git, git_text, head_commit
 from batonlog.projections.import_outcome import FileOutcome
 
@@ -34,25 +34,28 @@ class _Revision(NamedTuple):
     changes: list[_BlobChange]
 
 
-def read_commits(tree: Tree, say: Callable[[str], None]) -> list[TreeVersion]:
-    """One for each commit that changed a chosen file."""
+def read_commits(reader: TreeReader, say: Callable[[str], None]) -> list[TreeVersion]:
+    """One for each commit that changed a chosen file. The newest is read first, so folders go by their last names."""
+    tree = reader.tree
     commits = _under_last_names(_commits(tree, say))
     blobs = _blobs(tree, {change.blob for commit in commits for change in commit.changes if change.blob})
-    reader = TreeReader(tree)
     blob_at: dict[str, str] = {}
-    versions = []
+    snapshots = []
     for commit in commits:
         changed = {change.path for change in commit.changes if change.blob and blob_at.get(change.path) != change.blob}
         for change in commit.changes:
             blob_at.pop(change.path, None)
         blob_at |= {change.path: change.blob for change in commit.changes if change.blob}
         if chosen := set(filter(tree.is_chosen, changed)):
-            files = {name: blobs[blob] for name, blob in sorted(blob_at.items()) if blob in blobs}
-            version = reader.read(files, chosen, frozenset(blob_at).__contains__, commit.sha)
-            unread = [*version.unread, *map(_too_large, sorted(chosen.difference(files)))]
-            version.unread = [_in_the_past(file, commit.sha) for file in unread if file.result == "error"]
-            versions.append(version)
-    return versions
+            snapshots.append((commit.sha, chosen, dict(blob_at)))
+    versions = []
+    for sha, chosen, blob_at in reversed(snapshots):
+        files = {name: blobs[blob] for name, blob in sorted(blob_at.items()) if blob in blobs}
+        version = reader.read(files, chosen, blob_at.__contains__, sha)
+        unread = [*version.unread, *map(_too_large, sorted(chosen.difference(files)))]
+        version.unread = [_in_the_past(file, sha) for file in unread if file.result == "error"]
+        versions.append(version)
+    return versions[::-1]
 
 
 def _commits(tree: Tree, say: Callable[[str], None]) -> list[_Revision]:
@@ -89,17 +92,23 @@ def _parse(log: bytes) -> list[_Revision]:
 
 
 def _candidates(tree: Tree, changes: Iterable[_BlobChange]) -> list[_BlobChange]:
-    """A rename becomes a removal and an addition, unless it gives a planning file another identity."""
+    """A rename becomes a removal and an addition, unless it gives a planning file another identity.
+
+    A roadmap or a state file changes with nearly every commit, and only what it says now matters.
+    """
     kept = []
     for change in changes:
         if change.renamed_from and not _changes_identity(change.renamed_from, change.path):
             kept += [_BlobChange(change.renamed_from, None), change._replace(renamed_from=None)]
         else:
             kept.append(change)
+    kept = [change for change in kept if not planning.overview_kind(change.path)]
     return [change for change in kept if tree.is_candidate(change.path) and change.path.isprintable()]
 
 
 def _changes_identity(before: str, after: str) -> bool:
+    if (one := task_lists.locate(before)) and (other := task_lists.locate(after)):
+        return one.name != other.name and not other.is_archived
     kinds = {posixpath.basename(path).rpartition("-")[2] for path in (before, after)}
     is_same_kind = planning.wanted(before) and planning.wanted(after) and len(kinds) == 1
     return is_same_kind and before.split("/")[-2:] != after.split("/")[-2:]

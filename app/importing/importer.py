@@ -8,14 +8,18 @@ from pathlib import Path
 from batonlog.app.importing.backfill import Backfill
 from batonlog.app.importing.checkpoint_runs import CheckpointImporter
 from batonlog.app.importing.committed import read_commits
-from batonlog.app.importing.ledger import Ledger
-from batonlog.app.importing.planning_runs import drop_deleted_plans, finished_runs, import_planning
-from batonlog.app.importing.trees import trees_for
-from batonlog.app.importing.versions import TreeVersion, read_disk
+from batonlog.app.importing.joining import Joined, joined
+from batonlog.app.importing.ledger import Ledger, RunLedger
+from batonlog.app.importing.planning_runs import SERIES, drop_deleted_plans, finished_runs, import_planning, names_in
+from batonlog.app.importing.trees import Tree, is_planning, trees_for
+from batonlog.app.importing.versions import TreeReader, TreeVersion, read_disk
 from batonlog.domain.errors import BadInput
+from batonlog.domain.events import RunStarted
 from batonlog.domain.history import History
 from batonlog.domain.state import Catalog
+from batonlog.journal.histories import excerpt
 from batonlog.journal.journal import Journal
+from batonlog.project.commit_log import CommitLog
 from batonlog.projections.import_outcome import FileOutcome, Imported, account, remarks
 from batonlog.store.transaction import Transaction
 
@@ -27,11 +31,13 @@ def import_paths(journal: Journal, paths: Paths = (), *, history: bool = False, 
     bundles = [path for path in paths if _is_bundle(Path(path))]
     others = [path for path in paths if path not in bundles]
     files = [_import_bundle(journal, Path(path), dry_run=dry_run) for path in bundles]
+    matched: list[Joined] = []
     if others or not paths:
-        files += _import_trees(journal, others, history=history, dry_run=dry_run)
+        outcomes, matched = _import_trees(journal, others, history=history, dry_run=dry_run)
+        files += outcomes
     for remark in remarks(files):
         journal.say(remark)
-    return account(files, dry_run=dry_run)
+    return account(files, dry_run=dry_run, more_events=len(matched), commits=sum(each.new_commits for each in matched))
 
 
 def import_bytes(
@@ -43,28 +49,56 @@ def import_bytes(
     """
     tree = trees_for(journal.project, [journal.project.worktree / Path(path)])[0]
     name = tree.places[0]
-    version = read_disk(tree, instead={name: data})
     ledger = Ledger(transaction.catalog, transaction.history, transaction, actor or journal.actor)
+    runs = (ledger.run(run).history for run in ledger.series(SERIES) if is_planning(name))
+    version = read_disk(TreeReader(tree, names_in(runs, tree.root)), instead={name: data})
     return sorted([*version.unread, *_record(ledger, [version])], key=lambda file: file.path != name)
 
 
-def _import_trees(journal: Journal, paths: Paths, *, history: bool, dry_run: bool) -> list[FileOutcome]:
-    by_tree = [
-        [*(read_commits(tree, journal.say) if history else ()), read_disk(tree)]
-        for tree in trees_for(journal.project, paths)
-    ]
+def _import_trees(
+    journal: Journal, paths: Paths, *, history: bool, dry_run: bool
+) -> tuple[list[FileOutcome], list[Joined]]:
+    by_tree = [_read(journal, tree, history=history) for tree in trees_for(journal.project, paths)]
     read = [version for versions in by_tree for version in versions]
     files = [*_missing(journal, paths, read), *(file for version in read for file in version.unread)]
+    reached: list[tuple[Tree, RunLedger]] = []
     if journal.exists or any(version.files for version in read):
         with _ledger(journal, dry_run=dry_run) as ledger:
             for versions in by_tree:
-                recorded = _record(ledger, versions)
-                deleted = drop_deleted_plans(ledger, versions[-1].tree, {file.run for file in recorded})
-                files += _without_repeats([*recorded, *deleted])
+                recorded, tree = _record(ledger, versions), versions[-1].tree
+                runs = {file.run for file in recorded}
+                files += _without_repeats([*recorded, *drop_deleted_plans(ledger, tree, runs)])
+                reached += [(tree, ledger.run(run)) for run in ledger.series(SERIES) if run in runs]
             for finish in finished_runs(ledger, files):
                 reopen = f"batonlog retract {finish.position} --reason reopened"
                 journal.say(f"Warning: run {finish.run} is {finish.event.status}; `{reopen}` opens it again")
-    return files
+    return files, [each for tree, run in reached for each in _join(journal, tree, run, dry_run=dry_run)]
+
+
+def _read(journal: Journal, tree: Tree, *, history: bool) -> list[TreeVersion]:
+    """Oldest first."""
+    runs: list[str] = []
+    if journal.exists:
+        with journal.store.reading() as states:
+            runs = Ledger(states.catalog, journal.store.history).series(SERIES)
+    reader = TreeReader(tree, names_in((excerpt(journal.store, run, RunStarted) for run in runs), tree.root))
+    on_disk = read_disk(reader)
+    return [*(read_commits(reader, journal.say) if history else ()), on_disk]
+
+
+def _join(journal: Journal, tree: Tree, run: RunLedger, *, dry_run: bool) -> list[Joined]:
+    """Git and the parser take their time, so this has a transaction of its own, and other writers need not wait."""
+    log = CommitLog(tree.top, journal.project.cache)
+    found = joined(run.history_now, log)
+    if dry_run:
+        return found
+    log.save()
+    if found:
+        with journal.writing() as transaction:
+            found = [each for each in found if transaction.keyed(each.key) is None]
+            for each in found:
+                transaction.append(run.id, each.fact, actor=journal.actor, key=each.key, source=each.source)
+    return found
 
 
 def _record(ledger: Ledger, versions: list[TreeVersion]) -> list[FileOutcome]:

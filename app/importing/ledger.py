@@ -14,10 +14,21 @@ from pydantic_core import to_json
 
 from batonlog.domain import secrets
 from batonlog.domain.commands import FinishRun
-from batonlog.domain.events import CheckpointExpired, Entry, Event, Fact, FileImported, RunFinished, RunStarted
+from batonlog.domain.events import (
+    PLAN_FORMATS,
+    CheckpointExpired,
+    CommitsMatched,
+    Entry,
+    Event,
+    Fact,
+    FileImported,
+    RunFinished,
+    RunStarted,
+)
 from batonlog.domain.evolve import fold
 from batonlog.domain.history import History
 from batonlog.domain.policy import Policy
+from batonlog.domain.redaction import MASK
 from batonlog.domain.rules import runs as run_rules
 from batonlog.domain.state import Catalog, Listing, Task
 from batonlog.journal.keys import digest
@@ -48,6 +59,10 @@ class KnownFile:
         """Whether it is a plan that was found deleted or superseded."""
         return any(isinstance(entry.event, CheckpointExpired) for entry in self.facts)
 
+    @property
+    def is_redacted(self) -> bool:
+        return MASK in self.latest.content or any(entry.request is None for entry in self.facts)
+
 
 class RunLedger:
     """One run's imported files, and its events by task."""
@@ -76,6 +91,10 @@ class RunLedger:
     @property
     def task_ids(self) -> list[str]:
         return [name for name in self._of_task if self.entries_of(name)]
+
+    @property
+    def history_now(self) -> History:
+        return History.of(self.id, [*self.history.recorded, *self.added]) if self.added else self.history
 
     def entries_of(self, task: str) -> list[Entry[Event]]:
         """Those that count."""
@@ -106,7 +125,7 @@ class RunLedger:
         """Facts follow their file, except that no version comes before the expiry of a deleted plan."""
         if not isinstance(fact.event, CheckpointExpired):
             return self._being_read.get(fact.origin)
-        plans = (file for file in self.files.values() if file.latest.format == "planning-plan")
+        plans = (file for file in self.files.values() if file.latest.format in PLAN_FORMATS)
         return next((plan for plan in plans if plan.task == fact.task), None)
 
     def _note_version(self, entry: Entry[FileImported], *, is_duplicate: bool) -> None:
@@ -179,7 +198,7 @@ class Ledger:
         self.listings[run.id] = Listing(0, "imported", True, ())
 
     def finish(self, run: RunLedger, source: str) -> None:
-        state = History.of(run.id, [*run.history.recorded, *run.added]).run
+        state = run.history_now.run
         finished = run_rules.finish(state, FinishRun())[-1]
         self.append(run, finished, key=digest(run.id, finished.event.type), source=source)
         self.listings[run.id] = self.listings[run.id]._replace(is_open=False)
@@ -195,8 +214,12 @@ class Ledger:
 
 
 def _is_fact(entry: Entry[Event], hidden: str | None) -> bool:
-    """Whether it belongs among a `KnownFile`'s facts. A file ends a run, but does not state that."""
-    return entry.source is not None and not isinstance(entry.event, RunFinished) and hidden in (None, "retracted")
+    """Whether it belongs among a `KnownFile`'s facts. No file states the end of its run, or what git has."""
+    return (
+        entry.source is not None
+        and not isinstance(entry.event, RunFinished | CommitsMatched)
+        and hidden in (None, "retracted")
+    )
 
 
 def _series_of(run: str) -> str:

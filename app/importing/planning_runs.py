@@ -2,16 +2,31 @@
 
 import os
 import posixpath
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from batonlog.app.importing.appending import record, unchanged
 from batonlog.app.importing.backfill import Backfill
+from batonlog.app.importing.commit_matching import latest_files
 from batonlog.app.importing.ledger import KnownFile, Ledger, Placement, RunLedger, fingerprint, version_key
-from batonlog.app.importing.trees import PLANNING, Tree, planning_folder
+from batonlog.app.importing.trees import Tree, home_of, planning_folder
 from batonlog.app.importing.versions import FileVersion, TreeVersion
-from batonlog.domain.events import CheckpointExpired, Entry, Fact, RunFinished
+from batonlog.domain.events import (
+    PLAN_FORMATS,
+    TASK_LIST,
+    CheckpointExpired,
+    Entry,
+    Fact,
+    FileImported,
+    RunFinished,
+    RunStarted,
+)
+from batonlog.domain.history import History
 from batonlog.domain.unfinished import finish_of
+from batonlog.formats.folder_names import FolderNames
+from batonlog.formats.text import Decoded
 from batonlog.journal.keys import digest
 from batonlog.projections.import_outcome import FileOutcome
 
@@ -41,12 +56,20 @@ def import_planning(
     plans = (file for file in files if file.path in asked and file.reading.format == "planning-plan")
     replanned = {posixpath.dirname(plan.path) for plan in plans if not _is_current(run, plan)}
     renamed = _renamed(run, files, version)
+    present = {file.identity for file in files}
+    thinned = {
+        posixpath.dirname(each.latest.path)
+        for name, each in run.files.items()
+        if name not in present and not each.is_dropped
+    }
     for file in files:
         known = run.files.get(file.identity) or renamed.get(file.path)
         is_current = _is_current(run, file)
         is_affected = file.reading.format in _DEPEND_ON_PLANS and posixpath.dirname(file.path) in replanned
         may_be_back = known is not None and known.is_dropped and file.git_commit is None
-        if known and is_current and not (is_affected or may_be_back):
+        # Deleting a file takes nothing back, not even what its neighbours drew from it.
+        reads_otherwise = _reads_otherwise(file, known) and posixpath.dirname(file.path) not in thinned
+        if known and is_current and not (is_affected or may_be_back or reads_otherwise):
             outcome = unchanged(file, run, known.latest, known.task)
         elif is_current or file.path in asked:
             moved_from = known.latest.path if known and known.latest.path != file.path else None
@@ -70,9 +93,9 @@ def _run_for(ledger: Ledger, root: str, files: list[FileVersion]) -> RunLedger:
 
     A project that was cloned or moved is known by a file that the run has, or else by its old root being gone.
     """
-    folder, hashes = _folder_of(files[0].path), {file.sha256 for file in files}
+    folder, hashes = home_of(files[0].path), {file.sha256 for file in files}
     runs = [run for run in map(ledger.run, ledger.series(SERIES)) if run.imports and run.start]
-    runs = [run for run in runs if _folder_of(run.imports[0].event.path) == folder]
+    runs = [run for run in runs if home_of(run.imports[0].event.path) == folder]
     fitting = (
         *(run for run in runs if run.root == root),
         *(run for run in runs if any(entry.event.sha256 in hashes for entry in run.imports)),
@@ -81,8 +104,27 @@ def _run_for(ledger: Ledger, root: str, files: list[FileVersion]) -> RunLedger:
     return fitting[0] if fitting else ledger.next_in(SERIES)
 
 
-def _folder_of(path: str) -> str:
-    return planning_folder(path) or PLANNING
+def names_in(runs: Iterable[History], root: str) -> dict[str, FolderNames]:
+    """For each `.planning` of a project, the names that its run has given to folders. Only imports need be there."""
+    names: dict[str, FolderNames] = defaultdict(FolderNames)
+    for history in runs:
+        start = next(history.events(RunStarted), None)
+        if start is None or (start.event.root != root and os.path.isdir(start.event.root or "")):
+            continue
+        by_name: dict[str, list[FileImported]] = defaultdict(list)
+        for file in latest_files(history):
+            kind, _, name = file.event.identity.partition(":")
+            if kind in ("planning", TASK_LIST):
+                by_name[name if kind == TASK_LIST else posixpath.dirname(name)].append(file.event)
+        for name, files in by_name.items():
+            texts = (Decoded(file.content, file.encoding, None).text for file in files)
+            names[home_of(files[-1].path)].note(name, posixpath.dirname(files[-1].path), texts)
+    return names
+
+
+def _reads_otherwise(file: FileVersion, known: KnownFile | None) -> bool:
+    """A neighbour, or a later release, may make the same bytes state something else. That must undo no redaction."""
+    return bool(known and not file.git_commit and file.read_as != known.latest.read_as and not known.is_redacted)
 
 
 def _is_current(run: RunLedger, file: FileVersion) -> bool:
@@ -128,11 +170,11 @@ def _likeness(one: set[str], other: set[str]) -> float:
 
 
 def drop_deleted_plans(ledger: Ledger, tree: Tree, reached: Collection[str | None]) -> Iterator[FileOutcome]:
-    """A plan that is deleted before it began is dropped: its task expires, until the file comes back.
+    """A plan that is deleted before it began, or a list before it is done, expires until the file comes back.
 
     It comes after the tree's files, so that renames are known. `reached` are the runs that those went to.
     """
-    has_planning = any(map(planning_folder, tree.places))
+    has_planning = bool(tree.list_folders) or any(map(planning_folder, tree.places))
     for name in ledger.series(SERIES):
         if name in reached or (has_planning and ledger.run(name).root == tree.root):
             run = ledger.run(name)
@@ -141,8 +183,8 @@ def drop_deleted_plans(ledger: Ledger, tree: Tree, reached: Collection[str | Non
 
 def _is_due(run: RunLedger, file: KnownFile, tree: Tree) -> bool:
     path = file.latest.path
-    is_deleted_plan = file.latest.format == "planning-plan" and tree.is_chosen(path) and not tree.has(path)
-    return is_deleted_plan and not file.is_dropped and run.task(file.task or "").status == "pending"
+    is_deleted_plan = file.latest.format in PLAN_FORMATS and tree.is_chosen(path) and not tree.has(path)
+    return is_deleted_plan and not file.is_dropped and replace(run.task(file.task or ""), expired=True).is_dropped
 
 
 def _drop(ledger: Ledger, run: RunLedger, file: KnownFile) -> FileOutcome:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from batonlog.formats import planning
+from batonlog.formats import planning, task_lists
 from batonlog.project.project import Project
 from batonlog.projections.checkpoints.places import PROGRESS, QA
 
@@ -27,6 +27,8 @@ class Tree:
     """Whether it is another project's."""
     places: list[str] = field(default_factory=list)
     """The files and folders that were asked for, whether or not they still exist."""
+    list_folders: set[str] = field(default_factory=set)
+    """The places that are searched for task lists only, as a project's `specs/` may hold anything."""
 
     def is_chosen(self, name: str) -> bool:
         """Whether it was asked for, or lies in a folder that was."""
@@ -36,9 +38,15 @@ class Tree:
         """The places, widened: a planning file is read with its whole tree, as its task depends on its neighbours."""
         return list(dict.fromkeys(planning_folder(place) or _folder_if_planning(place) for place in self.places))
 
+    def holds_only_lists(self, name: str) -> bool:
+        places = [place for place in self.places if place in (".", name) or name.startswith(f"{place}/")]
+        return bool(places) and self.list_folders.issuperset(places)
+
     def is_candidate(self, name: str) -> bool:
         """Whether a file is worth opening: it was named, or its name is of a kind that we read."""
-        if name in self.places or planning.wanted(name):
+        if self.holds_only_lists(name):
+            return task_lists.locate(name) is not None
+        if name in self.places or is_planning(name):
             return True
         return name.lower().endswith(".json") and not planning_folder(name) and self.is_chosen(name)
 
@@ -50,19 +58,23 @@ class _Whereabouts(NamedTuple):
     top: Path
     name: str
     is_in_usual_place: bool
-    """Whether it is or lies in a `.planning`, `.qa` or `progress`, which makes `top` a project."""
+    """Whether it is or lies in a `.planning`, `.qa`, `progress` or folder of task lists, so that `top` is a project."""
 
 
 def trees_for(project: Project, paths: Sequence[str | os.PathLike[str]]) -> list[Tree]:
     """No path means the usual places of the project."""
     places = [place for path in paths for place in _places(Path(os.path.abspath(path)))]
+    named = {Path(os.path.abspath(path)) for path in paths}
     trees: dict[tuple[Path, bool], Tree] = {}
     for place in places if paths else _usual_places(project):
         top, name, is_in_usual_place = _locate(project, place)
         is_loose_file = name == place.name and not is_in_usual_place and os.path.isfile(place)
         root = project.root if top == project.worktree or is_loose_file else _main_tree(top)
         is_foreign = is_in_usual_place and root != project.root
-        trees.setdefault((top, is_foreign), Tree(top, root.as_posix(), is_foreign)).places.append(name)
+        tree = trees.setdefault((top, is_foreign), Tree(top, root.as_posix(), is_foreign))
+        tree.places.append(name)
+        if _list_folder_at(place) and place not in named:
+            tree.list_folders.add(name)
     return list(trees.values())
 
 
@@ -75,7 +87,20 @@ def planning_folder(name: str) -> str | None:
     return posixpath.join(folder, PLANNING) if file == _ROOT_HANDOFF else None
 
 
+def is_planning(name: str) -> bool:
+    """Whether it is a file of GSD's or a task list."""
+    return planning.wanted(name) or task_lists.locate(name) is not None
+
+
+def home_of(name: str) -> str:
+    """The `.planning` whose run a file goes to. A task list goes with the one of its project, if only in name."""
+    place = task_lists.locate(name)
+    return planning_folder(name) or (place.project if place else "") + PLANNING
+
+
 def _folder_if_planning(place: str) -> str:
+    if found := task_lists.locate(place):
+        return found.collection
     return (planning.wanted(place) and posixpath.dirname(place)) or place
 
 
@@ -83,8 +108,9 @@ def _usual_places(project: Project) -> list[Path]:
     """Those of the project and, in a subfolder that has some of its own, those too."""
     here = Path.cwd().resolve()
     is_subproject = here != project.worktree and here.is_relative_to(project.worktree)
-    nearby = [here / name for name in _USUAL_PLACES if is_subproject and os.path.exists(here / name)]
-    return [*(project.worktree / name for name in _USUAL_PLACES), *nearby]
+    names = (*_USUAL_PLACES, *task_lists.FOLDERS)
+    nearby = [here / name for name in names if is_subproject and os.path.exists(here / name)]
+    return [*(project.worktree / name for name in names), *nearby]
 
 
 def _places(path: Path) -> list[Path]:
@@ -92,8 +118,16 @@ def _places(path: Path) -> list[Path]:
     usual = [path / name for name in _USUAL_PLACES]
     is_phase = os.path.isdir(path) and any(path.glob("*PLAN.md"))
     signs = [path / ".git", *(place for place in usual if not (is_phase and place.name == _ROOT_HANDOFF))]
-    is_project = not planning_folder(path.as_posix()) and any(map(os.path.exists, signs))
-    return usual if is_project else [path]
+    lists = [path / name for name in task_lists.FOLDERS]
+    if path.name in (".kiro", ".specify", "openspec") and not any(map(os.path.exists, signs)):
+        return [place for name in task_lists.FOLDERS if (place := path.parent / name).parent == path]
+    has_lists = any(os.path.isdir(place) and any(place.glob("*/tasks.md")) for place in lists)
+    is_project = not planning_folder(path.as_posix()) and (has_lists or any(map(os.path.exists, signs)))
+    return [*usual, *lists] if is_project else [path]
+
+
+def _list_folder_at(place: Path) -> str | None:
+    return next((name for name in task_lists.FOLDERS if place.as_posix().endswith(f"/{name}")), None)
 
 
 def _locate(project: Project, place: Path) -> _Whereabouts:
@@ -114,7 +148,9 @@ def _usual_place_around(place: Path) -> Path | None:
     """Any folder can be called `progress`, so only the place itself and its own folder count as that."""
     at_any_depth = [part for part in (place, *place.parents) if part.name in (PLANNING, QA)]
     nearby = [part for part in (place, place.parent) if part.name in _USUAL_PLACES]
-    return next(iter(at_any_depth + nearby), None)
+    above = place.parents[:4] if place.name == "tasks.md" or os.path.isfile(place / "tasks.md") else ()
+    of_lists = [part.parent if "/" in name else part for part in (place, *above) if (name := _list_folder_at(part))]
+    return next(iter(at_any_depth + nearby + of_lists), None)
 
 
 def _main_tree(top: Path) -> Path:

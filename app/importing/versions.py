@@ -9,13 +9,14 @@ from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
-from batonlog.app.importing.trees import PLANNING, Tree, planning_folder
+from batonlog.app.importing.trees import Tree, home_of, is_planning, planning_folder
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import FileImported
 from batonlog.domain.wording import SortKey, natural_order
-from batonlog.formats import planning, text
+from batonlog.formats import planning, task_lists, text
 from batonlog.formats.checkpoints import read_checkpoint
 from batonlog.formats.checkpoints.recognition import is_backup
+from batonlog.formats.folder_names import FolderNames
 from batonlog.formats.reading import Reading
 from batonlog.formats.text import Decoded, decode
 from batonlog.project.locating import STORE_FOLDER
@@ -45,6 +46,16 @@ class FileVersion:
     def sha256(self) -> str:
         return sha256(self.data).hexdigest()
 
+    @cached_property
+    def read_as(self) -> str | None:
+        if not self.reading.format.startswith("planning"):
+            return None
+        stated = [
+            (fact.task, fact.occurred_at, fact.event.model_dump_json(exclude_defaults=True))
+            for fact in self.reading.facts
+        ]
+        return sha256(ascii(stated).encode()).hexdigest()[:16]
+
     def is_recorded_as(self, imported: FileImported) -> bool:
         return (imported.path, imported.sha256) == (self.path, self.sha256)
 
@@ -70,8 +81,10 @@ class TreeVersion:
 class TreeReader:
     """Remembers what it has decoded, since one commit's files are mostly those of the last."""
 
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+    def __init__(self, tree: Tree, names: Mapping[str, FolderNames] | None = None) -> None:
+        """`names` are those that the log has for the folders of each `.planning`."""
+        self.tree = tree
+        self._names = defaultdict(FolderNames, names or {})
         self._decoded: dict[bytes, Decoded] = {}
         self._texts: dict[bytes, str] = {}
 
@@ -84,13 +97,13 @@ class TreeReader:
         for name, data in files.items():
             try:
                 text = self._text(name, data)
-                if planning.wanted(name) or (name in chosen and planning.looks_like_summary(text)):
-                    by_folder[planning_folder(name) or PLANNING][name] = text
+                if is_planning(name) or (name in chosen and planning.looks_like_summary(text)):
+                    by_folder[home_of(name)][name] = text
                 elif name in chosen:
-                    checkpoints.append(_read_checkpoint(name, text, is_named=name in self._tree.places))
+                    checkpoints.append(_read_checkpoint(name, text, is_named=name in self.tree.places))
             except BadInput as error:
                 checkpoints.append(FileOutcome.of_error(name, error))
-        folders = [list(_read_planning(texts, chosen)) for texts in by_folder.values()]
+        folders = [list(_read_planning(texts, chosen, self._names[home])) for home, texts in by_folder.items()]
 
         def versions(results: list[Reading | FileOutcome]) -> list[FileVersion]:
             return [
@@ -101,7 +114,7 @@ class TreeReader:
 
         results = (each for group in (checkpoints, *folders) for each in group)
         return TreeVersion(
-            self._tree,
+            self.tree,
             has,
             planning=list(filter(None, map(versions, folders))),
             checkpoints=sorted(versions(checkpoints), key=_checkpoint_order),
@@ -137,8 +150,11 @@ def _read_checkpoint(name: str, text: str, *, is_named: bool) -> Reading | FileO
     return reading or FileOutcome.skipped(name, "is JSON, but no checkpoint")
 
 
-def _read_planning(texts: Mapping[str, str], chosen: Collection[str]) -> Iterator[Reading | FileOutcome]:
-    for result in planning.read_tree(texts, near=chosen):
+def _read_planning(
+    texts: Mapping[str, str], chosen: Collection[str], names: FolderNames
+) -> Iterator[Reading | FileOutcome]:
+    of_gsd = {name: text for name, text in texts.items() if not task_lists.locate(name)}
+    for result in (*planning.read_tree(of_gsd, chosen, names), *task_lists.read_lists(texts, chosen, names)):
         if isinstance(result, BadInput):
             name = max((name for name in texts if (result.place or "").startswith(name)), key=len, default="")
             yield FileOutcome.of_error(name, result)
@@ -157,14 +173,15 @@ def _checkpoint_order(file: FileVersion) -> tuple[bool, SortKey, str, SortKey]:
 _NEVER_ENTERED = (".git", STORE_FOLDER, "node_modules")
 
 
-def read_disk(tree: Tree, instead: Mapping[str, bytes] | None = None) -> TreeVersion:
+def read_disk(reader: TreeReader, instead: Mapping[str, bytes] | None = None) -> TreeVersion:
     """`instead` gives the bytes of some files, whatever the disk has."""
+    tree = reader.tree
     found: dict[str, bytes | FileOutcome] = {}
     for place in dict.fromkeys([*tree.surroundings(), *tree.places]):
         found.update(_walk(tree, place))
     found.update(instead or {})
     files = {name: each for name, each in found.items() if isinstance(each, bytes)}
-    version = TreeReader(tree).read(files, set(filter(tree.is_chosen, files)), tree.has)
+    version = reader.read(files, set(filter(tree.is_chosen, files)), tree.has)
     version.unread += [each for name, each in found.items() if isinstance(each, FileOutcome) and tree.is_chosen(name)]
     return version
 
@@ -179,6 +196,8 @@ def _walk(tree: Tree, name: str) -> Iterator[tuple[str, bytes | FileOutcome]]:
         if planning_folder(name) and (ending := planning.near_miss(name)):
             yield name, FileOutcome.skipped(_printable(name), f"its name does not end in {ending}")
     elif reason := _reason_to_skip(tree, name, is_folder=is_folder):
+        if is_folder and tree.holds_only_lists(name):
+            return
         yield name, (FileOutcome.error if name in tree.places else FileOutcome.skipped)(_printable(name), reason)
     elif is_folder:
         yield from _walk_folder(tree, name)

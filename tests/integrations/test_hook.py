@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from batonlog.formats import task_lists
 from batonlog.formats.planning import layout
 from batonlog.hooks.inbox import post
 from batonlog.hooks.witness import is_importable
@@ -191,12 +192,17 @@ def test_an_edit_that_is_only_staged_changes_no_file(claude, journal):
     assert not journal.exists
 
 
-@pytest.mark.parametrize("folder", ["phases/04-menu", "research"])
+@pytest.mark.parametrize("folder", ["phases/04-menu/", "research/", "", "workstreams/research/", "phases/research/"])
 def test_the_hook_keeps_the_planning_files_that_import_reads(folder):
     names = "PLAN.md 04-01-SUMMARY.md 04-PLAN-02.md SUMMARY-1-menu.md 04-VERIFICATION.md HANDOFF.json"
-    for name in f"{names} OLD-HANDOFF.json STATE.md 04-plan.md PLAN-B.md".split():
-        path = f".planning/{folder}/{name}"
+    for name in f"{names} OLD-HANDOFF.json STATE.md 04-plan.md PLAN-B.md 04-UAT.md v1-MILESTONE-AUDIT.md".split():
+        path = f".planning/{folder}{name}"
         assert is_importable(path) == layout.wanted(path), path
+
+
+@pytest.mark.parametrize("folder", ["specs/001-a", ".kiro/specs/a", "openspec/changes/archive/2026-01-01-a", "docs/a"])
+def test_the_hook_keeps_the_task_lists_that_import_reads(folder):
+    assert is_importable(f"{folder}/tasks.md") == (task_lists.locate(f"{folder}/tasks.md") is not None)
 
 
 @pytest.mark.parametrize(("hours", "status", "run"), [(23, "in_progress", "open"), (25, "interrupted", "finished")])

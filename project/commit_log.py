@@ -1,0 +1,199 @@
+"""The commits that HEAD can reach, with the files that each changed. Git is asked about a commit only once."""
+
+import json
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from batonlog.domain.errors import BadInput
+from batonlog.project import git
+from batonlog.project.saving import saving
+
+_MOST_COMMITS = 20_000
+"""Of a longer history, the files of older commits are not read."""
+_LOG = (*git.LOG, "--no-color", "--no-notes", "-z")
+_RAW = ("--stdin", "--no-walk=unsorted", "--raw", "--no-abbrev", "--no-renames", "--relative", "--format=%H")
+
+
+class FileEdit(NamedTuple):
+    """The blobs are null where the file is not there, or is no regular file."""
+
+    path: str
+    before: str | None
+    after: str | None
+
+
+class PastCommit(NamedTuple):
+    sha: str
+    depth: int
+    """One more than its deepest parent's."""
+    time: int
+    subject: str
+    edits: list[FileEdit]
+    """Of a merge, none."""
+
+
+class CommitLog:
+    def __init__(self, folder: Path, cache: Path) -> None:
+        self.folder = folder
+        self._cache = cache / "commits" / f"{sha256(os.fsencode(folder)).hexdigest()[:16]}.json"
+        self._unsaved: dict[str, list[FileEdit]] = {}
+        self.commits = self._read()
+        """Oldest first. Outside a repository, none."""
+
+    def save(self) -> None:
+        """Keeps what was read for the next time. Without it, the next time is only slower."""
+        if self._unsaved:
+            with suppress(BadInput), saving(self._cache) as file:
+                file.write(json.dumps(self._unsaved, separators=(",", ":")).encode())
+
+    @cached_property
+    def is_shallow(self) -> bool:
+        return git.git_text(self.folder, "rev-parse", "--is-shallow-repository") == "true"
+
+    def by_hash(self, cited: str) -> PastCommit | None:
+        found = [each for each in self._by_prefix.get(cited[:4].lower(), ()) if each.sha.startswith(cited.lower())]
+        return found[0] if len(found) == 1 else None
+
+    def subjects_of(self, hashes: list[str]) -> dict[str, str]:
+        """Of commits that git still holds though HEAD does not reach them, as after a rebase."""
+        asked = "".join(f"{sha}^{{commit}}\n" for sha in hashes).encode()
+        answers = (asked and git.git(self.folder, "cat-file", "--batch-check", stdin=asked, env=git.OFFLINE)) or b""
+        held = {
+            line.split()[0]: sha for sha, line in zip(hashes, answers.splitlines(), strict=False) if b" commit " in line
+        }
+        options = ("--stdin", "--no-walk", "--format=%H %s")
+        listed = (held and git.git(self.folder, *_LOG, *options, stdin=b"\n".join(held), env=git.OFFLINE)) or b""
+        return {
+            held[line.partition(b" ")[0]]: line.partition(b" ")[2].decode(errors="replace")
+            for line in listed.split(b"\0")
+            if line
+        }
+
+    def blob_at_head(self, path: str) -> str | None:
+        return self._at_head.get(path)
+
+    def paths_changed_after(self, depth: int) -> set[str]:
+        return {edit.path for commit in self.commits if commit.depth > depth for edit in commit.edits}
+
+    def versions(self, path: str) -> list[tuple[PastCommit, FileEdit]]:
+        """The commits that brought a file and changed its text, oldest first, wherever it was at the time."""
+        found: list[tuple[PastCommit, FileEdit]] = []
+        limit = len(self.commits)
+        while earlier := [each for each in self._by_path.get(path, ()) if each[0] < limit and each[1].after]:
+            limit, edit = earlier[-1]
+            commit = self.commits[limit]
+            if edit.before is None and (origin := self._origin(limit, edit)):
+                path, edit = origin.path, edit._replace(before=origin.before or origin.after)
+            if edit.before != edit.after:
+                found.append((commit, edit))
+            if edit.before is None:
+                break
+        return found[::-1]
+
+    def _origin(self, index: int, added: FileEdit) -> FileEdit | None:
+        """The file that it was moved or copied from, as archiving does."""
+        gone = [each for each in self.commits[index].edits if each.before and each.before != each.after]
+        moved = (
+            each
+            for each in gone
+            if each.before == added.after and (not each.after or _tail(each.path) == _tail(added.path))
+        )
+        reworded = (each for each in gone if not each.after and _tail(each.path) == _tail(added.path))
+        copies = self._by_blob.get((added.after, _tail(added.path)), ())
+        copied = (each._replace(before=None) for place, each in copies if place < index and each.path != added.path)
+        return next(moved, None) or next(reworded, None) or next(copied, None)
+
+    def _read(self) -> list[PastCommit]:
+        listing = git.git(self.folder, *_LOG, "--topo-order", "--reverse", "--format=%H %P%x01%at%x01%s", "HEAD", "--")
+        rows = [line.split("\x01", 2) for line in (listing or b"").decode(errors="replace").split("\0") if line]
+        edits = self._edits(
+            [
+                names.split()[0]
+                for names, _, _ in rows[-_MOST_COMMITS:]
+                if len(names.split()) == 2 or self._is_root(names)
+            ]
+        )
+        depths: dict[str, int] = {}
+        commits = []
+        for names, time, subject in rows:
+            sha, *parents = names.split()
+            depths[sha] = 1 + max((depths.get(parent, 0) for parent in parents), default=0)
+            commits.append(PastCommit(sha, depths[sha], int(time or 0), subject, edits.get(sha, [])))
+        return sorted(commits, key=lambda commit: (commit.depth, commit.time, commit.sha))
+
+    def _is_root(self, names: str) -> bool:
+        """Where a shallow clone ends, a commit only seems to bring every file."""
+        return len(names.split()) == 1 and not self.is_shallow
+
+    def _edits(self, hashes: list[str]) -> dict[str, list[FileEdit]]:
+        known: dict[str, list[FileEdit]] = {}
+        with suppress(OSError, ValueError, TypeError, AttributeError):
+            known = {
+                sha: [FileEdit(*edit) for edit in edits] for sha, edits in json.loads(self._cache.read_bytes()).items()
+            }
+        if new := [sha for sha in hashes if sha not in known]:
+            known |= _parsed(git.git(self.folder, *_LOG, *_RAW, stdin="\n".join(new).encode(), env=git.OFFLINE) or b"")
+            self._unsaved = known
+        return known
+
+    @cached_property
+    def _at_head(self) -> dict[str, str]:
+        entries = os.fsdecode(git.git(self.folder, "ls-tree", "-r", "-z", "HEAD", env=git.OFFLINE) or b"").split("\0")
+        return {path: about.split()[2] for about, _, path in (entry.partition("\t") for entry in entries) if path}
+
+    @cached_property
+    def _by_prefix(self) -> dict[str, list[PastCommit]]:
+        found = defaultdict(list)
+        for commit in self.commits:
+            found[commit.sha[:4]].append(commit)
+        return found
+
+    @cached_property
+    def _by_path(self) -> dict[str, list[tuple[int, FileEdit]]]:
+        found = defaultdict(list)
+        for index, edit in self._documents():
+            found[edit.path].append((index, edit))
+        return found
+
+    @cached_property
+    def _by_blob(self) -> dict[tuple[str | None, str], list[tuple[int, FileEdit]]]:
+        found = defaultdict(list)
+        for index, edit in self._documents():
+            found[edit.after, _tail(edit.path)].append((index, edit))
+        return found
+
+    def _documents(self) -> Iterator[tuple[int, FileEdit]]:
+        edits = ((index, edit) for index, commit in enumerate(self.commits) for edit in commit.edits)
+        return ((index, edit) for index, edit in edits if edit.path.endswith((".md", ".json")))
+
+
+def _tail(path: str) -> str:
+    """A file's name and its folder's, without the date that archiving may put in front."""
+    folder, name = posixpath.split(path)
+    return re.sub(r"^\d{4}-\d\d-\d\d-", "", posixpath.basename(folder)) + f"/{name}"
+
+
+def _parsed(log: bytes) -> dict[str, list[FileEdit]]:
+    """A commit's id, then for each file `:mode mode blob blob status` and its path."""
+    commits: dict[str, list[FileEdit]] = {}
+    edits: list[FileEdit] = []
+    words = map(os.fsdecode, log.split(b"\0"))
+    for word in filter(None, map(str.strip, words)):
+        if word.startswith(":"):
+            was, now, before, after, _ = word[1:].split()
+            edits.append(
+                FileEdit(
+                    next(words), before if was.startswith("100") else None, after if now.startswith("100") else None
+                )
+            )
+        else:
+            edits = commits[word] = []
+    return commits
