@@ -17,7 +17,7 @@ def resume_command(call: Call, max_chars: int | None) -> None:
     found = call.log.resume_job(call.run, call.task, may_be_new=call.ambient)
     call.show(found, found.prompt(max_chars))
     if not call.log.exists():
-        output.say("There is no store yet. `batonlog import` reads existing .planning/, .qa/ and progress/ files.")
+        output.say("There is no store yet. `batonlog import` reads existing plans, task lists and checkpoint files.")
 
 
 @click.command("ready", epilog=example("ready", "ready --retry --json"))

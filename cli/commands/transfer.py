@@ -25,7 +25,13 @@ _NOUNS = {
     "planning-plan": ("plan", "plans"),
     "planning-summary": ("summary", "summaries"),
     "planning-verification": ("verification", "verifications"),
+    "planning-uat": ("acceptance test", "acceptance tests"),
     "planning-handoff": ("handoff", "handoffs"),
+    "planning-roadmap": ("roadmap", "roadmaps"),
+    "planning-state": ("state file", "state files"),
+    "planning-requirements": ("list of requirements", "lists of requirements"),
+    "planning-audit": ("milestone audit", "milestone audits"),
+    "task-list": ("task list", "task lists"),
     "consolidation": ("consolidation", "consolidations"),
     "bundle": ("bundle", "bundles"),
     **{f"{name}-transcript": (f"{each.title} session", f"{each.title} sessions") for name, each in AGENTS.items()},
@@ -42,9 +48,10 @@ _NOUNS = {
 @click.option("--dry-run", is_flag=True, help="Say what would be recorded, and record nothing.")
 @takes("key", "actor")
 def import_command(call: Call, paths: tuple[str, ...], sessions: bool, history: bool, dry_run: bool) -> None:
-    """Import planning trees, checkpoint files, bundles and agents' transcripts.
+    """Import planning trees, task lists, checkpoint files, bundles and agents' transcripts.
 
-    With no PATH: .planning, .qa, progress and .continue-here.md. Only what is new is recorded, so it is safe to
+    With no PATH: .planning, .qa, progress, .continue-here.md, and the tasks.md files of Spec Kit, Kiro and OpenSpec.
+    In a git repository, each plan is matched to its commits. Only what is new is recorded, so it is safe to
     repeat: a file's content is its key, whatever --key says. Another project's files get runs of their own, and are
     not copied into this one. A file that cannot be read is named, the rest are imported, and the exit status is 2.
     """
@@ -54,7 +61,7 @@ def import_command(call: Call, paths: tuple[str, ...], sessions: bool, history: 
     if sessions and not (paths or outcome.files):
         output.say("No agent has a session of this project on record. `batonlog import FILE` reads one from elsewhere.")
     elif outcome.skipped == len(outcome.files) and (paths or not sessions):
-        output.say(f"Nothing to import in {', '.join(paths) or '.planning, .qa or progress'}.")
+        output.say(f"Nothing to import in {', '.join(paths) or '.planning, specs, .kiro, openspec, .qa or progress'}.")
     if not (paths or sessions) and (outcome.skipped == len(outcome.files) or call.log.may_have_transcripts()):
         output.say("`batonlog import --sessions` reads the transcripts of this project's agents.")
     elif outcome.recorded and not dry_run and any((file.format or "").endswith("transcript") for file in outcome.files):
@@ -78,6 +85,8 @@ def _account(outcome: Imported) -> Iterator[str]:
     runs = list(dict.fromkeys(file.run for file in recorded if file.run))
     where = f" in run{'s' if len(runs) > 1 else ''} {', '.join(runs)}" if runs else ""
     where = f" in {len(runs):,} runs" if len(runs) > _MOST_LISTED else where
+    if outcome.commits:
+        yield f"Matched {counted(outcome.commits, 'commit')} to the plans."
     verb = "Would record" if outcome.dry_run else "Recorded"
     yield f"{verb} {counted(outcome.recorded, 'event')}{where} ({results})."
 
