@@ -9,13 +9,16 @@ from typing import NamedTuple
 from batonlog.domain import plan_progress
 from batonlog.domain.events import FilesChanged, HandoffRecorded, NoteRecorded, RunFinished, TaskStatusChanged
 from batonlog.domain.history import History
+from batonlog.domain.overtaking import commits_without_summary
 from batonlog.domain.state import WHOLE, Run, Task
 from batonlog.domain.unfinished import Work, finish_of
 from batonlog.domain.wording import counted, listed, one_line
 from batonlog.projections.checkpoints.documents import as_imported
+from batonlog.projections.hindsight import Hindsight
 
 EVENTS = (HandoffRecorded, TaskStatusChanged, NoteRecorded, FilesChanged, RunFinished)
 """What a history must hold, beside the run's state."""
+_MOST_OWED = 2
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,10 @@ class Resumption:
     blockers: list[str] = field(default_factory=list)
     next_steps: list[str] = field(default_factory=list)
     others: list[Other] = field(default_factory=list)
+    commits: list[str] = field(default_factory=list)
+    """Those that an import matched to the task."""
+    notices: list[str] = field(default_factory=list)
+    """What else a planning tree has open, or has left behind."""
 
     def prompt(self, max_chars: int | None = None) -> str:
         """As Markdown for a fresh agent, shortened to fit."""
@@ -103,6 +110,35 @@ def mentions(work: Sequence[Work]) -> list[Other]:
     ]
 
 
+def notices(run: Run, history: History, work: Sequence[Work]) -> Iterator[str]:
+    """What was shipped, or is in the backlog, is for the audit. `history` needs the events of `hindsight`."""
+    hindsight = Hindsight(run, history)
+    points = [point for point in hindsight.open_points() if not point.gate.member.is_shipped]
+    owed = [point for point in points if point.kind == "owed"]
+    for point in points:
+        if point.kind in ("failed", "unnoticed") and point.details:
+            yield f"{point.message} Open: {listed(point.details, most=3)}."
+        elif point.kind != "owed":
+            yield point.message
+    yield from (point.message for point in owed[-_MOST_OWED:])
+    if earlier := [point.gate.subject.folder for point in owed[:-_MOST_OWED]]:
+        yield f"A person also owes checks in {listed(earlier, most=3)}; `batonlog audit unverified-phase` names them."
+    passed = [
+        (piece.task, piece.passed_over) for piece in work if piece.run is run and piece.task and piece.passed_over
+    ]
+    members = ((task, why, hindsight.roadmaps.of_task(task)) for task, why in passed)
+    recent = [
+        f"`{task.id}` ({', and '.join(filter(None, (commits_without_summary(task), why)))})"
+        for task, why, member in members
+        if not (member.is_shipped or member.is_parked)
+    ]
+    if recent:
+        yield f"Not offered: {listed(recent[::-1], most=3)}."
+    if phase := next(hindsight.roadmaps.unplanned_phases(), None):
+        title = f" ({phase.title})" if phase.title else ""
+        yield f"Phase {phase.id}{title} is open in the roadmap, and has no plan yet."
+
+
 def current_step(task: Task) -> str | None:
     """The one that the last handoff named, until that is done; then the first that is not."""
     stated = task.handoff.current_step if task.handoff else None
@@ -125,12 +161,15 @@ def _add_task(found: Resumption, run: Run, task: Task) -> None:
     found.reason = task.last_change.reason if task.last_change else None
     found.interrupted = bool(task.last_change and task.last_change.interrupted)
     found.context, found.next_steps = task.handoff_notes, list(task.next_steps)
+    found.commits = list(task.in_git.commits) if task.in_git else []
+    found.reason = found.reason or commits_without_summary(task)
     found.files, found.decisions = list(task.files), _distinct(task.decisions)
     # The next attempt of a task that stopped does its failed items again.
     is_stopped = task.status in ("failed", "blocked")
     kept = {item: None for item in task.done if not (is_stopped and task.item_status(item) == "FAIL")}
     found.completed = list(kept)
-    found.pending = [item for item in {**task.items, **task.done} if item not in kept]
+    optional = set(task.optional).difference(task.done)
+    found.pending = [item for item in {**task.items, **task.done} if item not in kept and item not in optional]
     if task.profile == "plan" or (task.handoff and task.handoff.current_step):
         found.current_step = current_step(task)
     elif found.pending:
@@ -209,7 +248,8 @@ _CLOSING = "Do not repeat work that is already completed."
 def _prompt(found: Resumption, budget: int | None = None) -> str:
     """Within `budget` characters, if given: every section gets shorter before any is lost."""
     if not found.found:
-        return _nothing(found.others)[:budget]
+        noticed = _notices(found, _ROOMS[1])
+        return (_nothing(found.others) + (noticed and f"\n{noticed}\n"))[:budget]
     for room in _ROOMS:
         text = "\n\n".join(filter(None, _sections(found, room))) + "\n"
         if budget is None or len(text) <= budget:
@@ -238,11 +278,13 @@ def _sections(found: Resumption, room: _Room) -> Iterator[str]:
     gap = ["- … the imported list has a gap"] if found.elided else []
     yield _section(f"Remaining ({len(found.pending):,})", [*_list(found.pending, room, "- [ ]"), *gap])
     yield _section("Gates", _list(list(_gates(found)), room))
+    yield _section("Commits so far", _latest(found.commits, room))
     yield _section("Files touched", _latest(found.files, room))
     yield _section("Files planned", _list(found.files_planned, room))
     yield _section("Decisions", _latest(found.decisions, room))
     yield _section("Blockers", _latest(found.blockers, room))
     yield _section("Next steps", _list(found.next_steps, room))
+    yield _notices(found, room)
     others = [_other(other, found) for other in found.others]
     yield _section("Other unfinished work", _list(others, _Room(min(room.entries, _OTHERS), min(room.entry, 200), 0)))
     yield " ".join(filter(None, (_CLOSING, _how_to_reopen(found), _how_to_go_on(found))))
@@ -263,6 +305,10 @@ def _standing(found: Resumption, room: _Room) -> str:
     when = (found.updated_at or "")[:16].replace("T", " ")
     active = f" Last active {when}{' UTC' if ' ' in when else ''}." if when else ""
     return f"{said}.{active}" + (f" From `{found.source}`." if found.source else "")
+
+
+def _notices(found: Resumption, room: _Room) -> str:
+    return _section("Also worth knowing", _list(found.notices, room))
 
 
 def _gates(found: Resumption) -> Iterator[str]:
@@ -288,6 +334,8 @@ def _how_to_go_on(found: Resumption) -> str:
         return ""
     if found.status == "in_progress":
         return "Carry on from where it stands."
+    if found.status == "pending" and found.commits:
+        return "Read its commits first: the work may be done, and only the record of it missing."
     start = f"`batonlog task start {shlex.quote(found.task)} --run {shlex.quote(found.run or '')}`"
     return f"{start} {'begins its next attempt' if found.attempt else 'claims the task'}."
 

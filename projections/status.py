@@ -1,10 +1,11 @@
 """Where a run stands: its tasks, its phases, what can start, and the conflicts between tasks."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from batonlog.domain.conflicts import Conflict, conflicts_of_phase
+from batonlog.domain.overtaking import Overtaking, commits_without_summary
 from batonlog.domain.rules import phases
 from batonlog.domain.state import Gates, Phase, Run, Task, gate_status
 from batonlog.domain.values import GateStatus, TaskStatus, Verdict
@@ -148,8 +149,18 @@ def gate_statuses(gates: Gates) -> dict[str, GateStatus | None]:
 
 def readiness(run: Run, *, retry: bool = False) -> Readiness:
     """A failed or blocked task is ready only on request, or a loop over the ready tasks would never end."""
+    overtaking = Overtaking(run)
+
+    def obstacles(task: Task) -> list[str]:
+        if overtaken := overtaking.of_task(task):
+            return [*filter(None, [commits_without_summary(task)]), overtaken.reason]
+        if not task.live_clock and (begun := commits_without_summary(task)):
+            return [begun]
+        needs = [name for name in task.needs if not (name in run.tasks and overtaking.is_built(run.tasks[name]))]
+        return phases.obstacles(run, replace(task, needs=needs))
+
     reasons = {
-        task.id: phases.obstacles(run, task) or ([] if retry or task.status == "pending" else [f"it is {task.status}"])
+        task.id: obstacles(task) or ([] if retry or task.status == "pending" else [f"it is {task.status}"])
         for task in run.tasks_in_order()
         if task.status not in ("in_progress", "completed")
     }

@@ -10,7 +10,8 @@ from batonlog.domain.unfinished import Work, by_urgency, unfinished_work
 from batonlog.domain.wording import listed
 from batonlog.journal.histories import excerpt
 from batonlog.journal.journal import Journal
-from batonlog.projections.resumption import EVENTS, Resumption, mentions, resumption
+from batonlog.projections import hindsight
+from batonlog.projections.resumption import EVENTS, Resumption, mentions, notices, resumption
 
 
 def resume(
@@ -29,17 +30,34 @@ def resume(
         runs = [states.run(name) for name in reversed(names)]
         histories = {name: excerpt(journal.store, name, *EVENTS) for name in names}
         work = by_urgency([piece for each in runs for piece in unfinished_work(each, histories[each.id])])
-        candidates = _named(work, runs, task) if task else [piece for piece in work if piece.kind != "waiting"]
+        candidates = (
+            _named(work, runs, task)
+            if task
+            else [piece for piece in work if piece.kind not in ("waiting", "passed_over")]
+        )
+        trees = [each for each in runs if not task and _is_open_tree(each)]
+        noticed = [
+            text for each in trees for text in notices(each, excerpt(journal.store, each.id, *hindsight.EVENTS), work)
+        ]
         if not candidates:
             if task and "task" not in may_be_new:
                 _require_known(task, map(states.run, names if run else reversed(states.catalog.in_order())), work)
-            return Resumption(others=[] if task else mentions(work))
+            waiting = [piece for piece in work if piece.kind == "waiting"]
+            return Resumption() if task else Resumption(others=mentions(waiting), notices=noticed)
         chosen = candidates[0]
-        others = [piece for piece in work if piece is not chosen and piece.kind != "idle"]
+        others = [piece for piece in work if piece is not chosen and piece.kind not in ("idle", "passed_over")]
         found = resumption(chosen, histories[chosen.run.id], others)
+        found.notices = [
+            *filter(None, [chosen.passed_over and f"This task was passed over: {chosen.passed_over}."]),
+            *noticed,
+        ]
     if chosen.task and chosen.task.profile not in (None, "plan"):
         CheckpointFiles(journal).restore(chosen.run.id, chosen.task.id)
     return found
+
+
+def _is_open_tree(run: Run) -> bool:
+    return run.kind == "imported" and not run.finish and run.profiles.keys() <= {"plan"}
 
 
 def _resumable(catalog: Catalog) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import get_args
 
 from batonlog.domain.errors import BadInput
-from batonlog.domain.events import FilesChanged
+from batonlog.domain.events import CommitsMatched, Event, FilesChanged
 from batonlog.domain.history import History
 from batonlog.domain.paths import is_absolute
 from batonlog.domain.values import Change
@@ -48,14 +48,20 @@ def _histories(journal: Journal, run: str | None, basename: str) -> Iterator[His
 
 def _may_name(store: Reader, run: str, basename: str) -> bool:
     """Reads only the run's lists of files, which is much quicker than folding it."""
-    events = (store.decode(row).event for row in store.run_rows_of_types(run, [FilesChanged.type]))
-    paths = (path for event in events for change in get_args(Change) for path in getattr(event, change))
+    events = (store.decode(row).event for row in store.run_rows_of_types(run, [FilesChanged.type, CommitsMatched.type]))
+    paths = (path for event in events for path in _paths_in(event))
     return basename == "." or any(basename in path for path in paths)
+
+
+def _paths_in(event: Event) -> Iterator[str]:
+    if isinstance(event, CommitsMatched):
+        return (path for commit in event.commits for path in commit.files or ())
+    return (path for change in get_args(Change) for path in getattr(event, change))
 
 
 def _commits_changing(project: Project, touch: Touch) -> tuple[str, ...]:
     """A task's commits are recorded together. Where git still has them all, it says which changed this file."""
-    if not (touch.commits and project.in_git) or is_absolute(touch.path):
+    if not (touch.commits and project.in_git) or is_absolute(touch.path) or (touch.source and touch.git_commit):
         return touch.commits
     options = ("--no-walk", "--end-of-options", *touch.commits)
     answer = git.git(project.worktree, "--literal-pathspecs", "rev-list", *options, "--", touch.path, env=git.OFFLINE)

@@ -19,7 +19,7 @@ _WORDS = 60
 """The most in a passage. A sentence model matches longer ones poorly."""
 _EMBEDDED_PARTS = 8
 """How many passages of one event are embedded, which keeps a first search short."""
-_DOCUMENTS = {"planning-plan": 2, "planning-summary": 1, "planning-verification": 1}
+_DOCUMENTS = {"planning-plan": 2, "planning-summary": 1, "planning-verification": 1, e.TASK_LIST: 0}
 """The formats that are searched, and how many of a file's first passages are embedded: those say what it is about."""
 _MARKUP = re.compile(r"</?[a-z][\w-]*(?: [^<>\n]{0,200})?>|\*\*|`+|^[ \t]*(?:#+|-{3,}|[-*+] |@\S+$)", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"\A.{0,500}?^---[ \r]*$.*?^---[ \r]*$", re.MULTILINE | re.DOTALL)
@@ -54,6 +54,9 @@ def subjects(history: History) -> list[Searchable]:
     phases = {entry.source: entry.event.phase for entry in history.events(e.GateEvaluated)}
     phases.pop(None, None)
     documents = _documents(history)
+    for task, matched in {entry.task: entry for entry in history.events(e.CommitsMatched)}.items():
+        if (task,) in found:
+            found[(task,)].passages += _of_commits(matched)
     for entry in history.entries:
         if passages := list(_of_document(entry) if entry.id in documents else _of_event(entry)):
             phase = getattr(entry.event, "phase", None) or phases.get(_source(entry))
@@ -82,6 +85,14 @@ def _of_task(task: Task) -> Iterator[Passage]:
         yield Passage(kind, text, task.source, task.position, number < _EMBEDDED_PARTS)
     for text in _parts(task.files, "; "):
         yield Passage("files", text, task.source, task.position, is_embedded=False)
+
+
+def _of_commits(entry: Entry[e.CommitsMatched]) -> Iterator[Passage]:
+    commits = entry.event.commits
+    for text in _parts((f"{commit.sha[:7]} {commit.message or ''}" for commit in commits), "; "):
+        yield Passage("commits", text, entry.source, entry.position, is_embedded=False)
+    for text in _parts({path: None for commit in commits for path in commit.files or ()}, "; "):
+        yield Passage("files", text, entry.source, entry.position, is_embedded=False)
 
 
 def _of_event(entry: Entry[e.Event]) -> Iterator[Passage]:
@@ -147,7 +158,7 @@ def _parts(texts: Iterable[str], joint: str = " ") -> Iterator[str]:
         yield joint.join(packed)
 
 
-SHAPE = 1
+SHAPE = 2
 """Raise it when the same history gives other passages."""
 
 
