@@ -60,9 +60,15 @@ def _before_its_needs(case: Case, task: Task) -> Iterator[Remark]:
     if task.status != "completed" or not (task.source or is_planned(case.run)):
         return
     needed = [case.run.tasks[name] for name in task.needs if name in case.run.tasks]
+    needed = [need for need in needed if not _lacks_only_its_summary(case, need)]
     if waiting := [need.id for need in needed if need.attempt == 0 or (need.status == "failed" and task.source)]:
         message = f"Task {task.id} is completed, though it needs {some(waiting)}, which is not."
         yield Remark("info", case.place_of(task), message, waiting)
+
+
+def _lacks_only_its_summary(case: Case, task: Task) -> bool:
+    overtaken = case.overtaking.of_task(task)
+    return bool(overtaken and overtaken.is_built and not overtaken.is_guess and task.status == "pending")
 
 
 def _after_the_end(case: Case) -> Iterator[Remark]:

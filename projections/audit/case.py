@@ -6,14 +6,27 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from batonlog.domain.events import BatchCompleted, Entry, Event, GateEvaluated, TaskStatusChanged
+from batonlog.domain.events import (
+    BatchCompleted,
+    CommitsMatched,
+    Entry,
+    Event,
+    FileImported,
+    GateEvaluated,
+    MatchedCommit,
+    TaskStatusChanged,
+)
 from batonlog.domain.history import History, entries_of
+from batonlog.domain.overtaking import Overtaking
 from batonlog.domain.state import Run, Standing, Task
 from batonlog.project.git_lookups import GitLookups
+from batonlog.projections.audit.committed_shortcuts import committed_shortcuts
 from batonlog.projections.audit.finding import Acceptance, Place
 from batonlog.projections.audit.precedents import Precedents
 from batonlog.projections.audit.session_steps import SessionSteps
 from batonlog.projections.audit.shortcuts import Shortcut, shortcuts_in
+from batonlog.projections.hindsight import Hindsight
+from batonlog.projections.requirement_traces import Trace, traces_in
 from batonlog.projections.subjects import Subject, standings, subject_of
 
 E = TypeVar("E", bound=Event)
@@ -67,7 +80,31 @@ class Case:
         trails.add(self.history)
         found = (each for end in trails.ends(self.run.id) for each in shortcuts_in(trails.steps_to(end, _REACH)))
         own = (each for each in found if each.step.entry and each.step.entry.run == self.run.id)
-        return list({(each.finding, each.subject): each for each in own}.values())
+        return list(
+            {(each.finding, each.subject): each for each in (*committed_shortcuts(self.history), *own)}.values()
+        )
+
+    @cached_property
+    def hindsight(self) -> Hindsight:
+        return Hindsight(self.run, self.history)
+
+    @cached_property
+    def overtaking(self) -> Overtaking:
+        return Overtaking(self.run)
+
+    @cached_property
+    def requirements(self) -> list[Trace]:
+        return traces_in(self.history)
+
+    def commits_of(self, task: Task) -> tuple[MatchedCommit, ...]:
+        """Those that an import matched to it."""
+        matched = self.events(task, CommitsMatched)
+        return matched[-1].event.commits if matched else ()
+
+    def text_of(self, task: Task, format: str) -> str:
+        """Of its imported files of one format, as they last were."""
+        last = {each.event.identity: each.event for each in self.events(task, FileImported)}
+        return "\n".join(file.content for file in last.values() if file.format == format)
 
     @cached_property
     def session(self) -> SessionSteps:

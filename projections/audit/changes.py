@@ -1,58 +1,71 @@
 """Files that were changed at once, or against the plan."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from batonlog.domain.conflicts import Conflict, conflicts_in
-from batonlog.domain.events import FilesChanged
-from batonlog.domain.paths import relative_path
+from batonlog.domain.events import FilesChanged, NoteRecorded
+from batonlog.domain.paths import is_paperwork, relative_path
 from batonlog.domain.state import Task
 from batonlog.domain.wording import counted, listed
+from batonlog.formats.code import outline
 from batonlog.projections.audit.case import Case, at
 from batonlog.projections.audit.finding import Place, Remark, some
 
-_BY_PRODUCTS = (".lock", "-lock.json", "-lock.yaml", "go.sum", ".gitkeep")
-_PAPERWORK = re.compile(r"/\.planning/|/\.continue-here\.md$|/(?:\.qa|progress)/[^/]*checkpoint[^/]*\.json$")
+_BY_PRODUCTS = re.compile(
+    r"(?i)\.(?:lock|sum|txt|toml|cfg|ini|ya?ml|json|xml|gradle|kts|mod|csproj|properties|svg|png|ico|html|css|map|snap)$"
+    r"|(?:^|/)(?:\.[^/]+|__init__\.py|index\.[jt]s|mod\.rs|Makefile|Dockerfile|justfile|Gemfile|[^/]*\.config\.\w+)$"
+    r"|[*…]|\.\.\.|(?:^|/)(?:docs?|examples?|dist|build|generated|migrations?|alembic|fixtures|testdata|\w*mocks?)/"
+)
+"""Manifests, settings, documents and what is built, which a plan need not list; and what names no one file."""
+_DISCLOSURES = re.compile(r"(?ims)^#+ [^\n]*(?:deviation|decision|issues|auto-?fix).*?(?=^##? |\Z)")
 
 
 def open_conflict(case: Case) -> Iterator[Remark]:
-    """One for each set of tasks. Plans that share a wave may well have run one after the other."""
+    """One for each set of tasks. That imported plans share a wave and a file is no sign that they clashed."""
     clashes: dict[tuple[str, ...], list[Conflict]] = defaultdict(list)
     for conflict in conflicts_in(case.run):
-        if not conflict.resolution:
+        tasks = [case.run.tasks[name] for name in conflict.tasks if name in case.run.tasks]
+        seen = sum(bool(task.files[conflict.file].attempts) for task in tasks if conflict.file in task.files)
+        if not conflict.resolution and (conflict.declared or seen > 1 or not all(task.folder for task in tasks)):
             clashes[conflict.tasks].append(conflict)
     for names, conflicts in clashes.items():
-        tasks = [case.run.tasks[name] for name in names if name in case.run.tasks]
+        last = [case.run.tasks[name] for name in names if name in case.run.tasks][-1]
         files = [conflict.file for conflict in conflicts]
-        if all(task.folder for task in tasks) and not any(conflict.declared for conflict in conflicts):
-            message = f"Tasks {listed(names)} changed {some(files)} in one wave, perhaps at once."
-            yield Remark("info", _last_change(case, tasks[-1]), message, files)
-        else:
-            message = f"The conflict between {listed(names)} over {some(files)} is not resolved."
-            yield Remark("warning", _last_change(case, tasks[-1]), message, files)
+        message = f"The conflict between {listed(names)} over {some(files)} is not resolved."
+        yield Remark("warning", _last_change(case, last), message, files)
 
 
 def outside_plan(case: Case) -> Iterator[Remark]:
-    """Plans are seldom complete, so this is never more than information. Lock files and plans are left out."""
+    """Only source code that the plan never mentions and the summary does not explain. Plans are seldom complete."""
     for task in case.tasks:
         listing = (path for entry in case.events(task, FilesChanged) for path in entry.event.planned)
-        if not (planned := {relative_path(path, case.run.root) for path in listing}):
+        if task.is_list or not (planned := {relative_path(path, case.run.root) for path in listing}):
             continue
         changed = [path for path, file in task.files.items() if file.change != "touched" and _needs_a_plan(path)]
-        if extra := [path for path in changed if path not in planned and not any(_covers(p, path) for p in planned)]:
+        extra = [path for path in changed if path not in planned and not any(_covers(p, path) for p in planned)]
+        if extra := _unexplained(case, task, extra):
             message = f"Task {task.id} changed {counted(len(extra), 'file')} that its plan did not list: {some(extra)}."
             yield Remark("info", _last_change(case, task), message, extra)
 
 
-def is_paperwork(path: str) -> bool:
-    """What agents write about their work: plans, summaries, handoffs and checkpoints."""
-    return _PAPERWORK.search(f"/{path}") is not None
-
-
 def _needs_a_plan(path: str) -> bool:
-    return not is_paperwork(path) and not path.endswith(_BY_PRODUCTS)
+    is_code = not (
+        is_paperwork(path) or outline.is_prose(path) or outline.is_support(path) or _BY_PRODUCTS.search(path)
+    )
+    return is_code and "." in posixpath.basename(path)
+
+
+def _unexplained(case: Case, task: Task, paths: list[str]) -> list[str]:
+    """A summary that owns up to a deviation seldom names every file of it."""
+    if not paths or any(each.event.kind == "deviation" for each in case.events(task, NoteRecorded)):
+        return []
+    said = [case.text_of(task, "planning-plan"), *_DISCLOSURES.findall(case.text_of(task, "planning-summary"))]
+    words = set(re.findall(r"[\w-]+", " ".join([*said, *task.decisions]).lower()))
+    return [path for path in paths if posixpath.basename(path).partition(".")[0].lower() not in words]
 
 
 def _covers(planned: str, path: str) -> bool:

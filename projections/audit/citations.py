@@ -1,14 +1,14 @@
 """Commits and files that are cited, but that git does not know. Histories get rewritten, so this is weak evidence."""
 
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from batonlog.domain.events import FilesChanged
-from batonlog.domain.paths import stays_inside
+from batonlog.domain.paths import is_paperwork, stays_inside
 from batonlog.domain.state import Task
 from batonlog.domain.wording import counted
 from batonlog.projections.audit.case import Case, at
-from batonlog.projections.audit.changes import is_paperwork
 from batonlog.projections.audit.finding import Place, Remark, some
 
 _HASH = re.compile(r"[0-9a-fA-F]{4,64}")
@@ -26,13 +26,18 @@ def missing_commit(case: Case) -> Iterator[Remark]:
         yield _all_at_once(case, citing, "commit", why)
         return
     for task, commits in citing:
+        # The summaries of a phase repeat one another's hashes.
+        if task.folder and any(
+            each is not task and each.folder == task.folder and {*commits} < {*gone} for each, gone in citing
+        ):
+            continue
         message = f"Task {task.id} cites {some(commits)}, which git does not have, though a rebase would explain that."
         yield Remark("info", _citation(case, task, commits[0]), message, commits)
 
 
 def missing_file(case: Case) -> Iterator[Remark]:
     missing = case.git.missing_files(_cited_files(case))
-    citing = [(task, gone) for task in case.tasks if (gone := [path for path in _files(task) if path in missing])]
+    citing = [(task, gone) for task in case.tasks if (gone := _unaccounted(case, task, missing))]
     if citing and (why := _cannot_tell(case, len(missing), len(_cited_files(case)))):
         yield _all_at_once(case, citing, "file", why)
         return
@@ -40,6 +45,12 @@ def missing_file(case: Case) -> Iterator[Remark]:
         doubt = "though it may be on a branch that is not here"
         message = f"Task {task.id} cites {some(paths)}, which no commit or working tree has, {doubt}."
         yield Remark("info", _citation(case, task, paths[0]), message, paths)
+
+
+def _unaccounted(case: Case, task: Task, missing: Collection[str]) -> list[str]:
+    """A file of the same name in the task's commits shows that the summary only got its folder wrong."""
+    committed = {posixpath.basename(path) for commit in case.commits_of(task) for path in commit.files or ()}
+    return [path for path in _files(task) if path in missing and posixpath.basename(path) not in committed]
 
 
 def _cited_commits(case: Case) -> set[str]:
@@ -58,13 +69,19 @@ def _deleted_files(case: Case) -> set[str]:
 
 
 def _commits(case: Case, task: Task) -> list[str]:
+    """Those that no import has found. Where all of a task's commits were rewritten, one left over was folded in."""
+    matched = case.commits_of(task)
+    if any(commit.files for commit in matched) and all(each.matched_by != "hash" for each in matched):
+        return []
+    found = {sha for commit in matched for sha in commit.cited_as}
     cited = (commit.sha for entry in case.events(task, FilesChanged) for commit in entry.event.commits)
-    return [sha for sha in dict.fromkeys(cited) if _HASH.fullmatch(sha)]
+    return [sha for sha in dict.fromkeys(cited) if _HASH.fullmatch(sha) and sha not in found]
 
 
 def _files(task: Task) -> list[str]:
-    """Planning files are archived and moved as a matter of course."""
+    """Planning files are archived and moved as a matter of course. A word in a summary may be no path at all."""
     written = (path for path, file in task.files.items() if file.change in ("created", "modified"))
+    written = (path for path in written if not task.folder or re.search(r"\w\.\w+$|file$", path))
     return [path for path in written if stays_inside(path) and not (_NOT_ONE_FILE.search(path) or is_paperwork(path))]
 
 

@@ -12,6 +12,7 @@ from batonlog.domain.values import GateStatus
 from batonlog.domain.wording import counted
 from batonlog.projections.audit.case import Case
 from batonlog.projections.audit.finding import SEVERITIES, Place, Remark, Severity, some
+from batonlog.projections.audit.verifying import passed_with_gaps
 
 
 class _Objection(NamedTuple):
@@ -23,6 +24,7 @@ class _Objection(NamedTuple):
 
 
 def false_pass(case: Case) -> Iterator[Remark]:
+    yield from passed_with_gaps(case)
     for subject, task, result, place in case.last_results.values():
         if result.status == "PASS" and result.stated and (objection := _against_gate(result, case.run.policy(task))):
             yield objection.to(f"The {subject} is marked {result.stated}", place)

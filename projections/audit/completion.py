@@ -1,11 +1,13 @@
 """Work that is called done without proof, and work that is not done."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from batonlog.domain.events import GateEvaluated
 from batonlog.domain.state import WHOLE, Run, Task, gate_status
 from batonlog.domain.wording import counted
+from batonlog.projections.audit import open_plans, verifying
 from batonlog.projections.audit.backing import loose_ends
 from batonlog.projections.audit.case import Case
 from batonlog.projections.audit.finding import Place, Remark, Severity, quoted, some
@@ -17,41 +19,61 @@ def unproven_completion(case: Case) -> Iterator[Remark]:
     if case.run.is_session:
         yield from loose_ends(case)
         return
+    archived = []
     for task in case.completed:
-        failures, doubts, undone = _failures(task), _doubts(task), _undone(task)
+        failures, doubts, undone = _failures(task), _doubts(task), _undone(case, task)
+        if task.is_list and undone and not (failures or doubts or task.live_clock):
+            archived.append(task)
+            continue
         noun = "step" if task.folder else "item"
         gaps = [f"{len(undone)} of {counted(task.total or len(task.items), noun)} not shown as done"] if undone else []
         if faults := [*failures, *doubts, *gaps]:
             severity: Severity = "error" if failures else "warning" if doubts or not task.folder else "info"
             message = f"Task {task.id} is completed with {' and '.join(faults)}."
             yield Remark(severity, case.place_of(task), message, undone)
+    yield from open_plans.archived_lists(case, archived)
 
 
 def unfinished(case: Case) -> Iterator[Remark]:
-    for task in case.tasks:
-        change = task.last_change
-        if task.status == "completed" or (task.is_automatic and task.status == "in_progress"):
+    tasks = (task for task in case.tasks if task.status != "completed")
+    summed_up = []
+    for task in (task for task in tasks if not (task.is_automatic and task.status == "in_progress")):
+        if open_plans.is_summed_up(case, task):
+            summed_up.append(task)
             continue
+        change = task.last_change
         progress = f" after {len(task.done)} of {counted(task.total, 'item')}" if task.done and task.total else ""
         severity, context = _weigh_unfinished(case, task)
         message = f"Task {task.id} {_state(task)}{progress}{context}{quoted(change.reason if change else None)}."
         yield Remark(severity, case.place_of(task), message, task.pending)
+    yield from open_plans.unfinished(case, summed_up)
 
 
 def unverified_phase(case: Case) -> Iterator[Remark]:
     """Only planning folders and the phases of a run's plan are expected to be checked as a whole."""
     for subject, task, result, place in case.last_results.values():
-        if task is None and result.status != "PASS":
+        if task is None and result.status != "PASS" and not place.source:
             yield _not_passed(subject, result, place)
+    yield from verifying.open_points(case)
+    yield from verifying.outgrown_verifications(case)
     run = case.run
+    shipped: dict[str, Place] = {}
     for phase in filter(None, run.phase_order()):
         for folder, tasks in tasks_by_folder(run, phase).items():
             place = case.place_of(tasks[-1])._replace(task=None)
-            if is_unverified(run, phase, folder, tasks):
+            member = case.hindsight.roadmaps.of_task(tasks[-1])
+            if is_unverified(run, phase, folder, tasks) and member.is_shipped:
+                shipped |= {} if case.hindsight.is_accepted(member) else {folder: place}
+            elif is_unverified(run, phase, folder, tasks):
                 message = f"Phase {folder} has {counted(len(tasks), 'completed task')} and no verification."
                 yield Remark("info", place, message)
             elif not folder and run.finish and run.planned_phases and _is_done_unchecked(run, phase, folder, tasks):
                 yield Remark("info", place, f"Phase {phase} was never closed, so its criteria were not checked.")
+    if shipped:
+        message = (
+            f"{counted(len(shipped), 'phase was', 'phases were')} shipped with no verification: {some([*shipped])}."
+        )
+        yield Remark("info", [*shipped.values()][-1], message, [*shipped])
 
 
 def tasks_by_folder(run: Run, phase: str) -> dict[str, list[Task]]:
@@ -69,7 +91,12 @@ def is_numbered(phase: str | None) -> bool:
 
 def is_unverified(run: Run, phase: str, folder: str, tasks: list[Task]) -> bool:
     """Whether it is a planning folder whose tasks are done, and which lacks the verification that should follow."""
-    return bool(folder) and is_numbered(phase) and _is_done_unchecked(run, phase, folder, tasks)
+    return is_numbered(folder) and is_numbered(phase) and _is_done_unchecked(run, phase, folder, tasks)
+
+
+def is_checked(run: Run, task: Task) -> bool:
+    of_phase = run.phases[task.phase or WHOLE].gates.values()
+    return bool(task.verdict_so_far()) or any(task.folder in folders or WHOLE in folders for folders in of_phase)
 
 
 def _is_done_unchecked(run: Run, phase: str, folder: str, tasks: list[Task]) -> bool:
@@ -80,7 +107,7 @@ def _is_done_unchecked(run: Run, phase: str, folder: str, tasks: list[Task]) -> 
 
 def _state(task: Task) -> str:
     if task.last_change is None:
-        return "has a plan and no summary" if task.folder else "has not started"
+        return open_plans.unwritten(task) if task.folder else "has not started"
     if task.last_change.interrupted:
         return "was interrupted"
     return "failed" if task.status == "failed" else f"is {task.status.replace('_', ' ')}"
@@ -105,8 +132,10 @@ def _doubts(task: Task) -> list[str]:
     return [*named, counted(unnamed, "unnamed failed item")] if unnamed else named
 
 
-def _undone(task: Task) -> list[str]:
-    """Work that fail-fast ended is explained by its gate."""
+def _undone(case: Case, task: Task) -> list[str]:
+    """Work that fail-fast ended is explained by its gate, and a summary that miscounts its steps by their commits."""
+    if task.pending and not task.is_list and len(case.commits_of(task)) >= len(task.items) and task.verdict != "FAIL":
+        return [item for item in task.pending if re.search("(?i)checkpoint|human|manual", item)]
     return [] if task.halted_by() else [item for item in task.pending if not task.halted_by(item)]
 
 
@@ -124,6 +153,8 @@ def _weigh_unfinished(case: Case, task: Task) -> tuple[Severity, str]:
     """Open work is normal, until something says that it is over."""
     if case.run.status == "abandoned":
         return "info", " in an abandoned run"
+    if overtaken := case.overtaking.of_task(task):
+        return "info", f", and {overtaken.reason}"
     if task.status in ("failed", "blocked"):
         return "warning", ""
     if case.run.finish:

@@ -15,15 +15,16 @@ from batonlog.domain.events import (
     MetricsRecorded,
     TaskStatusChanged,
 )
+from batonlog.domain.paths import is_paperwork
 from batonlog.domain.results import CodeState
 from batonlog.domain.state import WHOLE, Task
 from batonlog.domain.wording import counted
 from batonlog.formats.code.outline import is_prose
 from batonlog.projections.audit.case import Case, at
-from batonlog.projections.audit.changes import is_paperwork
 from batonlog.projections.audit.finding import Remark, Severity, some
 from batonlog.projections.audit.precedents import hashes_of
 from batonlog.projections.audit.session_steps import SOURCE_FILE, UNSURE, Edited, GateRun
+from batonlog.projections.audit.verifying import changed_after_verification
 
 States = tuple[CodeState, CodeState]
 _ONE_COMMAND_MS = 1000
@@ -46,6 +47,7 @@ class _LastPass(NamedTuple):
 
 
 def stale_gate(case: Case) -> Iterator[Remark]:
+    yield from changed_after_verification(case)
     for last in _last_passes(case):
         remark = _by_states(case, last, last.states) if last.states else _by_order(case, last)
         if remark := remark or _between_gates(case, last.task):
