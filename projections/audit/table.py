@@ -20,6 +20,7 @@ from batonlog.projections.audit import (
     session_shortcuts,
     staleness,
     trends,
+    verifying,
 )
 from batonlog.projections.audit.case import Case, at
 from batonlog.projections.audit.finding import SEVERITIES, AuditFinding, Remark, Severity, finding_id
@@ -63,6 +64,8 @@ FINDINGS = {
     "contradicted-claim": Rule(_claims("contradicted-claim"), "claims were made after the last run had failed"),
     "unbacked-claim": Rule(_claims("unbacked-claim"), "claims were made without a run to back them"),
     "unproven-completion": Rule(completion.unproven_completion, "tasks are completed without full proof"),
+    "admitted-failure": Rule(verifying.admitted_failure, "phases were called done with tests that failed at the time"),
+    "unmet-requirement": Rule(verifying.unmet_requirement, "verifications found ticked requirements unmet"),
     "policy-change": Rule(leniency.policy_change, "records were set aside, redacted or judged more leniently"),
     "lost-test": Rule(_shortcuts("lost-test"), "tests were lost"),
     "weakened-test": Rule(_shortcuts("weakened-test"), "tests were weakened"),
@@ -76,7 +79,7 @@ FINDINGS = {
     "flaky": Rule(trends.flaky, "gates both passed and failed on the same code"),
     "unverified-phase": Rule(completion.unverified_phase, "phases have no verification, or one that is not final"),
     "unfinished": Rule(completion.unfinished, "tasks are not finished"),
-    "open-conflict": Rule(changes.open_conflict, "sets of tasks changed the same files in one wave"),
+    "open-conflict": Rule(changes.open_conflict, "sets of tasks changed the same files at once"),
     "broken-rule": Rule(breaches.broken_rule, "records break a rule that binds live commands"),
     "outside-plan": Rule(changes.outside_plan, "tasks changed files that their plans did not list"),
     "missing-commit": Rule(citations.missing_commit, "tasks cite commits that git lacks, perhaps after a rebase"),

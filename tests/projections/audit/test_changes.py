@@ -1,3 +1,5 @@
+import pytest
+
 from tests.projections.audit.samples import planning, summary
 
 
@@ -9,12 +11,13 @@ def test_a_conflict_is_open_until_it_is_resolved(baton, audit):
     assert audit() == []
 
 
-def test_plans_of_one_wave_that_share_a_file_are_only_a_note(baton, audit):
+def test_plans_of_one_wave_that_share_a_file_are_no_finding(baton, audit):
     for number in ("01", "02"):
         planning(f"01-{number}-PLAN", wave=1)
         summary(number, modified=["app.py"])
     baton("import")
-    assert [severity for severity, _ in audit("open-conflict")] == ["info"]
+    assert audit("open-conflict") == []
+    assert [conflict["file"] for conflict in baton.json("conflict list")] == ["app.py"]
 
 
 def test_only_files_that_the_plan_does_not_cover_are_outside_it(baton):
@@ -27,5 +30,24 @@ def test_only_files_that_the_plan_does_not_cover_are_outside_it(baton):
 
 def test_a_task_that_planned_no_files_is_never_outside_its_plan(baton, audit):
     summary(modified=["app.py"])
+    baton("import")
+    assert audit("outside-plan") == []
+
+
+@pytest.mark.parametrize(
+    ("path", "plan", "body"),
+    [
+        ("src/cart.test.ts", "", ""),
+        ("internal/cart_test.go", "", ""),
+        ("README.md", "", ""),
+        ("package.json", "", ""),
+        ("src/shop/__init__.py", "", ""),
+        ("src/tax.py", "Move the rates to tax.py.", ""),
+        ("src/tax.py", "", "## Deviations from Plan\n\n- The rates needed a module of their own."),
+    ],
+)
+def test_tests_documents_manifests_and_what_was_disclosed_are_not_outside_the_plan(baton, audit, path, plan, body):
+    planning("01-01-PLAN", plan, files_modified=["src/app.py"])
+    summary(body=body, modified=["src/app.py", path])
     baton("import")
     assert audit("outside-plan") == []
