@@ -9,7 +9,7 @@ from typing import NamedTuple
 FOLDER = Path(__file__).parent
 NAMES = (
     *("events", "runs", "tasks", "items", "gates", "checks", "waivers", "files", "commits", "notes", "handoffs"),
-    *("metrics", "usage", "conflicts", "imports"),
+    *("metrics", "usage", "conflicts", "imports", "requirements"),
 )
 """Those that are made from the log alone, and cached."""
 FINDINGS = "findings"

@@ -1,5 +1,6 @@
 """What the views take from the fold, so that SQL never has to apply a rule. A view's SQL reads it as `state`."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, get_args
@@ -8,11 +9,14 @@ from pydantic_core import from_json
 
 from batonlog.domain import times
 from batonlog.domain.conflicts import conflicts_in
+from batonlog.domain.events import RequirementsStated
 from batonlog.domain.paths import relative_path
 from batonlog.domain.state import Gates, Run, Task
 from batonlog.domain.values import Change
+from batonlog.domain.wording import json_fields
 from batonlog.projections.analytics.cache import Scope
 from batonlog.projections.analytics.catalog import statement
+from batonlog.projections.requirement_traces import Statement, traces
 
 Rows = Iterator[dict[str, Any]]
 
@@ -65,12 +69,13 @@ def _runs(changed: Changed) -> Rows:
 
 
 def _tasks(changed: Changed) -> Rows:
-    same = ("phase", "title", "agent", "status", "attempt", "verdict", "score", "total", "duration_ms", "source")
+    same = ("phase", "title", "agent", "attempt", "verdict", "score", "total", "duration_ms", "source")
     for run, task in changed.tasks():
         yield {
             "run": run.id,
             "task": task.id,
             **{name: getattr(task, name) for name in same},
+            "status": "dropped" if task.is_dropped else task.status,
             "done": len(task.done),
             **_moment("started", task.started_at),
             **_moment("finished", task.finished_at),
@@ -124,6 +129,14 @@ def _conflicts(changed: Changed) -> Rows:
             yield from ({"run": run.id, "task": task, **conflict._asdict()} for task in conflict.tasks)
 
 
+def _requirements(changed: Changed) -> Rows:
+    statements = defaultdict(list)
+    for run_id, task, source, position, data in changed.select(statement("requirement_mentions")):
+        statements[run_id].append(Statement(RequirementsStated.model_validate_json(data), task, source, position))
+    for run_id, stated in statements.items():
+        yield from ({"run": run_id, **json_fields(trace)} for trace in traces(changed.run(run_id), stated))
+
+
 def _columns(*texts: str, **others: str) -> dict[str, str]:
     return {**dict.fromkeys(("run", "task", *texts), "VARCHAR"), **others}
 
@@ -138,4 +151,5 @@ STATE_TABLES = {
     "files": StateTable(_files, _columns("path", "change", "source", position="BIGINT", fold_order="BIGINT")),
     "metrics": StateTable(_metrics, _columns("name")),
     "conflicts": StateTable(_conflicts, by_run=True),
+    "requirements": StateTable(_requirements, by_run=True),
 }

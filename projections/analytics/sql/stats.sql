@@ -27,6 +27,7 @@ of_tasks AS (
         quantile_cont(duration_ms, [0.5, 0.95]) AS quantiles,
         sum(duration_ms) AS total_ms
     FROM chosen_tasks
+    WHERE status <> 'dropped'
     GROUP BY GROUPING SETS (agent, phase)
 ),
 joined AS (

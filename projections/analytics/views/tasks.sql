@@ -5,7 +5,7 @@
 -- phase VARCHAR
 -- title VARCHAR
 -- agent VARCHAR
--- status VARCHAR: `pending`, `in_progress`, `completed`, `failed` or `blocked`.
+-- status VARCHAR: `pending`, `in_progress`, `completed`, `failed` or `blocked`; `dropped` for a plan that was deleted or superseded.
 -- attempt BIGINT: 0 until it first starts.
 -- verdict VARCHAR: As decided when it ended; until then, so far.
 -- score DOUBLE

@@ -1,0 +1,16 @@
+-- The requirements that a planning tree lists, each traced to its plans and its verification.
+--
+-- run VARCHAR
+-- requirement VARCHAR: Its id, which another milestone may use again.
+-- text VARCHAR
+-- milestone VARCHAR
+-- phases VARCHAR[]
+-- ticked BOOLEAN
+-- tasks VARCHAR[]: Those whose plan or summary names it.
+-- verification VARCHAR: `met`, `unmet` or `undecided`; null if no verification has a row for it.
+-- stated VARCHAR: The verification's own word.
+-- reason VARCHAR: Why it is not met.
+-- verified_in VARCHAR: The verification's file.
+-- source VARCHAR: The list's file.
+-- position BIGINT
+FROM state
