@@ -8,14 +8,18 @@ from typing import TypeVar
 from batonlog.domain import scoring, times
 from batonlog.domain.events import Entry, Event, GateEvaluated, HandoffRecorded, NoteRecorded
 from batonlog.domain.history import History
+from batonlog.domain.milestones import QUICK, Membership, Roadmaps
+from batonlog.domain.overtaking import Overtaking
 from batonlog.domain.results import Finding
 from batonlog.domain.state import WHOLE, Run, Standing, Task
 from batonlog.domain.unfinished import standing_pauses
 from batonlog.domain.wording import natural_order
-from batonlog.projections.audit.completion import is_unverified, tasks_by_folder
+from batonlog.projections.audit.completion import is_checked, is_unverified, tasks_by_folder
 from batonlog.projections.audit.finding import AuditFinding
 from batonlog.projections.report import model as m
 from batonlog.projections.report.model import GateResult, Issue
+from batonlog.projections.report.planning_sections import by_milestone
+from batonlog.projections.requirement_traces import traces_in
 from batonlog.projections.subjects import Subject, standings, subject_of
 
 E = TypeVar("E", bound=Event)
@@ -25,14 +29,17 @@ def build(history: History, findings: list[AuditFinding], earlier: Sequence[m.Pa
     """`earlier` are the runs to compare it with, oldest first."""
     run = history.run
     tasks = list(run.tasks_in_order())
+    roadmaps = Roadmaps(run)
+    phases = [result for phase in run.phase_order() for result in _phases(run, phase, roadmaps)]
+    milestones = by_milestone(phases, roadmaps)
     return m.Report(
         run=run,
         verdict=run.worst_verdict,
         effort=_effort(tasks),
         findings=findings,
-        phases=[result for phase in run.phase_order() for result in _phases(run, phase)],
+        phases=[phase for milestone in milestones for phase in milestone.phases] or phases,
         tasks=tasks,
-        unchecked=sum(task.status == "completed" and not _is_checked(run, task) for task in tasks),
+        unchecked=sum(task.status == "completed" and not is_checked(run, task) for task in tasks),
         gates=gate_results(history),
         issues=issues(run),
         items=[item for task in tasks for item in _judged_items(task)],
@@ -42,6 +49,9 @@ def build(history: History, findings: list[AuditFinding], earlier: Sequence[m.Pa
         notes=_latest_first(history, NoteRecorded),
         handoffs=_handoffs(history),
         head=head,
+        milestones=milestones,
+        unplanned=sum(1 for _ in roadmaps.unplanned_phases()),
+        requirements=traces_in(history),
     )
 
 
@@ -67,38 +77,42 @@ def _effort(tasks: Sequence[Task]) -> m.Effort:
     )
 
 
-def _phases(run: Run, phase: str) -> Iterator[m.PhaseResult]:
+def _phases(run: Run, phase: str, roadmaps: Roadmaps) -> Iterator[m.PhaseResult]:
     by_folder, planned = tasks_by_folder(run, phase), run.planned_phases.get(phase)
     judged = {folder for folders in run.phases[phase].gates.values() for folder in folders if phase and folder}
     if run.phases[phase].tasks and not (by_folder or run.phases[phase].gates):
         return  # All its plans were dropped.
+    if phase == QUICK and any(by_folder):
+        by_folder, judged = {WHOLE: run.tasks_of(phase)}, set()
     for folder in sorted({*by_folder, *judged} or {WHOLE}, key=natural_order):
         tasks, standings = by_folder.get(folder, []), _phase_gates(run, phase, folder)
         of_tasks = ("FAIL" if task.status == "failed" else task.verdict for task in tasks)
+        sources = [*(task.declared_in for task in tasks), *(last.source for last in standings.values())]
+        source = next(filter(None, sources), None) if folder else None
         yield m.PhaseResult(
             phase=phase or None,
             folder=folder or None,
-            title=planned.title if planned else None,
+            title=planned.title if planned else "Quick tasks" if phase == QUICK and tasks and tasks[0].folder else None,
             closed=run.phases[phase].closure is not None,
             unverified=is_unverified(run, phase, folder, tasks),
             verdict=scoring.verdict([*(last.status for last in standings.values()), *of_tasks]),
             gates=standings,
             effort=_effort(tasks),
+            member=roadmaps.of_file(source, phase) if source else Membership(),
         )
 
 
 def _phase_gates(run: Run, phase: str, folder: str) -> dict[str, Standing]:
-    """For each gate, the worse of the folder's and the whole phase's. What has no phase is not split by folder."""
+    """For each gate, the worse of the folder's and the whole phase's. Quick and phaseless tasks are not split."""
     found = {}
     for gate, folders in run.phases[phase].gates.items():
-        if standings := [last for name, last in folders.items() if name in (folder, WHOLE) or not (phase or folder)]:
+        if standings := [
+            last
+            for name, last in folders.items()
+            if name in (folder, WHOLE) or (phase in (WHOLE, QUICK) and not folder)
+        ]:
             found[gate] = max(standings, key=lambda last: scoring.SEVERITY[last.status])
     return found
-
-
-def _is_checked(run: Run, task: Task) -> bool:
-    of_phase = run.phases[task.phase or WHOLE].gates.values()
-    return bool(task.verdict_so_far()) or any(task.folder in folders or WHOLE in folders for folders in of_phase)
 
 
 def _judged_items(task: Task) -> Iterator[m.JudgedItem]:
@@ -135,7 +149,7 @@ def _handoffs(history: History) -> list[m.LastHandoff]:
     """For each task, the last that paused it and the last that did not."""
     last: dict[tuple[str | None, bool], m.LastHandoff] = {}
     last_words = {entry.task: entry.id for entry in history.events(HandoffRecorded) if not entry.event.paused}
-    standing = {name or pause.source for name, pause in standing_pauses(history).items()}
+    standing = {name or pause.source for name, pause in standing_pauses(history, Overtaking(history.run)).items()}
     for entry in _latest_first(history, HandoffRecorded):
         task, paused = history.run.tasks.get(entry.task or ""), entry.event.paused
         if paused or task is None or entry.id == last_words[task.id]:

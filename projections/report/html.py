@@ -12,9 +12,21 @@ from batonlog.projections.report.summary import meters, summary
 from batonlog.projections.report.templating import environment
 
 _TONES = {
-    "good": ("pass", "completed", "finished", "closed", "witnessed", "improved"),
+    "good": ("pass", "completed", "finished", "closed", "witnessed", "improved", "met", "shipped"),
     "warn": ("warn", "warning", "blocked", "interrupted", "paused", "gaps", "forced", "unverified", "partial"),
-    "bad": ("fail", "failed", "error", "abandoned", "critical", "serious", "blocker", "high", "major", "regressed"),
+    "bad": (
+        "fail",
+        "failed",
+        "error",
+        "abandoned",
+        "critical",
+        "serious",
+        "blocker",
+        "high",
+        "major",
+        "regressed",
+        "unmet",
+    ),
     "live": ("in progress", "open", "parsed"),
     "hollow": ("claimed",),
 }

@@ -5,7 +5,7 @@ from typing import Any
 
 from batonlog.domain.state import Run
 from batonlog.domain.wording import json_fields, printable
-from batonlog.projections.report.model import GateResult, Issue, JudgedItem, Report
+from batonlog.projections.report.model import GateResult, Issue, JudgedItem, MilestoneResult, Report
 from batonlog.projections.report.summary import summary
 from batonlog.projections.status import status_of
 from batonlog.projections.subjects import Subject
@@ -23,9 +23,16 @@ def render(report: Report) -> str:
         "issues": [_issue(report.run, issue) for issue in report.issues],
         "items": [_item(item) for item in report.items],
         "notes": [{"task": note.task, "kind": note.event.kind, "text": note.event.text} for note in report.notes],
+        "milestones": [_milestone(each) for each in report.milestones],
+        "requirements": report.requirements,
         "head": report.head._asdict(),
     }
     return printable(json.dumps(data, indent=2, ensure_ascii=False, default=json_fields)) + "\n"
+
+
+def _milestone(result: MilestoneResult) -> dict[str, Any]:
+    phases = list(dict.fromkeys(phase.phase for phase in result.phases if phase.phase))
+    return {**result._asdict(), "phases": phases, "tasks": result.tasks, "completed": result.completed}
 
 
 def _subject(run: Run, subject: Subject) -> dict[str, Any]:

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from batonlog.domain.events import Entry, HandoffRecorded, NoteRecorded
+from batonlog.domain.milestones import Membership
 from batonlog.domain.results import Counts, Finding, ItemResult
 from batonlog.domain.state import Run, Standing, Task
 from batonlog.domain.values import Evidence, GateStatus, Verdict
 from batonlog.projections.audit.finding import AuditFinding
+from batonlog.projections.requirement_traces import Trace
 from batonlog.projections.subjects import Subject
 
 
@@ -62,6 +64,26 @@ class PhaseResult(NamedTuple):
     verdict: Verdict | None
     gates: dict[str, Standing]
     effort: Effort
+    member: Membership = Membership()
+
+
+class MilestoneResult(NamedTuple):
+    """The phases of one milestone, or those that are of none."""
+
+    milestone: str
+    title: str | None
+    state: str | None
+    """open, shipped or parked."""
+    verdict: Verdict | None
+    phases: list[PhaseResult]
+
+    @property
+    def tasks(self) -> int:
+        return sum(phase.effort.tasks for phase in self.phases)
+
+    @property
+    def completed(self) -> int:
+        return sum(phase.effort.completed for phase in self.phases)
 
 
 class JudgedItem(NamedTuple):
@@ -110,3 +132,8 @@ class Report:
     """Like the handoffs, the latest first."""
     handoffs: list[LastHandoff]
     head: LogHead
+    milestones: list[MilestoneResult]
+    """The current one first. Empty unless a planning tree names some."""
+    unplanned: int
+    """How many phases a roadmap has open, with no plan yet."""
+    requirements: list[Trace]

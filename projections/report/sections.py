@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator
 
 from batonlog.domain import scoring
 from batonlog.domain.events import GateEvaluated
+from batonlog.domain.overtaking import Overtaken, Overtaking, commits_without_summary
 from batonlog.domain.results import PARTS, ItemResult
 from batonlog.domain.state import Task
 from batonlog.domain.wording import listed
 from batonlog.projections.audit.finding import AuditFinding
 from batonlog.projections.audit.table import Group, grouped
-from batonlog.projections.report import phrases, timeline
+from batonlog.projections.report import phrases, planning_sections, timeline
 from batonlog.projections.report.blocks import (
     Bar,
     Cells,
@@ -41,9 +42,11 @@ def sections(report: Report) -> list[Section]:
     run_option = f"--run {shlex.quote(report.run.id)}"
     every = (
         _findings(report, run_option),
+        planning_sections.milestones(report),
         _issues(report),
         _unfinished(report),
         timeline.phases(report),
+        planning_sections.requirements(report),
         timeline.tasks(report, run_option),
         _gates(report),
         _scores(report),
@@ -96,23 +99,31 @@ def _issue(issue: Issue) -> Point:
 
 
 def _unfinished(report: Report) -> Section:
-    tasks = (task for task in report.tasks if task.status != "completed" or task.pending or task.gates_pending)
+    tasks = [task for task in report.tasks if task.status != "completed" or task.pending or task.gates_pending]
+    overtaking = Overtaking(report.run)
+    overtaken = {task.id: overtaking.of_task(task) for task in tasks}
     points = (
         *(_handoff(handoff) for handoff in report.handoffs if handoff.waiting),
-        *map(_open_task, sorted(tasks, key=lambda task: _URGENCY.index(task.status))),
+        *(
+            _open_task(task, overtaken[task.id])
+            for task in sorted(tasks, key=lambda task: (bool(overtaken[task.id]), _URGENCY.index(task.status)))
+        ),
     )
-    has_bare_plan = any(task.status == "pending" and (task.source or "").endswith(".md") for task in report.tasks)
+    has_bare_plan = any(
+        task.status == "pending" and (task.source or "").endswith(".md") and not task.is_list for task in report.tasks
+    )
     lead = "A plan is pending until it has a summary, whether or not its work was done." if has_bare_plan else None
     return Section("Unfinished work", Points(points), lead, most=8)
 
 
-def _open_task(task: Task) -> Point:
+def _open_task(task: Task, overtaken: Overtaken | None) -> Point:
     has_begun, is_completed = task.status != "pending", task.status == "completed"
     said = details(
         ("Reason", task.last_change.reason if task.last_change else None),
         ("Not shown as done" if is_completed else "Items left", "\n".join(task.pending) if has_begun else None),
         ("Gates left", listed(task.gates_pending) if has_begun else None),
     )
+    said += details(("Git", commits_without_summary(task)), ("Passed over", overtaken and overtaken.reason))
     state = "gaps" if is_completed else phrases.state_of(task)
     return Point(line(phrases.name(task.id), task.title), state, details=said)
 

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from batonlog.domain.milestones import QUICK
 from batonlog.domain.wording import counted, listed
-from batonlog.projections.audit.completion import is_numbered
+from batonlog.projections.audit.completion import is_checked
 from batonlog.projections.audit.finding import tally
 from batonlog.projections.report import phrases
 from batonlog.projections.report.blocks import Bar
-from batonlog.projections.report.model import Report
+from batonlog.projections.report.model import MilestoneResult, Report
 
 
 class Summary(NamedTuple):
@@ -34,22 +36,66 @@ def summary(report: Report) -> Summary:
         "Time": _time(report),
     }
     statements = {topic: text for topic, sentences in said.items() if (text := " ".join(sentences))}
-    return Summary(report.verdict or "No verdict", _qualifier(report), statements)
+    if len(report.milestones) < 2:
+        return Summary(report.verdict or "No verdict", _qualifier(report), statements)
+    current, *others = report.milestones
+    return Summary(
+        current.verdict or "No verdict",
+        _qualifier(_narrowed(report, current), f" in {current.milestone}") + _elsewhere(report, others),
+        statements,
+    )
 
 
-def _qualifier(report: Report) -> str:
+def _narrowed(report: Report, milestone: MilestoneResult) -> Report:
+    """As far as the headline goes."""
+    folders = {(phase.phase, phase.folder) for phase in milestone.phases}
+    tasks = [task for task in report.tasks if (task.phase, task.folder) in folders or (task.phase, None) in folders]
+    return replace(
+        report,
+        verdict=milestone.verdict,
+        effort=report.effort._replace(tasks=milestone.tasks, completed=milestone.completed),
+        phases=milestone.phases,
+        tasks=tasks,
+        unchecked=sum(not is_checked(report.run, task) for task in tasks if task.status == "completed"),
+        findings=[],
+        unplanned=report.unplanned if milestone.state == "open" else 0,
+    )
+
+
+def _elsewhere(report: Report, others: Sequence[MilestoneResult]) -> str:
+    """A pass in the current milestone never hides what is worse, or still open, outside it."""
+    said = [
+        f"{verdict} in {listed(names, most=3)}"
+        for verdict in ("FAIL", "WARN")
+        if (names := [each.milestone for each in others if each.verdict == verdict])
+    ]
+    if unfinished := sum(each.tasks - each.completed for each in others if each.state != "parked"):
+        said.append(f"{counted(unfinished, 'other task')} unfinished")
+    if report.unplanned and report.milestones[0].state != "open":
+        said.append(f"{counted(report.unplanned, 'later phase')} not planned yet")
+    if report.verdict != "FAIL" and (errors := _errors(report)):
+        said.append(counted(errors, "audit error"))
+    return f"; {', '.join(said)}" if said else ""
+
+
+def _qualifier(report: Report, where: str = "") -> str:
     run = report.run
     doubts = ["abandoned"] if run.status == "abandoned" else []
     if unfinished := report.effort.tasks - report.effort.completed:
         doubts.append(f"{counted(unfinished, 'task')} unfinished")
+    if report.unplanned:
+        doubts.append(f"{counted(report.unplanned, 'phase')} not planned yet")
     if report.verdict in ("PASS", "WARN"):
         doubts += _unproven(report)
-    if report.verdict != "FAIL" and (
-        errors := sum(each.severity == "error" and not each.accepted for each in report.findings)
-    ):
+    if report.verdict != "FAIL" and (errors := _errors(report)):
         doubts.append(counted(errors, "audit error"))
-    so_far = " so far" if report.verdict and phrases.is_running(run.status, run.kind) else ""
-    return so_far + "".join(f", {doubt}" for doubt in doubts)
+    is_unbuilt = run.status == "open" and (report.unplanned or any(task.status == "pending" for task in report.tasks))
+    so_far = " so far" if report.verdict and (phrases.is_running(run.status, run.kind) or is_unbuilt) else ""
+    return so_far + where + "".join(f", {doubt}" for doubt in doubts)
+
+
+def _errors(report: Report) -> int:
+    return sum(each.severity == "error" and not each.accepted for each in report.findings)
 
 
 def _unproven(report: Report) -> Iterator[str]:
@@ -90,11 +136,11 @@ def _work(report: Report) -> Iterator[str]:
 
 
 def _across(report: Report) -> str:
-    others = sum(bool(phase.folder) and not is_numbered(phase.phase) for phase in report.phases)
-    phases = sum(bool(phase.phase) for phase in report.phases) - others
+    quick = sum(task.phase == QUICK and bool(task.folder) for task in report.tasks)
+    phases = sum(bool(phase.phase) for phase in report.phases) - bool(quick)
     if phases < 2:
         return ""
-    return f" in {phases:,} phases" + (f" and {counted(others, 'other folder')}" if others else "")
+    return f" in {phases:,} phases" + (f" and {counted(quick, 'quick task')}" if quick else "")
 
 
 def _gates(report: Report) -> Iterator[str]:

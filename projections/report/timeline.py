@@ -43,6 +43,7 @@ def phases(report: Report) -> Section:
     in_days = len({when[:10] for when in (report.effort.first, report.effort.last) if when}) > 1
     rows: Iterable[Cells] = (
         {
+            "Milestone": phase.member.milestone,
             "Phase": phase.phase or "none",
             "Name": phase.title or code(short_folder(phase.folder or "")),
             "Done": line(
