@@ -26,6 +26,7 @@ BENCHMARKS = {
         reads.scaling,
         reads.check,
         sessions.transcripts,
+        reads.commits,
     )
 }
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.measuring import BATONLOG, Figure, in_turn, peak_megabytes, process
-from bench.workloads import Bench
+from bench.workloads import Bench, history_of
 
 QUESTION = "select gate, count(*), quantile_cont(duration_ms, 0.95) from gates group by all"
 BARE_COPY = """
@@ -113,3 +113,25 @@ def check(bench: Bench) -> Iterator[Figure]:
     for line in ("check", "check --base HEAD"):
         detail = f"{took[line]:.2f} against {took['note one']:.2f} s"
         yield Figure(f"`{line}` of {files:,} files, against one write", took[line] / took["note one"], detail)
+
+
+def commits(bench: Bench) -> Iterator[Figure]:
+    """A tree of 200 plans with five commits each, against the same tree with no history."""
+    plans = bench.size(20_000) // 100
+    trees = {"with": bench.planning_tree(plans), "without": bench.planning_tree(plans)}
+    process("git", "fast-import", "--quiet", cwd=trees["with"], stdin=history_of(trees["with"], plans).encode())
+    process("git", "symbolic-ref", "HEAD", "refs/heads/work", cwd=trees["with"])
+
+    def first(project: Path) -> float:
+        shutil.rmtree(project / ".git/batonlog", ignore_errors=True)
+        return again(project)
+
+    def again(project: Path) -> float:
+        return process(BATONLOG, "import", cwd=project)
+
+    for name, measure in (("A first", first), ("A second", again)):
+        took = in_turn({history: partial(measure, tree) for history, tree in trees.items()}, rounds=5)
+        detail = f"{took['with']:.2f} against {took['without']:.2f} s"
+        yield Figure(
+            f"{name} `import` with {plans * 5:,} commits, against none", took["with"] / took["without"], detail
+        )

@@ -55,6 +55,27 @@ def _task(number: int) -> Iterator[tuple[str, dict[str, object]]]:
     yield "task.status_changed", {"status": "completed"}
 
 
+def history_of(project: Path, plans: int) -> str:
+    """For `git fast-import`, five commits for each plan of a tree: its plan, three of code and tests, its summary."""
+    stream = []
+    for number in range(plans):
+        phase, plan = divmod(number, 10)
+        stem = f".planning/phases/{phase:02}-part/{phase:02}-{plan:02}"
+        versions = [{f"{stem}-PLAN.md": (project / f"{stem}-PLAN.md").read_text()}]
+        for size in (10, 20, 30):
+            names = [f"{plan}_{n}" for n in range(size)]
+            code = "".join(f"def step_{name}(cart):\n    return cart.total + {number}\n\n" for name in names)
+            tests = "".join(f"def test_{name}():\n    assert step_{name}(cart()) == {number}\n\n" for name in names)
+            versions.append({f"src/part_{phase}/step_{plan}.py": code, f"tests/test_{number}.py": tests})
+        versions.append({f"{stem}-SUMMARY.md": (project / f"{stem}-SUMMARY.md").read_text()})
+        for files in versions:
+            subject = f"feat({phase:02}-{plan:02}): work"
+            stream.append(f"commit refs/heads/work\ncommitter bench <bench@example.com> {len(stream)} +0000")
+            stream.append(f"data {len(subject)}\n{subject}")
+            stream += [f"M 100644 inline {path}\ndata {len(text)}\n{text}" for path, text in files.items()]
+    return "\n".join([*stream, ""])
+
+
 @dataclass
 class Bench:
     """The scratch space of one run. `scale` shrinks the large workloads, for a quick look."""
