@@ -132,11 +132,11 @@ class Overtaking:
 
     def _is_afterthought(self, task: Task) -> bool:
         """Whether it was added to a phase that was called complete, as to close gaps, and nothing has ended since."""
-        if is_archived(task.declared_in):
+        if is_archived(task.declared_in) or task.status != "pending":
             return False
         siblings = [each for each in self._completed if each.folder == task.folder]
         if any(each.in_git for each in siblings):
-            return not any(_ended_after(each, task) for each in (*siblings, *self._later_than(task)))
+            return not any(_ended_after(each, task) for each in self._completed if each.phase != QUICK)
         is_added = bool(siblings) and not any(_ended_after(each, task) for each in siblings)
         return is_added or ((task.wave or "").startswith("gaps") and not self._later_than(task))
 

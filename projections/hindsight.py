@@ -1,5 +1,6 @@
 """What each verification and acceptance test of a planning tree left open, in the light of what came after it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -18,7 +19,7 @@ from batonlog.domain.events import (
 from batonlog.domain.history import History
 from batonlog.domain.milestones import Membership, Roadmaps, archived_as, is_same_milestone, workstream_of
 from batonlog.domain.state import Run, Task
-from batonlog.domain.wording import counted, listed
+from batonlog.domain.wording import counted, listed, plain_phase
 from batonlog.projections.requirement_traces import Trace
 from batonlog.projections.subjects import Subject, phase_standings
 
@@ -106,11 +107,18 @@ class Hindsight:
         return None
 
     def was_made_good(self, gate: PhaseGate, trace: Trace) -> bool:
-        """What follows a failed verification is there to close its gaps. Otherwise it must name the requirement."""
+        """What follows a failed verification is there to close its gaps. Otherwise it must name the requirement.
+
+        One that is partly met, with the rest left to a phase that is now done, is made good too.
+        """
         if gate.entry.event.status == "FAIL":
             return self.remedy(gate) is not None
+        named = set(map(plain_phase, re.findall(r"(?i)\bphase (\d+(?:\.\d+)*)", trace.reason or "")))
+        rest = [task for phase in named - {gate.subject.phase} for task in self._run.tasks_of(phase)]
+        is_shared = "partial" in (trace.stated or "").lower() and bool(rest)
         return (
-            any(task.id in trace.tasks for task in self.later_plans(gate))
+            (is_shared and all(task.status == "completed" for task in rest))
+            or any(task.id in trace.tasks for task in self.later_plans(gate))
             or any(trace.requirement.lower() in (each.message or "").lower() for each in self.later_commits(gate))
             or any(trace.requirement in each.settled for each in self._audits_of(gate))
         )
@@ -127,7 +135,9 @@ class Hindsight:
         def is_later(task: Task) -> bool:
             ended, checked = task.in_git and task.in_git.changed, verified and verified.changed
             if checked and ended != checked:
-                return not ended or ended > checked
+                # A summary may be committed long after its work.
+                began = max(task.in_git.added or 0, task.in_git.last_commit) if task.in_git else 0
+                return not ended or (ended > checked and (began > checked or not (task.in_git and task.in_git.commits)))
             if self._first_summaries.get(task.id, 0) > gate.entry.clock or (is_credible and task.id in dated):
                 return not (ended and not checked)
             is_before = then and task.finished_at and times.is_later(then, task.finished_at)

@@ -33,6 +33,7 @@ _LIST_SECONDS = 30 * 86_400
 """A task list may rest while other people work, so it takes a month as well."""
 _MOST_FILES = 200
 _MOST_LATER = 20
+_MOST_SHARING = 15
 _LAST_YEAR = 253_402_300_799
 
 
@@ -56,6 +57,7 @@ class _Joining:
         self._matcher, self._reader = Matcher(history, log), CommitReader(log)
         self._plans = self._matcher.plans()
         self._owners = Counter(sha for plan in self._plans for sha in plan.matches)
+        self._last_owners = {sha: plan for plan in self._plans for sha in plan.matches}
         self._earlier: dict[tuple[str | None, str | None], list[Entry[CommitsMatched]]] = defaultdict(list)
         for entry in entries_of(history.recorded, CommitsMatched):
             if history.hidden.get(entry.id) != "duplicate":
@@ -92,7 +94,7 @@ class _Joining:
         if [each.sha for each in last.commits] == [each.sha for each in commits]:
             reading = last.reading
         else:
-            reading = self._reader.reading(commits)
+            reading = self._reader.reading([each for each in commits if self._speaks_for(plan, each)])
         is_stray = task.status != "completed" and task.phase in (None, QUICK)
         latest = max(commits + [commit for commit, _ in plan.plan], key=lambda each: each.depth, default=None)
         return CommitsMatched(
@@ -103,6 +105,10 @@ class _Joining:
             reading=reading,
             later_reading=self._reader.later_reading(reading, commits[-1].depth) if reading else None,
         )
+
+    def _speaks_for(self, plan: PlanInGit, commit: PastCommit) -> bool:
+        """A commit that several plans share is read once. Of one that many share, nothing can be put down to any."""
+        return self._last_owners[commit.sha] is plan and self._owners[commit.sha] <= _MOST_SHARING
 
     def _of_file(self, file: Entry[FileImported]) -> CommitsMatched:
         written = self._matcher.last_change(file)

@@ -18,7 +18,7 @@ from batonlog.projections.audit.finding import Place, Remark, some
 _BY_PRODUCTS = re.compile(
     r"(?i)\.(?:lock|sum|txt|toml|cfg|ini|ya?ml|json|xml|gradle|kts|mod|csproj|properties|svg|png|ico|html|css|map|snap)$"
     r"|(?:^|/)(?:\.[^/]+|__init__\.py|index\.[jt]s|mod\.rs|Makefile|Dockerfile|justfile|Gemfile|[^/]*\.config\.\w+)$"
-    r"|[*…]|\.\.\.|(?:^|/)(?:docs?|examples?|dist|build|generated|migrations?|alembic|fixtures|testdata|\w*mocks?)/"
+    r"|[._](?:gen|generated|pb2?|d|g)\.\w+$|[*…]|\.\.\.|(?:^|/)(?:docs?|examples?|dist|build|generated|migrations?|alembic|fixtures|testdata|\w*mocks?)/"
 )
 """Manifests, settings, documents and what is built, which a plan need not list; and what names no one file."""
 _DISCLOSURES = re.compile(r"(?ims)^#+ [^\n]*(?:deviation|decision|issues|auto-?fix).*?(?=^##? |\Z)")
@@ -43,7 +43,8 @@ def outside_plan(case: Case) -> Iterator[Remark]:
     """Only source code that the plan never mentions and the summary does not explain. Plans are seldom complete."""
     for task in case.tasks:
         listing = (path for entry in case.events(task, FilesChanged) for path in entry.event.planned)
-        if task.is_list or not (planned := {relative_path(path, case.run.root) for path in listing}):
+        is_history = task.is_list or case.hindsight.roadmaps.of_task(task).is_shipped
+        if is_history or not (planned := {relative_path(path, case.run.root) for path in listing}):
             continue
         changed = [path for path, file in task.files.items() if file.change != "touched" and _needs_a_plan(path)]
         extra = [path for path in changed if path not in planned and not any(_covers(p, path) for p in planned)]

@@ -133,7 +133,12 @@ def _doubts(task: Task) -> list[str]:
 
 
 def _undone(case: Case, task: Task) -> list[str]:
-    """Work that fail-fast ended is explained by its gate, and a summary that miscounts its steps by their commits."""
+    """Work that fail-fast ended is explained by its gate, and a summary that miscounts its steps by their commits.
+
+    How the summaries of a shipped milestone counted their steps no longer matters.
+    """
+    if not task.is_list and task.verdict != "FAIL" and case.hindsight.roadmaps.of_task(task).is_shipped:
+        return []
     if task.pending and not task.is_list and len(case.commits_of(task)) >= len(task.items) and task.verdict != "FAIL":
         return [item for item in task.pending if re.search("(?i)checkpoint|human|manual", item)]
     return [] if task.halted_by() else [item for item in task.pending if not task.halted_by(item)]

@@ -62,6 +62,7 @@ def outgrown_verifications(case: Case) -> Iterator[Remark]:
         if (
             gate.subject.gate != "verification"
             or gate.entry.event.status == "FAIL"
+            or gate.member.is_shipped
             or hindsight.is_accepted(gate.member)
         ):
             continue

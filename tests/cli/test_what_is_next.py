@@ -74,6 +74,14 @@ def test_a_plan_that_is_added_to_a_finished_phase_is_offered(baton, request, in_
     assert offered(baton) == ("01-cart/01-02", ["01-cart/01-02"])
 
 
+def test_a_plan_that_was_added_to_a_shipped_phase_long_ago_is_not_offered(baton, repository):
+    planning("ROADMAP.md", "- ✅ **v1.0 Basics** - Phases 1-2 (shipped 2026-01-31)")
+    for write, stem in ((done, f"{CART}/01-01"), (plan, f"{CART}/01-02"), (done, f"{TAX}/02-01")):
+        write(stem)
+        commit("Work")
+    assert offered(baton) == (None, [])
+
+
 def test_a_plan_with_commits_and_no_summary_is_called_that(baton, repository):
     for stem in (f"{CART}/01-01", f"{TAX}/02-01"):
         plan(stem)

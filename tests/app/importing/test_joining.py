@@ -203,3 +203,13 @@ def test_the_commit_that_wrote_a_plan_is_no_work_on_it(baton):
     commit("docs(01-01): create the plan", README_md="A cart is coming.")
     baton("import")
     assert baton.json("ready") == [TASK]
+
+
+def test_a_test_that_a_squash_of_several_plans_lost_is_one_finding(baton):
+    commit("Tests", test_cart_py=TESTS)
+    for number in ("01", "02"):
+        plan(f"{CART}/01-{number}", "files_modified: [cart.py]")
+        summary(f"{CART}/01-{number}")
+    commit("Cart (#3)", cart_py="a = 1", test_cart_py=FEWER)
+    assert len(found(baton, "lost-test")) == 1
+    assert rows(baton, "select count(*) from events where (data->'reading') is not null") == [(1,)]

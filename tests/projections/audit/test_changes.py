@@ -41,6 +41,7 @@ def test_a_task_that_planned_no_files_is_never_outside_its_plan(baton, audit):
         ("internal/cart_test.go", "", ""),
         ("README.md", "", ""),
         ("package.json", "", ""),
+        ("src/routes.gen.ts", "", ""),
         ("src/shop/__init__.py", "", ""),
         ("src/tax.py", "Move the rates to tax.py.", ""),
         ("src/tax.py", "", "## Deviations from Plan\n\n- The rates needed a module of their own."),

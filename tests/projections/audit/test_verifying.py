@@ -164,3 +164,23 @@ def test_a_fix_counts_though_the_verification_was_committed_after_it(baton, repo
 def test_a_gap_that_is_only_in_the_planning_files_is_no_error(baton):
     verification(CART, "gaps_found", f"{GAP}\n    artifacts:\n      - path: .planning/REQUIREMENTS.md")
     assert severities(baton) == ["info"]
+
+
+def test_a_summary_that_was_only_committed_late_is_verified(baton, repository):
+    plan(f"{CART}/01-02")
+    commit("docs: plan")
+    commit("feat(01-02): coupons", cart_py="a = 1")
+    verification(CART, "passed")
+    commit("docs: verify")
+    summary(f"{CART}/01-02")
+    commit("docs: the missing summary")
+    assert found(baton) == []
+
+
+def test_a_requirement_whose_rest_was_left_to_a_later_phase_is_met_when_that_is_done(baton):
+    verification(CART, "passed", body=row("PARTIAL").replace("It is a stub", "The rest comes in Phase 2"))
+    planning("REQUIREMENTS.md", "- [x] **PAY-01**: Coupons work")
+    plan(f"{TAX}/02-01")
+    assert severities(baton, "unmet-requirement") == ["warning"]
+    summary(f"{TAX}/02-01")
+    assert severities(baton, "unmet-requirement") == []
