@@ -327,7 +327,7 @@ class MilestoneAudited(Event):
     open: tuple[str, ...] = ()
     """Those that it still counts as gaps."""
     settled: tuple[str, ...] = ()
-    """Those of which it says that a gap was fixed or accepted."""
+    """Those of which it says that a gap was fixed or accepted, and the requirements that it finds satisfied."""
     verified: tuple[str, ...] = ()
     """Those of which it says that their verification passed."""
 

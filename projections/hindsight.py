@@ -94,14 +94,13 @@ class Hindsight:
     def remedy(self, gate: PhaseGate) -> str | None:
         """What shows that its gaps were fixed or accepted, in words. A change to a gap's file alone shows nothing."""
         audits = self._audits_of(gate)
-        names = {gate.subject.phase, *self.unmet_in(gate)}
+        unmet = self.unmet_in(gate)
         if plans := self.later_plans(gate, or_closing_gaps=True):
             return f"{listed((task.id.rpartition('/')[2] for task in plans), most=3)} came after it"
         if commits := self.later_commits(gate):
             return f"commit {commits[0].sha[:7]} came after it"
-        if settling := next((each for each in audits if names.intersection(each.settled)), None):
+        if settling := next((each for each in audits if _settles(each, gate, unmet)), None):
             return f"the audit of {settling.milestone or 'its milestone'} says that the gap was fixed or accepted"
-        unmet = self.unmet_in(gate)
         if unmet and all(self.met_later(gate, name) for name in unmet):
             return f"a later phase has verified {listed(unmet, most=3)}"
         return None
@@ -111,8 +110,8 @@ class Hindsight:
 
         One that is partly met, with the rest left to a phase that is now done, is made good too.
         """
-        if gate.entry.event.status == "FAIL":
-            return self.remedy(gate) is not None
+        if gate.entry.event.status == "FAIL" and self.remedy(gate):
+            return True
         named = set(map(plain_phase, re.findall(r"(?i)\bphase (\d+(?:\.\d+)*)", trace.reason or "")))
         rest = [task for phase in named - {gate.subject.phase} for task in self._run.tasks_of(phase)]
         is_shared = "partial" in (trace.stated or "").lower() and bool(rest)
@@ -243,6 +242,10 @@ class Hindsight:
         """By task, when the log first saw a summary of it."""
         summaries = [entry for entry in self._history.events(FileImported) if entry.event.format == "planning-summary"]
         return {entry.task: entry.clock for entry in reversed(summaries) if entry.event.version == 1}
+
+
+def _settles(audit: MilestoneAudited, gate: PhaseGate, unmet: list[str]) -> bool:
+    return gate.subject.phase in audit.settled or (bool(unmet) and set(unmet) <= set(audit.settled))
 
 
 def _passes(audit: MilestoneAudited) -> bool:

@@ -162,6 +162,7 @@ def test_an_audit_says_which_gaps_it_still_counts_and_which_it_has_settled():
         ("RED: 6 tests fail, as they should.", None),
         ("90 passed, 0 failed.", None),
         ("Some tests fail.", None),
+        ("Tier 1 passes the check, and tier 4 fails it.", None),
         ("The breaker opens after 3 consecutive failures, which a test shows.", None),
         ("Added 3 tests for failure paths.", None),
         ("3 tests failed at first. All 40 tests now pass.", None),

@@ -124,6 +124,13 @@ def test_a_ticked_requirement_that_its_verification_finds_unmet(baton):
     assert found(baton) == []
 
 
+def test_a_requirement_that_the_milestones_audit_finds_satisfied_is_not_unmet(baton):
+    verification(CART, "passed", body=row("✗ BLOCKED"))
+    planning("REQUIREMENTS.md", "- [x] **PAY-01**: Coupons work")
+    planning("v1.0-MILESTONE-AUDIT.md", AUDIT.format("passed", row("satisfied")))
+    assert found(baton) == []
+
+
 def test_a_requirement_is_not_confused_with_an_earlier_milestones_of_the_same_id(baton):
     verification("milestones/v1.0-phases/01-core", "passed", body=row("✗ BLOCKED"))
     planning("milestones/v1.0-REQUIREMENTS.md", "- [ ] **PAY-01**: Cash works")
