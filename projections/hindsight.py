@@ -191,7 +191,11 @@ class Hindsight:
         is_verification = gate.subject.gate not in _BY_A_PERSON
         if self._is_tried(gate) or (is_verification and has_test):
             return
-        if is_verification and any(gate.subject.phase in each.settled for each in self._audits_of(gate)):
+        if (
+            is_verification
+            and gate.member.is_shipped
+            and any(_settles(each, gate, []) for each in self._audits_of(gate))
+        ):
             return
         if not gate.owed:
             yield OpenPoint("owed", gate, f"{gate}, so it waits for a person.", [])

@@ -38,12 +38,14 @@ def read(document: PlanningDocument, file: PlanningFile) -> list[Fact]:
         for name in _subjects(text)
     )
     verified = (name for text in statements if re.search(r"VERIFICATION.*\bpassed", text) for name in _subjects(text))
+    # So has one that passes, and lists what a phase left as debt.
+    indebted = (name for text in _debts(document) if is_accepted for name in _subjects(text)[-1:])
     satisfied = (each.id for each in requirements.judged_rows(document) if each.met)
     audited = MilestoneAudited(
         milestone=named[0] if named else None,
         status=status or None,
         open=still_open,
-        settled=distinct(name for name in (*settled, *satisfied) if name not in still_open),
+        settled=distinct(name for name in (*settled, *indebted, *satisfied) if name not in still_open),
         verified=distinct(verified),
     )
     return [Fact(audited, None, moments.moment(text_of(fields, "audited", "date")))]

@@ -21,8 +21,9 @@ def missing_commit(case: Case) -> Iterator[Remark]:
     if case.run.is_session:  # Its commits were seen being made.
         return
     missing = case.git.missing_commits(_cited_commits(case))
-    citing = [(task, gone) for task in case.tasks if (gone := [c for c in _commits(case, task) if c in missing])]
-    if citing and (why := _cannot_tell(case, len(missing), len(_cited_commits(case)))):
+    found = sum(len(commit.cited_as) for task in case.tasks for commit in case.commits_of(task)) if missing else 0
+    citing = [(task, gone) for task in _unshipped(case) if (gone := [c for c in _commits(case, task) if c in missing])]
+    if citing and (why := _cannot_tell(case, len(missing), len(_cited_commits(case)) + found)):
         yield _all_at_once(case, citing, "commit", why)
         return
     for task, commits in citing:
@@ -37,7 +38,7 @@ def missing_commit(case: Case) -> Iterator[Remark]:
 
 def missing_file(case: Case) -> Iterator[Remark]:
     missing = case.git.missing_files(_cited_files(case))
-    citing = [(task, gone) for task in case.tasks if (gone := _unaccounted(case, task, missing))]
+    citing = [(task, gone) for task in _unshipped(case) if (gone := _unaccounted(case, task, missing))]
     if citing and (why := _cannot_tell(case, len(missing), len(_cited_files(case)))):
         yield _all_at_once(case, citing, "file", why)
         return
@@ -45,6 +46,11 @@ def missing_file(case: Case) -> Iterator[Remark]:
         doubt = "though it may be on a branch that is not here"
         message = f"Task {task.id} cites {some(paths)}, which no commit or working tree has, {doubt}."
         yield Remark("info", _citation(case, task, paths[0]), message, paths)
+
+
+def _unshipped(case: Case) -> list[Task]:
+    """A slip in the summary of a shipped milestone is nothing that anybody would mend."""
+    return [task for task in case.tasks if not case.hindsight.roadmaps.of_task(task).is_shipped]
 
 
 def _unaccounted(case: Case, task: Task, missing: Collection[str]) -> list[str]:

@@ -13,6 +13,9 @@ from batonlog.projections.audit.case import Case
 from batonlog.projections.audit.finding import Place, Remark, Severity, quoted, some
 from batonlog.projections.subjects import Subject
 
+_MOST_APART = 5
+"""A project with more unverified phases than this does not verify, which needs saying only once."""
+
 
 def unproven_completion(case: Case) -> Iterator[Remark]:
     """A summary may merge or renumber the steps of its plan, so steps that are not shown as done are only `info`."""
@@ -58,6 +61,7 @@ def unverified_phase(case: Case) -> Iterator[Remark]:
     yield from verifying.outgrown_verifications(case)
     run = case.run
     shipped: dict[str, Place] = {}
+    unverified: dict[str, Remark] = {}
     for phase in filter(None, run.phase_order()):
         for folder, tasks in tasks_by_folder(run, phase).items():
             place = case.place_of(tasks[-1])._replace(task=None)
@@ -66,9 +70,14 @@ def unverified_phase(case: Case) -> Iterator[Remark]:
                 shipped |= {} if case.hindsight.is_accepted(member) else {folder: place}
             elif is_unverified(run, phase, folder, tasks):
                 message = f"Phase {folder} has {counted(len(tasks), 'completed task')} and no verification."
-                yield Remark("info", place, message)
+                unverified[folder] = Remark("info", place, message)
             elif not folder and run.finish and run.planned_phases and _is_done_unchecked(run, phase, folder, tasks):
                 yield Remark("info", place, f"Phase {phase} was never closed, so its criteria were not checked.")
+    if len(unverified) > _MOST_APART:
+        message = f"{len(unverified):,} completed phases have no verification: {some([*unverified])}."
+        yield Remark("info", [*unverified.values()][-1].place, message, [*unverified])
+    else:
+        yield from unverified.values()
     if shipped:
         message = (
             f"{counted(len(shipped), 'phase was', 'phases were')} shipped with no verification: {some([*shipped])}."

@@ -16,27 +16,30 @@ from batonlog.projections.requirement_traces import Trace
 
 _OPEN_GAP = re.compile(r"(?i)fail|partial|block|critical|major|open")
 _NOT_OWN = re.compile(r"(?i)pre-?existing|unrelated|out.of.scope|flaky|before this")
+_OF_THE_PAST = {
+    "owed": "list checks that a person still owes",
+    "mended": "found gaps that were since fixed or accepted, and were not verified again",
+}
 _OF_CODE = re.compile(r"(?:feat|fix|refactor|perf)\b")
 
 
 def open_points(case: Case) -> Iterator[Remark]:
-    """Checks that a verification only lists are often tried without a record, so those of the past are one finding."""
-    past: list[OpenPoint] = []
+    """Of what was shipped, the checks that were only listed are one finding, and so are the gaps that were settled."""
+    past: dict[str, list[OpenPoint]] = defaultdict(list)
     for point in case.hindsight.open_points():
-        gate = point.gate
-        if point.kind == "owed" and gate.subject.gate == "verification" and gate.member.is_shipped:
-            past.append(point)
-        elif not (
-            point.kind in ("mended", "reserved") and gate.subject.gate != "verification" and gate.member.is_shipped
-        ):
-            yield Remark(_severity(point), at(gate.entry), point.message, point.details)
-    if len(past) > 1:
-        folders = some([point.gate.subject.folder for point in past])
-        message = f"The verifications of {len(past):,} shipped phases list checks that a person still owes: {folders}."
-        checks = [f"{point.gate.subject.folder}: {check}" for point in past for check in point.details]
-        yield Remark("info", at(past[-1].gate.entry), message, checks)
-    elif past:
-        yield Remark("info", at(past[0].gate.entry), past[0].message, past[0].details)
+        gate, severity = point.gate, _severity(point)
+        if not gate.member.is_shipped or severity != "info":
+            yield Remark(severity, at(gate.entry), point.message, point.details)
+        elif gate.subject.gate == "verification":
+            past[point.kind].append(point)
+    for kind, points in past.items():
+        if len(points) > 1 and kind in _OF_THE_PAST:
+            folders = some([point.gate.subject.folder for point in points])
+            message = f"The verifications of {len(points):,} shipped phases {_OF_THE_PAST[kind]}: {folders}."
+            details = [f"{point.gate.subject.folder}: {each}" for point in points for each in point.details]
+            yield Remark("info", at(points[-1].gate.entry), message, details)
+        else:
+            yield from (Remark("info", at(point.gate.entry), point.message, point.details) for point in points)
 
 
 def _severity(point: OpenPoint) -> Severity:

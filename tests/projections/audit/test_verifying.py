@@ -43,10 +43,11 @@ def test_a_gap_that_was_since_fixed_is_no_error_and_its_gate_stays_failed(baton,
     [
         ("passed", "", "warning"),
         ("passed", "- 01-VERIFICATION.md (passed)", "error"),
+        ("tech_debt\ntech_debt:\n  - phase: 01-cart\n    items: [Coupons work twice]", "", "info"),
         ("gaps_found", "The gap of Phase 1 is not fixed.", "error"),
     ],
 )
-def test_an_audit_that_does_not_own_up_to_a_gap_does_not_settle_it(baton, status, text, severity):
+def test_an_audit_settles_a_gap_only_if_it_owns_up_to_it(baton, status, text, severity):
     verification(CART, "gaps_found", GAP)
     planning("v1.0-MILESTONE-AUDIT.md", AUDIT.format(status, text))
     assert severities(baton) == [severity]
@@ -191,3 +192,20 @@ def test_a_requirement_whose_rest_was_left_to_a_later_phase_is_met_when_that_is_
     assert severities(baton, "unmet-requirement") == ["warning"]
     summary(f"{TAX}/02-01")
     assert severities(baton, "unmet-requirement") == []
+
+
+def test_the_settled_gaps_of_shipped_phases_are_one_finding_and_their_slips_none(baton, repository):
+    verification(CART, "passed")
+    for folder in ("01-core", "02-api"):
+        done(f"milestones/v1.0-phases/{folder}/{folder[:2]}-01", "## Commits\n- `ab12cd3`", "files_modified: [gone.py]")
+        verification(f"milestones/v1.0-phases/{folder}", "gaps_found", GAP)
+    audit = AUDIT.format("passed", "The gap of Phase 1 is closed.\nThe gap of Phase 2 is closed.")
+    planning("milestones/v1.0-MILESTONE-AUDIT.md", audit)
+    [(severity, message)] = found(baton)
+    assert (severity, message.endswith("and were not verified again: 01-core, 02-api.")) == ("info", True)
+
+
+def test_a_project_that_never_verifies_is_told_so_once(baton):
+    for number in range(2, 7):
+        done(f"phases/0{number}-more/0{number}-01")
+    assert [message.partition(":")[0] for _, message in found(baton)] == ["6 completed phases have no verification"]
