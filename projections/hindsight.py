@@ -213,13 +213,15 @@ class Hindsight:
         )
 
     def _audits_of(self, gate: PhaseGate) -> list[MilestoneAudited]:
-        """Milestones reuse numbers. An audit of one that the roadmap does not know may be about any phase."""
+        """Milestones reuse numbers. But a phase that is not shipped may be in any audit that is not older."""
         workstream = workstream_of(gate.entry.source)
 
         def is_about(entry: Entry[MilestoneAudited]) -> bool:
             name = entry.event.milestone
             if gate.member.milestone and is_same_milestone(name, gate.member.milestone):
                 return True
+            if gate.member.is_shipped and gate.member.milestone and name:
+                return False
             is_older = (
                 entry.occurred_at and gate.entry.occurred_at and entry.occurred_at[:10] < gate.entry.occurred_at[:10]
             )

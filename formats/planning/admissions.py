@@ -87,7 +87,7 @@ def _is_of_tests(found: re.Match[str], text: str) -> bool:
     around = f"{found[2]} {text[found.end() : found.end() + 30]}"
     if re.search(r"(?i)consecutive|attempts?|retr(?:y|ies)|requests?|logins?|lint|type|tsc|errors?", found[2]):
         return False
-    if not found[2] and found[0].endswith("fails") and _number(found[1]) > 1:
+    if found[2].strip() in ("", "still") and found[0].endswith("fails") and _number(found[1]) > 1:
         return False  # `Tier 4 fails`
     is_tally = not found[2] and re.search(r"(?i)\d (?:\w+ ){0,2}pass", text)
     is_named = _OF_TESTS.search(found[2]) or re.match(r"\s*(?:[\w-]+ ){0,2}(?:tests?|specs?)\b", around)

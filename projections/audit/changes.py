@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 
 from batonlog.domain.conflicts import Conflict, conflicts_in
 from batonlog.domain.events import FilesChanged, NoteRecorded
+from batonlog.domain.milestones import QUICK
 from batonlog.domain.paths import is_paperwork, relative_path
 from batonlog.domain.state import Task
 from batonlog.domain.wording import counted, listed
@@ -40,11 +41,14 @@ def open_conflict(case: Case) -> Iterator[Remark]:
 
 
 def outside_plan(case: Case) -> Iterator[Remark]:
-    """Only source code that the plan never mentions and the summary does not explain. Plans are seldom complete."""
+    """Only source code that the plan never mentions and the summary does not explain. Plans are seldom complete.
+
+    A quick task has only a sketch of a plan, and nobody revises one that was shipped.
+    """
     for task in case.tasks:
         listing = (path for entry in case.events(task, FilesChanged) for path in entry.event.planned)
-        is_history = task.is_list or case.hindsight.roadmaps.of_task(task).is_shipped
-        if is_history or not (planned := {relative_path(path, case.run.root) for path in listing}):
+        is_exempt = task.is_list or task.phase == QUICK or case.hindsight.roadmaps.of_task(task).is_shipped
+        if is_exempt or not (planned := {relative_path(path, case.run.root) for path in listing}):
             continue
         changed = [path for path, file in task.files.items() if file.change != "touched" and _needs_a_plan(path)]
         extra = [path for path in changed if path not in planned and not any(_covers(p, path) for p in planned)]

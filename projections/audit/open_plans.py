@@ -11,7 +11,7 @@ from batonlog.projections.audit.finding import Remark, quoted, some
 
 _MOST_APART = 2
 _TOGETHER = {
-    "built": "plans count as done, and have no summary",
+    "built": "plans count as done, though no summary says so",
     "passed": "plans have no summary, and the work has moved on",
     "left": "task lists were left with open boxes, and the work has moved on",
     "proposed": "task lists have no box ticked yet",
@@ -27,7 +27,7 @@ def is_summed_up(case: Case, task: Task) -> bool:
     overtaken = case.overtaking.of_task(task)
     if task.is_list:
         return not (task.live_clock or case.run.finish)
-    return overtaken is not None and (overtaken.is_intended or task.status == "pending")
+    return overtaken is not None and (overtaken.is_intended or overtaken.is_built or task.status == "pending")
 
 
 def unfinished(case: Case, tasks: Sequence[Task]) -> Iterator[Remark]:
@@ -39,8 +39,8 @@ def unfinished(case: Case, tasks: Sequence[Task]) -> Iterator[Remark]:
             said += f", and {overtaken.reason}" if overtaken else ""
             groups["left" if overtaken else task.id if task.done or begun else "proposed"][task.id] = said
         elif overtaken and not overtaken.is_intended:
-            name = task.id if begun else "built" if overtaken.is_built else "passed"
-            groups[name][task.id] = f"{unwritten(task)}, and {overtaken.reason}"
+            name = "built" if overtaken.is_built else "passed"
+            groups[name][task.id] = f"{_as_left(task)}, and {overtaken.reason}"
     for name, said_of in groups.items():
         yield from _remarks(case, said_of, _TOGETHER.get(name, ""))
 
@@ -48,6 +48,11 @@ def unfinished(case: Case, tasks: Sequence[Task]) -> Iterator[Remark]:
 def archived_lists(case: Case, tasks: Sequence[Task]) -> Iterator[Remark]:
     said_of = {task.id: f"was archived with {_open_boxes(task)}{quoted(task.pending[0])}" for task in tasks}
     return _remarks(case, said_of, "task lists were archived with open boxes")
+
+
+def _as_left(task: Task) -> str:
+    change = task.last_change
+    return f"is {task.status.replace('_', ' ')}{quoted(change.reason)}" if change else unwritten(task)
 
 
 def _open_boxes(task: Task) -> str:

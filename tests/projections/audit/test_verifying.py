@@ -209,3 +209,11 @@ def test_a_project_that_never_verifies_is_told_so_once(baton):
     for number in range(2, 7):
         done(f"phases/0{number}-more/0{number}-01")
     assert [message.partition(":")[0] for _, message in found(baton)] == ["6 completed phases have no verification"]
+
+
+def test_a_later_milestones_audit_does_not_retire_a_requirement_of_the_same_id(baton):
+    planning("ROADMAP.md", "- ✅ **v1.0 Basics** - Phase 1\n- ✅ **v1.1 More** - Phase 2")
+    verification(CART, "passed", body=row("✗ BLOCKED"))
+    planning("milestones/v1.0-REQUIREMENTS.md", "- [x] **PAY-01**: Coupons work")
+    planning("milestones/v1.1-MILESTONE-AUDIT.md", f"---\nstatus: passed\n---\n{row('satisfied')}")
+    assert severities(baton, "unmet-requirement") == ["warning"]
