@@ -27,7 +27,7 @@ _OPTIONAL = re.compile(
 )
 _TITLE_LEAD = re.compile(r"(?i)^(?:implementation )?(?:tasks?|plan)(?: list| breakdown)?(?:\s*[:—-]\s*| for |$)")
 _TITLE_END = re.compile(r"(?i)(?:\s*[:—-])?\s+(?:implementation )?(?:tasks|plan)$")
-_FILE = re.compile(r"(?<![\w/.:-])(?:[\w.@-]+/)+[\w.-]+\.[A-Za-z]\w{0,9}\b")
+_FILE = re.compile(r"(?<![\w/.:-])(?:[\w\u0300-\u036f.@-]+/)+[\w\u0300-\u036f.-]+\.[A-Za-z]\w{0,9}\b")
 _WRAPPER = re.compile(r"\s*(?:`{3,}|~{3,})\s*(?:markdown|md|[\w.-]*tasks[\w.-]*)?\s*")
 _LONGEST_ITEM = 400
 
