@@ -22,7 +22,7 @@ _LOG = (*git.LOG, "--no-color", "--no-notes", "-z")
 _RAW = ("--stdin", "--no-walk=unsorted", "--raw", "--no-abbrev", "--no-renames", "--relative", "--format=%H")
 
 
-class FileEdit(NamedTuple):
+class BlobEdit(NamedTuple):
     """The blobs are null where the file is not there, or is no regular file."""
 
     path: str
@@ -36,7 +36,7 @@ class PastCommit(NamedTuple):
     """One more than its deepest parent's."""
     time: int
     subject: str
-    edits: list[FileEdit]
+    edits: list[BlobEdit]
     """Of a merge, none."""
 
 
@@ -44,7 +44,7 @@ class CommitLog:
     def __init__(self, folder: Path, cache: Path) -> None:
         self.folder = folder
         self._cache = cache / "commits" / f"{sha256(os.fsencode(folder)).hexdigest()[:16]}.json"
-        self._unsaved: dict[str, list[FileEdit]] = {}
+        self._unsaved: dict[str, list[BlobEdit]] = {}
         self.commits = self._read()
         """Oldest first. Outside a repository, none."""
 
@@ -83,9 +83,9 @@ class CommitLog:
     def paths_changed_after(self, depth: int) -> set[str]:
         return {edit.path for commit in self.commits if commit.depth > depth for edit in commit.edits}
 
-    def versions(self, path: str) -> list[tuple[PastCommit, FileEdit]]:
+    def versions(self, path: str) -> list[tuple[PastCommit, BlobEdit]]:
         """The commits that brought a file and changed its text, oldest first, wherever it was at the time."""
-        found: list[tuple[PastCommit, FileEdit]] = []
+        found: list[tuple[PastCommit, BlobEdit]] = []
         limit = len(self.commits)
         while earlier := [each for each in self._by_path.get(path, ()) if each[0] < limit and each[1].after]:
             limit, edit = earlier[-1]
@@ -98,7 +98,7 @@ class CommitLog:
                 break
         return found[::-1]
 
-    def _origin(self, index: int, added: FileEdit) -> FileEdit | None:
+    def _origin(self, index: int, added: BlobEdit) -> BlobEdit | None:
         """The file that it was moved or copied from, as archiving does."""
         gone = [each for each in self.commits[index].edits if each.before and each.before != each.after]
         moved = (
@@ -133,11 +133,11 @@ class CommitLog:
         """Where a shallow clone ends, a commit only seems to bring every file."""
         return len(names.split()) == 1 and not self.is_shallow
 
-    def _edits(self, hashes: list[str]) -> dict[str, list[FileEdit]]:
-        known: dict[str, list[FileEdit]] = {}
+    def _edits(self, hashes: list[str]) -> dict[str, list[BlobEdit]]:
+        known: dict[str, list[BlobEdit]] = {}
         with suppress(OSError, ValueError, TypeError, AttributeError):
             known = {
-                sha: [FileEdit(*edit) for edit in edits] for sha, edits in json.loads(self._cache.read_bytes()).items()
+                sha: [BlobEdit(*edit) for edit in edits] for sha, edits in json.loads(self._cache.read_bytes()).items()
             }
         if new := [sha for sha in hashes if sha not in known]:
             known |= _parsed(git.git(self.folder, *_LOG, *_RAW, stdin="\n".join(new).encode(), env=git.OFFLINE) or b"")
@@ -157,20 +157,20 @@ class CommitLog:
         return found
 
     @cached_property
-    def _by_path(self) -> dict[str, list[tuple[int, FileEdit]]]:
+    def _by_path(self) -> dict[str, list[tuple[int, BlobEdit]]]:
         found = defaultdict(list)
         for index, edit in self._documents():
             found[edit.path].append((index, edit))
         return found
 
     @cached_property
-    def _by_blob(self) -> dict[tuple[str | None, str], list[tuple[int, FileEdit]]]:
+    def _by_blob(self) -> dict[tuple[str | None, str], list[tuple[int, BlobEdit]]]:
         found = defaultdict(list)
         for index, edit in self._documents():
             found[edit.after, _tail(edit.path)].append((index, edit))
         return found
 
-    def _documents(self) -> Iterator[tuple[int, FileEdit]]:
+    def _documents(self) -> Iterator[tuple[int, BlobEdit]]:
         edits = ((index, edit) for index, commit in enumerate(self.commits) for edit in commit.edits)
         return ((index, edit) for index, edit in edits if edit.path.endswith((".md", ".json")))
 
@@ -181,16 +181,16 @@ def _tail(path: str) -> str:
     return re.sub(r"^\d{4}-\d\d-\d\d-", "", posixpath.basename(folder)) + f"/{name}"
 
 
-def _parsed(log: bytes) -> dict[str, list[FileEdit]]:
+def _parsed(log: bytes) -> dict[str, list[BlobEdit]]:
     """A commit's id, then for each file `:mode mode blob blob status` and its path."""
-    commits: dict[str, list[FileEdit]] = {}
-    edits: list[FileEdit] = []
+    commits: dict[str, list[BlobEdit]] = {}
+    edits: list[BlobEdit] = []
     words = map(os.fsdecode, log.split(b"\0"))
     for word in filter(None, map(str.strip, words)):
         if word.startswith(":"):
             was, now, before, after, _ = word[1:].split()
             edits.append(
-                FileEdit(
+                BlobEdit(
                     next(words), before if was.startswith("100") else None, after if now.startswith("100") else None
                 )
             )

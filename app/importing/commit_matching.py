@@ -19,7 +19,7 @@ from batonlog.domain.state import Task
 from batonlog.domain.wording import plain_phase
 from batonlog.formats import task_lists
 from batonlog.formats.text import decode
-from batonlog.project.commit_log import CommitLog, FileEdit, PastCommit
+from batonlog.project.commit_log import CommitLog, BlobEdit, PastCommit
 from batonlog.project.working_files import blobs
 
 Way = Literal["hash", "scope", "squash", "tick"]
@@ -42,7 +42,7 @@ class PlanInGit:
     task: Task
     cited: list[Commit]
     named_files: set[str]
-    plan: list[tuple[PastCommit, FileEdit]]
+    plan: list[tuple[PastCommit, BlobEdit]]
     """The versions of its plan or its list."""
     ending: PastCommit | None
     """The commit that brought its summary, or that last changed its list."""
@@ -63,7 +63,7 @@ class PlanInGit:
         return any(edit.path in self.named_files for edit in work_in(commit))
 
 
-def work_in(commit: PastCommit) -> list[FileEdit]:
+def work_in(commit: PastCommit) -> list[BlobEdit]:
     return [edit for edit in commit.edits if not is_paperwork(edit.path)]
 
 

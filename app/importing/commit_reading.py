@@ -8,7 +8,7 @@ from batonlog.domain.events import StoredReading
 from batonlog.domain.pieces import CodeReading, PieceChange, net
 from batonlog.formats.code import outline, stubs
 from batonlog.formats.code.comparison import Outline, compare, outline_of
-from batonlog.project.commit_log import CommitLog, FileEdit, PastCommit
+from batonlog.project.commit_log import CommitLog, BlobEdit, PastCommit
 from batonlog.project.working_files import blobs
 from batonlog.projections.audit.fates import fates_in
 
@@ -54,7 +54,7 @@ class CommitReader:
         lost, added = _lost(changes), _stubs(changes)
         names, own = {each.piece.own_name for each in lost}, {each.piece.path for each in (*lost, *added)}
         elsewhere = filter(outline.is_test_file, self._log.paths_changed_after(depth)) if lost else ()
-        edits = [FileEdit(path, None, self._log.blob_at_head(path)) for path in sorted({*own, *elsewhere})]
+        edits = [BlobEdit(path, None, self._log.blob_at_head(path)) for path in sorted({*own, *elsewhere})]
         self._fetch(edits)
         now: Outline = {}
         for edit in edits:
@@ -69,25 +69,25 @@ class CommitReader:
         ]
         return _stored([*gone, *back]) if gone or back else None
 
-    def _is_suspect(self, edit: FileEdit) -> bool:
+    def _is_suspect(self, edit: BlobEdit) -> bool:
         removed, added = self._lines(edit)
         if not outline.is_support(edit.path) and stubs.may_hold_stub(added.decode(errors="replace")):
             return True
         may_lose = edit.before and outline.may_hold_tests(edit.path)
         return bool(may_lose and (_DECLARES.search(removed) or _TURNS_OFF.search(added)))
 
-    def _has_new_test(self, edit: FileEdit) -> bool:
+    def _has_new_test(self, edit: BlobEdit) -> bool:
         return outline.may_hold_tests(edit.path) and _DECLARES.search(self._lines(edit)[1]) is not None
 
-    def _has_shrunk(self, edit: FileEdit) -> bool:
+    def _has_shrunk(self, edit: BlobEdit) -> bool:
         return not outline.is_support(edit.path) and (edit.after is None or bool(self._lines(edit)[0]))
 
-    def _lines(self, edit: FileEdit) -> tuple[bytes, bytes]:
+    def _lines(self, edit: BlobEdit) -> tuple[bytes, bytes]:
         """Those that it removed, and those that it added."""
         before, after = (Counter(self._contents.get(blob, b"").splitlines()) for blob in (edit.before, edit.after))
         return b"\n".join(before - after), b"\n".join(after - before)
 
-    def _changes(self, edits: Iterable[FileEdit]) -> list[PieceChange]:
+    def _changes(self, edits: Iterable[BlobEdit]) -> list[PieceChange]:
         pairs = ((self._outline(edit.path, edit.before), self._outline(edit.path, edit.after)) for edit in edits)
         return net(change for before, after in pairs for change in compare(before, after))
 
@@ -100,15 +100,15 @@ class CommitReader:
             self._outlines[path, blob] = outline_of(pieces)
         return self._outlines[path, blob]
 
-    def _fetch(self, edits: Iterable[FileEdit]) -> None:
+    def _fetch(self, edits: Iterable[BlobEdit]) -> None:
         wanted = {blob for edit in edits for blob in (edit.before, edit.after) if blob and blob not in self._contents}
         found = blobs(self._log.folder, wanted)
         self._contents.update((blob, data) for blob, data in found if len(data) <= outline.LARGEST_FILE)
 
 
-def _joined(commits: Sequence[PastCommit]) -> list[FileEdit]:
+def _joined(commits: Sequence[PastCommit]) -> list[BlobEdit]:
     """Edits of a file that follow one another become one. What other work did in between is left out."""
-    by_path: dict[str, list[FileEdit]] = {}
+    by_path: dict[str, list[BlobEdit]] = {}
     for edit in (edit for commit in commits for edit in commit.edits if edit.path.isprintable()):
         earlier = by_path.setdefault(edit.path, [])
         follows = earlier and earlier[-1].after == edit.before

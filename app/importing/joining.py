@@ -24,7 +24,7 @@ from batonlog.domain.milestones import QUICK
 from batonlog.domain.values import Change
 from batonlog.domain.wording import plain_phase, printable
 from batonlog.journal.keys import digest
-from batonlog.project.commit_log import CommitLog, FileEdit, PastCommit
+from batonlog.project.commit_log import CommitLog, BlobEdit, PastCommit
 
 _PLACED = ("planning-verification", "planning-uat", "planning-handoff")
 _LEAVES_BEHIND = 20
@@ -184,7 +184,7 @@ def _follows(commit: PastCommit, gate: Entry[GateEvaluated], written: int | None
     return commit.depth > built and commit.time > times.to_datetime(gate.occurred_at).timestamp()
 
 
-def _change(edit: FileEdit) -> Change:
+def _change(edit: BlobEdit) -> Change:
     return "deleted" if edit.before and not edit.after else "created" if edit.after and not edit.before else "modified"
 
 

@@ -35,14 +35,16 @@ def import_any(journal: Journal, paths: importer.Paths, *, history: bool, dry_ru
     """The transcripts among the paths and, with `find`, the project's own. The importer of files has the rest."""
     named = {path: _named(path) for path in paths}
     given, others = list(filter(None, named.values())), [path for path in paths if not named[path]]
-    files = []
+    of_files = account([], dry_run=dry_run)
     if others or not (paths or find):
-        files += importer.import_paths(journal, others, history=history, dry_run=dry_run).files
+        of_files = importer.import_paths(journal, others, history=history, dry_run=dry_run)
+    files = list(of_files.files)
     if given or find:
         files += (read := _import_transcripts(journal, given, find=find, dry_run=dry_run))
         for remark in remarks(read):
             journal.say(remark)
-    return account(files, dry_run=dry_run)
+    matched = of_files.recorded - sum(file.recorded for file in of_files.files)
+    return account(files, dry_run=dry_run, more_events=matched, commits=of_files.commits)
 
 
 def may_exist(project: Project) -> bool:
