@@ -19,7 +19,7 @@ from batonlog.domain.state import Task
 from batonlog.domain.wording import plain_phase
 from batonlog.formats import task_lists
 from batonlog.formats.text import decode
-from batonlog.project.commit_log import CommitLog, BlobEdit, PastCommit
+from batonlog.project.commit_log import BlobEdit, CommitLog, PastCommit
 from batonlog.project.working_files import blobs
 
 Way = Literal["hash", "scope", "squash", "tick"]

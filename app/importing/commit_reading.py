@@ -8,7 +8,7 @@ from batonlog.domain.events import StoredReading
 from batonlog.domain.pieces import CodeReading, PieceChange, net
 from batonlog.formats.code import outline, stubs
 from batonlog.formats.code.comparison import Outline, compare, outline_of
-from batonlog.project.commit_log import CommitLog, BlobEdit, PastCommit
+from batonlog.project.commit_log import BlobEdit, CommitLog, PastCommit
 from batonlog.project.working_files import blobs
 from batonlog.projections.audit.fates import fates_in
 

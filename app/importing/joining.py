@@ -24,7 +24,7 @@ from batonlog.domain.milestones import QUICK
 from batonlog.domain.values import Change
 from batonlog.domain.wording import plain_phase, printable
 from batonlog.journal.keys import digest
-from batonlog.project.commit_log import CommitLog, BlobEdit, PastCommit
+from batonlog.project.commit_log import BlobEdit, CommitLog, PastCommit
 
 _PLACED = ("planning-verification", "planning-uat", "planning-handoff")
 _LEAVES_BEHIND = 20
