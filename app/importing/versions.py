@@ -142,7 +142,7 @@ def _read_checkpoint(name: str, text: str, *, is_named: bool) -> Reading | FileO
     if reading is None and is_named:
         hint = "a test report goes to `batonlog gate record --from`"
         raise BadInput(
-            "is no checkpoint, planning file or bundle",
+            "is no checkpoint, planning file, transcript or bundle",
             place=name,
             hint=hint,
             in_python="a test report goes to `task.gate(name, reports=…)`",
