@@ -108,6 +108,7 @@ class RunStarted(Event):
     settings: Settings | None = None
     """The whole policy in force, defaults included."""
     plan: Plan | None = None
+    forked_from: Id | None = None
 
 
 class RunFinished(Event):
@@ -132,6 +133,8 @@ class TaskStatusChanged(Event):
     """Its agent went away without a word."""
     automatic: bool = False
     """It started by itself, to hold the first write of a run."""
+    carried_from: Id | None = None
+    """The run in which the work was done, if a fork carried it over."""
     started_at: Moment | None = None
     duration_ms: Milliseconds | None = None
     """With `started_at`, what a file stated about work that the log did not see."""

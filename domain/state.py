@@ -203,6 +203,11 @@ class Task:
         return self.last_change is not None and self.last_change.automatic
 
     @property
+    def carried_from(self) -> str | None:
+        """The run whose pass it stands on, until it starts again."""
+        return self.last_change.carried_from if self.last_change else None
+
+    @property
     def is_dropped(self) -> bool:
         """A plan that expired before it began, or a task list before it was done, is not work to be done."""
         is_open = self.status == "pending" or (self.is_list and self.status != "completed" and not self.live_clock)
@@ -242,7 +247,7 @@ class Task:
     @property
     def gates_pending(self) -> list[str]:
         """Declared gates with no result for the task, or for one of its items."""
-        return [gate for gate in self.declared_gates if not self._is_decided(gate)]
+        return [gate for gate in self.declared_gates if not (self.carried_from or self._is_decided(gate))]
 
     @property
     def verdict(self) -> Verdict | None:
@@ -351,6 +356,10 @@ class Run(RunRecord):
     def planned_phases(self) -> dict[str, PlannedPhase]:
         """Those of its `--plan`, by id, in the order in which they must close."""
         return {phase.id: phase for phase in self.start.plan.phases} if self.start and self.start.plan else {}
+
+    @property
+    def forked_from(self) -> str | None:
+        return self.start.forked_from if self.start else None
 
     @property
     def root(self) -> str | None:

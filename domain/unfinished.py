@@ -9,6 +9,7 @@ from batonlog.domain.events import PLAN_FORMATS, Entry, FileImported, HandoffRec
 from batonlog.domain.history import History
 from batonlog.domain.milestones import QUICK
 from batonlog.domain.overtaking import Overtaking
+from batonlog.domain.rules.phases import awaited
 from batonlog.domain.state import Run, Task
 
 Kind = Literal["in_progress", "stopped", "paused", "overtaken", "next_plan", "idle", "waiting", "passed_over"]
@@ -76,6 +77,8 @@ def _open_work(run: Run, history: History) -> list[Work]:
             continue
         is_overtaken = bool(last_pause) and not (when and times.is_later(when, last_pause))
         kind = _kind(task, is_paused=pause is not None, is_overtaken=is_overtaken)
+        if task.status == "pending" and run.forked_from and not awaited(run, task.phase, task.needs):
+            kind, when = "stopped", run.started_at  # A fork is made to take up what did not pass.
         work.append(Work(run, task, kind, pause.occurred_at if pause and kind == "paused" else when, pause))
     return work
 

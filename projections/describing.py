@@ -127,7 +127,11 @@ def _matched(event: e.CommitsMatched) -> str:
 
 
 _DESCRIPTIONS: dict[type[e.Event], Callable[[Any], str]] = {
-    e.RunStarted: lambda event: _joined("run started", event.git_commit and f"commit {event.git_commit[:7]}"),
+    e.RunStarted: lambda event: _joined(
+        "run started",
+        event.forked_from and f"forked from {event.forked_from}",
+        event.git_commit and f"commit {event.git_commit[:7]}",
+    ),
     e.RunFinished: lambda event: _because(
         _joined(f"run {event.status}", event.verdict, _score(event.score)), event.reason
     ),

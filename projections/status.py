@@ -34,6 +34,7 @@ class TaskStanding(TaskHeading):
     score: float | None
     gates: dict[str, GateStatus | None]
     gates_pending: list[str]
+    carried_from: str | None
 
 
 @dataclass(frozen=True)
@@ -136,11 +137,12 @@ def task_standing(task: Task) -> TaskStanding:
         score=task.score,
         gates=gate_statuses(task.gates),
         gates_pending=task.gates_pending,
+        carried_from=task.carried_from,
     )
 
 
 def shown_status(task: TaskStanding) -> str:
-    return "interrupted" if task.interrupted else task.status
+    return "interrupted" if task.interrupted else "carried_over" if task.carried_from else task.status
 
 
 def gate_statuses(gates: Gates) -> dict[str, GateStatus | None]:

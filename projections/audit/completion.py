@@ -24,6 +24,8 @@ def unproven_completion(case: Case) -> Iterator[Remark]:
         return
     archived = []
     for task in case.completed:
+        if task.carried_from and not task.gates:
+            continue
         failures, doubts, undone = _failures(task), _doubts(task), _undone(case, task)
         if task.is_list and undone and not (failures or doubts or task.live_clock):
             archived.append(task)
@@ -105,7 +107,9 @@ def is_unverified(run: Run, phase: str, folder: str, tasks: list[Task]) -> bool:
 
 def is_checked(run: Run, task: Task) -> bool:
     of_phase = run.phases[task.phase or WHOLE].gates.values()
-    return bool(task.verdict_so_far()) or any(task.folder in folders or WHOLE in folders for folders in of_phase)
+    return bool(task.verdict_so_far() or (task.carried_from and task.verdict)) or any(
+        task.folder in folders or WHOLE in folders for folders in of_phase
+    )
 
 
 def _is_done_unchecked(run: Run, phase: str, folder: str, tasks: list[Task]) -> bool:

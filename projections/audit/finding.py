@@ -108,6 +108,10 @@ def tally(findings: Iterable[AuditFinding]) -> str:
     return ", ".join(counted(counts[each], nouns.get(each, each)) for each in (*SEVERITIES, "accepted") if counts[each])
 
 
+def errors_in(findings: Iterable[AuditFinding]) -> int:
+    return sum(finding.severity == "error" and not finding.accepted for finding in findings)
+
+
 def some(names: Sequence[object]) -> str:
     """As many names as fit in a sentence."""
     return listed(names, most=3)

@@ -17,8 +17,11 @@
 -- recorded_at TIMESTAMP
 -- source VARCHAR
 -- position BIGINT
+-- occurred_at TIMESTAMP
+-- occurred_precision VARCHAR
 WITH parsed AS (
-    SELECT run, task, type, source, position, recorded_at, fold_order, unnest(json_transform(data, '{
+    SELECT run, task, type, source, position, recorded_at, occurred_at, occurred_precision, fold_order,
+    unnest(json_transform(data, '{
         "gate": "VARCHAR", "item": "VARCHAR", "phase": "VARCHAR", "folder": "VARCHAR", "status": "VARCHAR",
         "score": "DOUBLE", "duration_ms": "DOUBLE", "evidence": "VARCHAR", "message": "VARCHAR", "attempt": "BIGINT"
     }'))

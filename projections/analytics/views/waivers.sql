@@ -8,6 +8,8 @@
 -- actor VARCHAR
 -- recorded_at TIMESTAMP
 -- position BIGINT
+-- occurred_at TIMESTAMP
+-- occurred_precision VARCHAR
 SELECT *, data->>'gate' AS gate, data->>'item' AS item, data->>'reason' AS reason
 FROM counted
 WHERE type = 'gate.waived'
