@@ -3,9 +3,13 @@
 import os
 from collections.abc import Mapping
 from contextlib import ContextDecorator
+from datetime import UTC, date, datetime
 from typing import Any
 
 from batonlog.domain.errors import BatonlogError
+from batonlog.domain.periods import ChosenPeriod
+
+When = str | date | None
 
 
 class _AdvisingPython(ContextDecorator):
@@ -25,3 +29,8 @@ advising_python = _AdvisingPython()
 def as_list(values: Any) -> list[Any]:
     """One name or path counts as a list of one, not of its letters."""
     return [values] if isinstance(values, str | os.PathLike | Mapping) else list(values)
+
+
+def period_of(since: When, until: When) -> ChosenPeriod | None:
+    first, last = (when.isoformat() if isinstance(when, date) else when for when in (since, until))
+    return ChosenPeriod.of(first, last, datetime.now(UTC))

@@ -5,19 +5,24 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from batonlog.api import wiring
+from batonlog.api.arguments import period_of
 from batonlog.api.log import Log
 from batonlog.api.writer import Writer
 from batonlog.domain.errors import StoreError
+from batonlog.domain.periods import ChosenPeriod
 from batonlog.domain.targets import Target
+from batonlog.journal import histories
 from batonlog.journal.journal import Journal
 from batonlog.project.project import Project
 
 if TYPE_CHECKING:
     from batonlog.app.checkpoint_files.refreshing import Rebuilt
+    from batonlog.app.questions.comparing import Doubts
     from batonlog.app.questions.reporting import Written
     from batonlog.app.trust.proofs import Proven, Seal
     from batonlog.app.trust.redacting import Redaction
@@ -31,6 +36,8 @@ if TYPE_CHECKING:
     from batonlog.projections.brief import Brief
     from batonlog.projections.describing import Logged
     from batonlog.projections.report.model import Report
+    from batonlog.projections.report.review import Review
+    from batonlog.projections.report.sightings import CheckSighting
     from batonlog.projections.resumption import Resumption
     from batonlog.projections.status import ConflictStanding, PhaseStanding, Readiness, RunSummary, Status, TaskStanding
     from batonlog.projections.touches import Touch
@@ -57,10 +64,16 @@ class FullLog(Log):
         """The last position. Raises StoreError if there is no store."""
         return self._current().store.head().position
 
-    def runs(self) -> list[RunSummary]:
+    def run_ids(self) -> list[str]:
+        return histories.run_ids(self._current())
+
+    def runs(self, ids: Sequence[str] | None = None) -> list[RunSummary]:
         from batonlog.app.questions import comparing
 
-        return comparing.summaries(self._current())
+        return comparing.summaries(self._current(), ids)
+
+    def audit_errors(self, runs: Sequence[str]) -> dict[str, int]:
+        return self._doubts.of(self._current(), runs)
 
     def statuses(self, run: str | None) -> Iterator[Status]:
         from batonlog.app.questions import watching
@@ -137,20 +150,36 @@ class FullLog(Log):
 
         return querying.sql(self._current(), query, **limits)
 
-    def stats(self, run: str | None) -> Stats:
+    def stats(self, run: str | None, since: str | None = None, until: str | None = None) -> Stats:
         from batonlog.app.questions import querying
 
-        return querying.stats(self._current(), run)
+        return querying.stats(self._current(), run, period_of(since, until))
 
     def report_model(self, run: str | None, at: str | None) -> Report:
         from batonlog.app.questions import reporting
 
-        return reporting.report(self._current(), run, at)
+        return reporting.report(self._current(), run, at, self._doubts)
 
-    def written_report(self, run: str | None, format: str, at: str | None) -> Written:
+    def run_at(self, position: str) -> str:
+        journal = self._current()
+        return histories.run_to_read(journal, None, histories.position_at(journal, position))
+
+    def review(self, since: str | None, until: str | None) -> Review:
+        from batonlog.app.questions import reviewing
+
+        return reviewing.review(self._current(), period_of(since, until) or ChosenPeriod())
+
+    def test_history(self, name: str) -> list[CheckSighting]:
+        from batonlog.app.questions import reviewing
+
+        return reviewing.sightings(self._current(), name)
+
+    def written_report(
+        self, run: str | None, format: str, at: str | None, since: str | None, until: str | None
+    ) -> Written:
         from batonlog.app.questions import reporting
 
-        return reporting.written(self._current(), run, format, at)
+        return reporting.written(self._current(), run, format, at, period_of(since, until))
 
     def seal(self) -> Seal:
         from batonlog.app.trust import proofs
@@ -194,6 +223,12 @@ class FullLog(Log):
         with suppress(StoreError):  # The examination says what is wrong.
             self._current()
         return doctor.examine(self._journal)
+
+    @cached_property
+    def _doubts(self) -> Doubts:
+        from batonlog.app.questions.comparing import Doubts
+
+        return Doubts()
 
     def _current(self) -> Journal:
         return wiring.catch_up(self._journal)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from batonlog.api import wiring
-from batonlog.api.arguments import advising_python, as_list
+from batonlog.api.arguments import When, advising_python, as_list, period_of
 from batonlog.api.writer import FilePath, Writer
 from batonlog.domain.targets import Target
 from batonlog.journal.journal import Journal
@@ -35,7 +35,8 @@ class Log:
     The first write creates it. Messages go to the `batonlog` logger.
 
     A result has the fields of its command's `--json`. A `run` is a `Run`, an id, `latest` or `previous`; left out, it
-    is the one written to last. `at` is a position, an ISO time or an age such as `2h`.
+    is the one written to last. `at` is a position, an ISO time or an age such as `2h`. `since` and `until` are a
+    date, a time or an age such as `30d`, and choose the runs in which work happened between them.
     """
 
     def __init__(self, store: str | os.PathLike[str] | None = None, *, actor: str | None = None) -> None:
@@ -57,18 +58,26 @@ class Log:
         self._journal.close()
 
     def run(
-        self, name: str | None = None, *, plan: FilePath | None = None, settings: dict[str, Any] | None = None
+        self,
+        name: str | None = None,
+        *,
+        plan: FilePath | None = None,
+        settings: dict[str, Any] | None = None,
+        fork: Run | str | None = None,
+        at: str | int | None = None,
     ) -> Run:
         """Carry on with the open run of this name, or start the next: `nightly`, then `nightly-2`.
 
         Without a name, BATONLOG_RUN gives it, or else a new run starts. `plan`, a TOML file of phases and tasks, and
-        `settings` apply to a run that starts.
+        `settings` apply to a run that starts. So does `fork`, an earlier run, as it stands or stood `at` a point: its
+        plan, settings and tasks are kept, and those that passed are carried over.
         """
         from batonlog.api.run import Run
 
         name = (os.environ.get("BATONLOG_RUN") or None) if name is None else name
         with self._caught_up() as journal:
-            return Run(journal, Writer(journal, Target()).open_run(name, plan, settings))
+            writer = Writer(journal, Target(name))
+            return Run(journal, writer.start_run(plan, settings, in_series=True, origin=_id(fork), at=_text(at)).run)
 
     def status(self, run: Run | str | None = None, *, at: str | int | None = None) -> Status:
         """Where a run stands, task by task."""
@@ -77,12 +86,18 @@ class Log:
         with self._caught_up() as journal:
             return watching.status(journal, _id(run), _text(at))
 
-    def audit(self, run: Run | str | None = None, *, findings: Iterable[str] = ()) -> list[AuditFinding]:
+    def audit(
+        self, run: Run | str | None = None, *, findings: Iterable[str] = (), since: When = None, until: When = None
+    ) -> list[AuditFinding]:
         """What should worry you in one run or in all, the gravest first. `findings` names the kinds to look for."""
         from batonlog.app.questions import auditing
 
         with self._caught_up() as journal:
-            return auditing.audit(journal, as_list(findings), _id(run))
+            if (period := period_of(since, until)) is None:
+                return auditing.audit(journal, as_list(findings), _id(run))
+            from batonlog.app.questions import reviewing
+
+            return reviewing.audit(journal, as_list(findings), _id(run), period)
 
     def check(
         self, gates: str | Iterable[str] = (), *, commit: str | None = None, base: str | None = None
@@ -108,12 +123,14 @@ class Log:
         format: Literal["markdown", "md", "html", "json"] = "markdown",
         *,
         at: str | int | None = None,
+        since: When = None,
+        until: When = None,
     ) -> str:
-        """The text of a run's report."""
+        """The text of a run's report or, with `since` or `until`, of the report on all the runs of that period."""
         from batonlog.app.questions import reporting
 
         with self._caught_up() as journal:
-            return reporting.written(journal, _id(run), format, _text(at)).text
+            return reporting.written(journal, _id(run), format, _text(at), period_of(since, until)).text
 
     def resume(self, run: Run | str | None = None, *, task: str | None = None) -> Resumption:
         """The most recent unfinished work of any run, if any is `found`. Its `prompt()` words it for an agent."""
@@ -178,12 +195,20 @@ class Log:
         with self._caught_up() as journal:
             return transcripts.import_any(journal, as_list(paths), history=history, dry_run=dry_run, find=sessions)
 
-    def export(self, out: FilePath, *, format: Format | None = None, run: Run | str | None = None) -> Exported:
+    def export(
+        self,
+        out: FilePath,
+        *,
+        format: Format | None = None,
+        run: Run | str | None = None,
+        since: When = None,
+        until: When = None,
+    ) -> Exported:
         """Write out the log, or one run, as a bundle, cloudevents, parquet or duckdb."""
         from batonlog.app.upkeep import exporting
 
         with self._caught_up() as journal:
-            return exporting.export(journal, Path(out), format, _id(run))
+            return exporting.export(journal, Path(out), format, _id(run), period_of(since, until))
 
     def verify(
         self, bundle: FilePath | None = None, *, head: FilePath | None = None, public_key: str | None = None

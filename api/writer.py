@@ -32,24 +32,50 @@ class Writer:
     def __init__(self, journal: Journal, target: Target) -> None:
         self._journal, self._target = journal, target
 
-    def start_run(self, plan: FilePath | None = None, settings: Fields | None = None) -> Recorded:
-        return self._record(c.StartRun(self._run_start(None, plan, settings)))
+    def start_run(
+        self,
+        plan: FilePath | None = None,
+        settings: Fields | None = None,
+        *,
+        in_series: bool = False,
+        origin: str | None = None,
+        at: str | None = None,
+    ) -> Recorded:
+        """`in_series`, the target names a series: its open run is carried on with, or else its next one starts."""
+        name = self._target.run if in_series else None
+        start, fork = self._run_start(name, plan, settings), None
+        if origin is not None:
+            from batonlog.app.work import forking
 
-    def open_run(self, name: str | None, plan: FilePath | None, settings: Fields | None) -> str:
-        """The open run of a series, or else its next one, started."""
-        start = self._run_start(name, plan, settings)
+            fork = forking.fork(self._journal, start, origin, at)
+            start = fork.start
+        elif at is not None:
+            raise BadInput("only a fork starts at a point", hint="add --from RUN", in_python="add `fork`")
 
-        def open_or_start(transaction: Transaction) -> str:
-            runs = transaction.catalog.runs
-            series = (name if number == 1 else f"{name}-{number}" for number in count(1))
-            run = next(run for run in series if run not in runs or runs[run].is_open)
-            if run is None or run not in runs:
-                return writing.perform(self._journal, transaction, Target(run), [c.StartRun(start)]).run
-            if start.plan and (begun := transaction.run(run).start) and begun.plan != start.plan:
-                transaction.cautions.append(f"run {run} is open, and goes on as it started, without the plan {plan}")
-            return run
+        def open_or_start(transaction: Transaction) -> Recorded:
+            runs, run = transaction.catalog.runs, self._target.run
+            if name is not None:
+                series = (name if number == 1 else f"{name}-{number}" for number in count(1))
+                run = next(run for run in series if run not in runs or runs[run].is_open)
+                if run in runs:
+                    begun = transaction.run(run).start
+                    if begun and (
+                        begun.forked_from != start.forked_from if fork else plan and begun.plan != start.plan
+                    ):
+                        without = f"what run {origin} passed" if fork else f"the plan {plan}"
+                        transaction.cautions.append(f"run {run} is open, and goes on as it started, without {without}")
+                    return Recorded(run, None, [])
+            started = writing.perform(self._journal, transaction, self._target._replace(run=run), [c.StartRun(start)])
+            if fork and started.entries:
+                started.entries.extend(
+                    transaction.append(started.run, f, actor=self._journal.actor) for f in fork.facts
+                )
+            return started
 
-        return self._journal.write(open_or_start)
+        recorded = self._journal.write(open_or_start)
+        if fork and recorded.entries:
+            self._journal.say(" ".join(fork.remarks))
+        return recorded
 
     def finish_run(self, abandon: str | None = None) -> Recorded:
         recorded = self._record(c.FinishRun(abandon, self._code()))

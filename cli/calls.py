@@ -168,6 +168,10 @@ def options(*decorators: Callable[[Function], Function]) -> Callable[[Function],
 
 
 AT = click.option("--at", "point", metavar="POINT", help="As it stood at a position, an ISO time or an age such as 2h.")
+PERIOD = options(
+    click.option("--since", metavar="WHEN", help="Only the runs with work since a date, a time or an age such as 30d."),
+    click.option("--until", metavar="WHEN", help="Only those with work until then. A date includes its whole day."),
+)
 
 
 def example(*lines: str) -> str:

@@ -1,13 +1,16 @@
 """What got better or worse between two runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple, get_args
 
+from batonlog.domain.events import GateEvaluated
 from batonlog.domain.policy import Policy
 from batonlog.domain.state import Run, Task
-from batonlog.domain.values import GateStatus
-from batonlog.projections.subjects import Subject, phase_standings, task_standings
+from batonlog.domain.values import GateStatus, Verdict
+from batonlog.domain.wording import counted
+from batonlog.projections.gate_changes import Grounds, Turn, turns
+from batonlog.projections.subjects import Subject, phase_standings, standings, task_standings
 
 Kind = Literal["regressed", "improved", "added", "removed", "changed"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -21,9 +24,12 @@ class Outcome(NamedTuple):
     status: str
     """A verdict or, where nothing was judged, how far the work got."""
     score: float | None = None
+    grounds: Grounds | str | None = None
+    """Only where those of the two sides differ."""
 
     def __str__(self) -> str:
-        return self.status if self.score is None else f"{self.status} {self.score}"
+        said = self.status if self.score is None else f"{self.status} {self.score}"
+        return f"{said} ({self.grounds})" if self.grounds else said
 
 
 class Difference(NamedTuple):
@@ -56,21 +62,142 @@ class SettingChange:
 
 
 @dataclass(frozen=True)
+class GateAddress:
+    task: str | None
+    item: str | None
+    gate: str | None
+    phase: str | None
+
+
+@dataclass(frozen=True)
+class GroundsChange(GateAddress):
+    was: Grounds
+    now: Grounds
+
+
+@dataclass(frozen=True)
+class CheckChange(GateAddress):
+    test: str
+    change: Turn
+
+
+@dataclass(frozen=True)
+class NewFinding:
+    id: str
+    finding: str
+    severity: str
+    task: str | None
+    message: str
+    position: int
+
+
+@dataclass(frozen=True)
 class Diff:
     runs: tuple[str, str]
+    verdicts: tuple[Verdict | None, Verdict | None]
+    audit_errors: tuple[int, int]
     regressed: list[OutcomeChange]
     improved: list[OutcomeChange]
     added: list[OutcomeChange]
     removed: list[OutcomeChange]
     changed: list[OutcomeChange]
     policy: list[SettingChange]
+    gates: list[GroundsChange]
+    tests: list[CheckChange]
+    """The worst kind of change first."""
+    findings: list[NewFinding]
     _found: list[Difference] = field(repr=False)
+    _open: tuple[bool, bool] = field(repr=False)
 
 
-def diff_of(before: Run, after: Run) -> Diff:
-    found = differences(outcomes(before), outcomes(after))
-    by_kind = {kind: [outcome_change(each) for each in found if each.kind == kind] for kind in KINDS}
-    return Diff((before.id, after.id), **by_kind, policy=_setting_changes(before, after), _found=found)
+class Side(NamedTuple):
+    """A run, with what only its history and its audit can tell."""
+
+    run: Run
+    overruled: frozenset[Subject] = frozenset()
+    errors: int = 0
+
+
+def diff_of(before: Side, after: Side, findings: Sequence[NewFinding] = ()) -> Diff:
+    was, now = outcomes(before.run), outcomes(after.run)
+    _set_aside_carried(before.run, after.run, was, now)
+    gates, tests, reweighed = [], [], []
+    for subject, old, new in _results_in_both(before.run, after.run):
+        grounds = (
+            Grounds.of(old, over_failure=subject in before.overruled),
+            Grounds.of(new, over_failure=subject in after.overruled),
+        )
+        turned = [CheckChange(*subject[:4], name, turn) for name, turn in turns(old, new)]
+        tests += turned
+        if grounds[0] != grounds[1]:
+            gates.append(GroundsChange(*subject[:4], *grounds))
+        elif not turned:
+            continue
+        pair = was.pop(subject)._replace(grounds=grounds[0]), now.pop(subject)._replace(grounds=grounds[1])
+        reweighed.append(Difference(_weighed(*pair, *grounds, turned), subject, *pair))
+    found = [*differences(was, now), *reweighed]
+    return Diff(
+        (before.run.id, after.run.id),
+        (before.run.worst_verdict, after.run.worst_verdict),
+        (before.errors, after.errors),
+        **{kind: [outcome_change(each) for each in found if each.kind == kind] for kind in KINDS},
+        policy=_setting_changes(before.run, after.run),
+        gates=gates,
+        tests=sorted(tests, key=lambda each: get_args(Turn).index(each.change)),
+        findings=list(findings),
+        _found=found,
+        _open=(before.run.finish is None, after.run.finish is None),
+    )
+
+
+def is_same(diff: Diff) -> bool:
+    return not (diff._found or diff.policy or diff.findings) and len({each[1:3] for each in endings(diff)}) == 1
+
+
+def endings(diff: Diff) -> list[tuple[str, Verdict | None, int, bool]]:
+    """For each run: its id, its verdict, its audit errors, and whether it is still open."""
+    return list(zip(diff.runs, diff.verdicts, diff.audit_errors, diff._open, strict=True))
+
+
+def verdicts_in_words(diff: Diff) -> list[str]:
+    return [in_doubt(word, errors) + " so far" * bool(word and is_open) for _, word, errors, is_open in endings(diff)]
+
+
+def in_doubt(verdict: str | None, errors: int) -> str:
+    """A verdict that the audit contradicts is never shown without the doubt before it."""
+    if not errors or verdict == "FAIL":
+        return verdict or "No verdict"
+    return f"In doubt: {counted(errors, 'audit error')}" + (f" against a recorded {verdict}" if verdict else "")
+
+
+def _results_in_both(before: Run, after: Run) -> Iterator[tuple[Subject, GateEvaluated, GateEvaluated]]:
+    earlier = dict(standings(before))
+    for subject, last in standings(after):
+        old, new = earlier[subject].result if subject in earlier else None, last.result
+        if old and new and not (old.halted_by or new.halted_by):
+            yield subject, old, new
+
+
+def _set_aside_carried(before: Run, after: Run, was: dict[Subject, Outcome], now: dict[Subject, Outcome]) -> None:
+    """A task that a fork carried over has no results of its own, so it is compared as a whole."""
+    carried = set()
+    for run, found in ((before, was), (after, now)):
+        for task in run.tasks_in_order():
+            if task.carried_from and not task.gates:
+                carried.add(task.id)
+                found[Subject(task.id)] = found[Subject(task.id)]._replace(grounds="carried over")
+    for found in (was, now):
+        for subject in [subject for subject in found if subject.task in carried and not subject.is_task]:
+            del found[subject]
+
+
+def _weighed(old: Outcome, new: Outcome, was: Grounds, now: Grounds, tests: Sequence[CheckChange]) -> Kind:
+    """The status decides first, except that a claim over a failure is never an improvement."""
+    if (kind := _kind(old, new)) != "changed" or old.status != new.status:
+        return "changed" if kind == "improved" and now.over_failure else kind
+    if now.is_worse_than(was) or any(test.change == "began to fail" for test in tests):
+        return "regressed"
+    return "improved" if now.is_better_than(was) else "changed"
 
 
 def in_brief(diff: Diff) -> list[Difference]:
@@ -82,7 +209,7 @@ def in_brief(diff: Diff) -> list[Difference]:
 
 def outcome_change(difference: Difference) -> OutcomeChange:
     _, subject, was, now = difference
-    (old, old_score), (new, new_score) = was or (None, None), now or (None, None)
+    (old, old_score), (new, new_score) = (side[:2] if side else (None, None) for side in (was, now))
     return OutcomeChange(subject.task, subject.item, subject.gate, subject.phase, old, new, old_score, new_score)
 
 

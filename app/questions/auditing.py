@@ -18,21 +18,28 @@ _REACH = 50
 """How many earlier runs one run is compared with, so that its audit does not slow down as the log grows."""
 
 
-def audit(
-    journal: Journal,
-    names: Collection[str] = (),
-    run: str | None = None,
-) -> list[AuditFinding]:
+def audit(journal: Journal, names: Collection[str] = (), run: str | None = None) -> list[AuditFinding]:
     """The named findings, or all, in one run or all: the gravest first, then the newest run's."""
+    if run is None:
+        return audit_runs(journal, histories.run_ids(journal), names)
     table.require_known(names)
-    if run is not None:
-        return findings_for(journal, histories.history(journal, run), names)
+    return findings_for(journal, histories.history(journal, run), names)
+
+
+def audit_runs(journal: Journal, runs: Collection[str], names: Collection[str] = ()) -> list[AuditFinding]:
+    """As `audit`, for the runs of these ids. Of the others, only those shortly before one of them are read."""
+    table.require_known(names)
+    every, chosen = histories.run_ids(journal), set(runs)
+    needed = {
+        each for place, run in enumerate(every) if run in chosen for each in every[max(0, place - _REACH) : place + 1]
+    }
     precedents, git, accepted = Precedents(), _git(journal), acceptances(journal)
-    by_run, total = [], len(histories.run_ids(journal))
-    for history in histories.histories(journal):
-        by_run.append(table.findings_in(Case(history, precedents, git, accepted), names))
+    by_run = []
+    for history in (journal.store.history(run) for run in every if run in needed):
+        if history.run_id in chosen:
+            by_run.append(table.findings_in(Case(history, precedents, git, accepted), names))
+            journal.progress(len(by_run), len(chosen))
         precedents.add(history)
-        journal.progress(len(by_run), total)
     found = (finding for findings in reversed(by_run) for finding in findings)
     return sorted(found, key=table.gravity)
 

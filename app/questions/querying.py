@@ -8,14 +8,16 @@ from typing import TypeVar
 import duckdb
 
 from batonlog.domain.errors import BadInput
+from batonlog.domain.periods import ChosenPeriod
 from batonlog.domain.state import SESSIONS
 from batonlog.journal import histories
 from batonlog.journal.journal import Journal
 from batonlog.projections.analytics import catalog, current_views, sandbox
 from batonlog.projections.analytics.answers import Answer
+from batonlog.projections.analytics.choosing import over_chosen
 from batonlog.projections.analytics.engine import Views
 from batonlog.projections.analytics.feed import LogFeed
-from batonlog.projections.analytics.stats import Stats, stats_query
+from batonlog.projections.analytics.stats import Stats
 from batonlog.store.store import Store
 
 T = TypeVar("T")
@@ -44,17 +46,29 @@ def sql(
         raise sandbox.explained(error, query, limits) from None
 
 
-def stats(journal: Journal, run: str | None = None) -> Stats:
+def stats(journal: Journal, run: str | None = None, period: ChosenPeriod | None = None) -> Stats:
     """Of every run, or of the named one."""
-    run = None if run is None else histories.run_to_read(journal, run)
+    runs = None if run is None else [histories.run_to_read(journal, run)]
+    runs = runs_in(journal, period, runs) if period else runs
 
     def answer(name: str) -> Answer:
-        return sql(journal, stats_query(run, name), timeout=math.inf, memory_mib=4 * MEMORY_MIB)
+        return chosen_sql(journal, name, runs, period)
 
     found = Stats.of(answer("stats"))
-    if not any(name.startswith(f"{SESSIONS}-") for name in ([run] if run else histories.run_ids(journal))):
+    if not any(name.startswith(f"{SESSIONS}-") for name in runs or histories.run_ids(journal)):
         return found
     return found._replace(sessions=answer("stats_of_sessions").records(), models=answer("stats_of_models").records())
+
+
+def runs_in(journal: Journal, period: ChosenPeriod, among: Sequence[str] | None = None) -> list[str]:
+    """Those in which work happened then, oldest first."""
+    found = {run for (run,) in chosen_sql(journal, "runs_in_period", None, period).rows}
+    return [run for run in (histories.run_ids(journal) if among is None else among) if run in found]
+
+
+def chosen_sql(journal: Journal, name: str, runs: Sequence[str] | None, period: ChosenPeriod | None) -> Answer:
+    """One of our own statements, which may take as long as it needs."""
+    return sql(journal, over_chosen(catalog.statement(name), runs, period), timeout=math.inf, memory_mib=4 * MEMORY_MIB)
 
 
 def with_views(journal: Journal, names: Sequence[str], use: Callable[[Views], T]) -> T:

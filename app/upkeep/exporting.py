@@ -9,6 +9,7 @@ from typing import Literal, get_args
 
 from batonlog.app.trust import bundles
 from batonlog.domain.errors import BadInput, StoreError
+from batonlog.domain.periods import ChosenPeriod
 from batonlog.domain.values import require_one_of
 from batonlog.domain.wording import listed
 from batonlog.journal import histories
@@ -26,19 +27,30 @@ class Exported:
     events: int
 
 
-def export(journal: Journal, out: Path, format: Format | None = None, run: str | None = None) -> Exported:
+def export(
+    journal: Journal,
+    out: Path,
+    format: Format | None = None,
+    run: str | None = None,
+    period: ChosenPeriod | None = None,
+) -> Exported:
     """For Parquet, `out` is a folder. Each file appears whole or not at all."""
     format = format or _EXTENSIONS.get(out.suffix.lower(), "bundle")
     require_one_of("format", format, get_args(Format))
     journal.require_store()  # With no store, an empty export would only hide a wrong folder.
     _check_target(journal, out, format)
     runs = None if run is None else _runs_named(journal, run)
+    if period:
+        from batonlog.app.questions.querying import runs_in
+
+        if not (runs := runs_in(journal, period, runs)):
+            journal.say(f"Warning: no run has work {period}, so the export is empty")
     if format == "bundle":
         return Exported(format, str(out), bundles.export_bundle(journal, out, runs))
-    if runs and len(runs) > 1:
+    if run and runs and len(runs) > 1:
         journal.say(f"Warning: only a bundle holds several chosen runs, so this leaves out {listed(runs[:-1])}")
-    events = _export_views(journal, out, format, runs[-1] if runs else None)
-    return Exported(format, str(out), events)
+        runs = runs[-1:]
+    return Exported(format, str(out), _export_views(journal, out, format, runs))
 
 
 def _runs_named(journal: Journal, names: str) -> list[str]:
@@ -58,7 +70,7 @@ def _check_target(journal: Journal, out: Path, format: Format) -> None:
         raise BadInput("has changes that are still in its .wal file", place=str(out), hint="close it, or name another")
 
 
-def _export_views(journal: Journal, out: Path, format: Format, run: str | None) -> int:
+def _export_views(journal: Journal, out: Path, format: Format, runs: list[str] | None) -> int:
     import duckdb
 
     from batonlog.app.questions.querying import with_views
@@ -70,7 +82,7 @@ def _export_views(journal: Journal, out: Path, format: Format, run: str | None) 
     with TemporaryDirectory(prefix="batonlog-") as scratch:
         try:
             exported = with_views(
-                journal, names, lambda views: exports.write(writer, views, run, Path(mkdtemp(dir=scratch)))
+                journal, names, lambda views: exports.write(writer, views, runs, Path(mkdtemp(dir=scratch)))
             )
         except duckdb.Error as error:
             cause = str(error).partition("\n")[0]

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from batonlog.cli import output
-from batonlog.cli.calls import ONLY_RUN, Call, example, takes
+from batonlog.cli.calls import ONLY_RUN, PERIOD, Call, example, takes
 from batonlog.domain import times
 from batonlog.domain.errors import BadInput
 from batonlog.projections.search.ranking import SearchResult
@@ -105,9 +105,10 @@ def _seconds(timeout: str) -> float:
         raise BadInput(str(error), place="--timeout") from None
 
 
-@click.command("stats", epilog=example("stats", "stats --run latest --json"))
+@click.command("stats", epilog=example("stats", "stats --since 30d", "stats --run latest --json"))
+@PERIOD
 @takes("run", run_help=ONLY_RUN)
-def stats_command(call: Call) -> None:
+def stats_command(call: Call, since: str | None, until: str | None) -> None:
     """Show where time and failures go, by gate, agent and phase.
 
     Tries, failures, pass rate and retries are of gate results; a skip is no try. A gate is timed by its tries, and
@@ -115,12 +116,12 @@ def stats_command(call: Call) -> None:
     """
 
     with call.progress("Reading the log"):
-        stats = call.log.stats(call.run)
+        stats = call.log.stats(call.run, since, until)
     if call.as_json:
         output.as_json({name: rows for name, rows in stats._asdict().items() if rows != ()})
         return
     if not any(stats):
-        output.say("No tasks or gates are recorded yet.")
+        output.say(f"No tasks or gates are recorded {'in that period' if since or until else 'yet'}.")
     # Where no task names its agent, or its phase, the one row would say nothing by that measure.
     tables = stats._replace(sessions=stats.sessions[:_MOST_SESSIONS])
     named = [rows for rows in tables if any(_name(row) is not None for row in rows)]

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from batonlog.cli import output
-from batonlog.cli.calls import AT, ONLY_RUN, Call, example, takes
+from batonlog.cli.calls import AT, ONLY_RUN, PERIOD, Call, example, takes
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.project.saving import saving
 from batonlog.projections.audit.finding import SEVERITIES, AuditFinding, Severity, evidence_of, tally
@@ -31,17 +31,18 @@ def _known(context: click.Context, parameter: click.Parameter, start: str) -> li
 @click.option(
     "--fail-on", type=click.Choice(SEVERITIES, case_sensitive=False), help="Exit 1 at this severity or worse."
 )
+@PERIOD
 @takes("run", run_help=ONLY_RUN)
-def audit_command(call: Call, names: tuple[str, ...], fail_on: Severity | None) -> None:
+def audit_command(call: Call, names: tuple[str, ...], fail_on: Severity | None, **period: str | None) -> None:
     if others := [name for name in names if name not in FINDINGS]:
-        runs = {"latest", "previous", *(each.run for each in call.log.runs())}
+        runs = {"latest", "previous", *call.log.run_ids()}
         for run in filter(runs.__contains__, others):
             call.take("run", run)
         names = tuple(name for name in names if name in FINDINGS or name not in runs)
     if fail_on:
         call.log.head()  # A store that is missing does not pass.
     with call.progress("Auditing"):
-        findings = call.log.audit(call.run, findings=names)
+        findings = call.log.audit(call.run, findings=names, **period)
     if call.as_json:
         output.as_json(findings)
     elif findings:
@@ -93,7 +94,10 @@ def _where(line: AuditFinding | Group) -> str:
 _EXTENSIONS = {".md": "md", ".markdown": "md", ".html": "html", ".htm": "html", ".json": "json"}
 
 
-@click.command("report", epilog=example("report", "report --out report.html", "report previous --format json"))
+@click.command(
+    "report",
+    epilog=example("report", "report --out report.html", "report previous --format json", "report --since 30d"),
+)
 @click.argument("name", metavar="[RUN]", required=False)
 @click.option(
     "--format",
@@ -103,19 +107,25 @@ _EXTENSIONS = {".md": "md", ".markdown": "md", ".html": "html", ".htm": "html", 
 )
 @click.option("--out", metavar="FILE", type=click.Path(path_type=Path), help="Write it here, not to stdout.")
 @AT
+@PERIOD
 @takes("run")
-def report_command(call: Call, name: str | None, chosen: str | None, out: Path | None, point: str | None) -> None:
-    """Write the report of a run, as Markdown, HTML or JSON."""
+def report_command(
+    call: Call, name: str | None, chosen: str | None, out: Path | None, point: str | None, **period: str | None
+) -> None:
+    """Write the report of a run, or of all the runs of a period, as Markdown, HTML or JSON."""
     to_file = out is not None and str(out) != "-"
     if call.as_json and not to_file and chosen not in (None, "json"):
         raise BadInput(f"--json and --format {chosen} both ask for stdout", hint="drop one, or add --out")
     format = chosen or _EXTENSIONS.get(out.suffix.lower() if out else "") or ("json" if call.as_json else "md")
     call.take("run", name)
-    report, page = call.log.written_report(call.run, format, point)
+    if any(period.values()) and "run" in call.ambient:
+        call.run = None
+    with call.progress("Reading the log"):
+        run, verdict, page = call.log.written_report(call.run, format, point, **period)
     if not (out and to_file):
         output.text(page)
         return
     with saving(out) as stream:
         stream.write(page.encode())
-    data = {"run": report.run.id, "verdict": report.verdict, "format": format, "out": str(out)}
-    call.show(data, "", empty=f"Wrote the report of run {report.run.id} to {out}")
+    data = {"run": run, "verdict": verdict, "format": format, "out": str(out)}
+    call.show(data, "", empty=f"Wrote the report of {f'run {run}' if run else 'the period'} to {out}")

@@ -10,6 +10,8 @@ from batonlog.cli.parameters import TakesLists
 from batonlog.domain.errors import BadInput
 from batonlog.formats.settings import read_metrics, read_settings
 
+_AUDITED = 50
+
 
 @click.group("run")
 def run_command() -> None:
@@ -17,16 +19,29 @@ def run_command() -> None:
 
 
 @run_command.command(
-    "start", cls=TakesLists, epilog=example("run start release-2.4 --plan pipeline.toml --set pass_score_threshold=90")
+    "start",
+    cls=TakesLists,
+    epilog=example(
+        "run start release-2.4 --plan pipeline.toml --set pass_score_threshold=90",
+        "run start nightly --next",
+        "run start second-try --from latest",
+    ),
 )
 @click.argument("run_id", metavar="[ID]", required=False)
 @click.option("--plan", metavar="FILE", help="A TOML file of phases, tasks, needs, criteria and thresholds.")
 @click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="A setting for the whole run.")
+@click.option("--next", "in_series", is_flag=True, help="Carry on with the open run of this name, or start ID-2, ID-3…")
+@click.option(
+    "--from", "origin", metavar="RUN", help="Fork this run: keep its tasks, and carry over those that passed."
+)
+@click.option("--at", metavar="POINT", help="With --from: as it stood at a position, an ISO time or an age.")
 @takes("run", "key", "actor", run_help="Its id, in place of the argument.  [env: BATONLOG_RUN]")
-def start_run(call: Call, run_id: str | None, plan: str | None, settings: tuple[str, ...]) -> None:
+def start_run(call: Call, run_id: str | None, plan: str | None, settings: tuple[str, ...], **how: Any) -> None:
     """Start a run, and print its id."""
     call.take("run", run_id)
-    recorded = call.writer.start_run(plan, read_settings(settings))
+    if how["in_series"] and not call.run:
+        raise BadInput("--next needs the name of the series", hint="give it, as in `batonlog run start nightly --next`")
+    recorded = call.writer.start_run(plan, read_settings(settings), **how)
     if call.as_json:
         call.show_recorded(recorded)
     else:
@@ -45,8 +60,16 @@ def finish_run(call: Call, abandon: str | None) -> None:
 @takes()
 def list_runs(call: Call) -> None:
     """List the runs, oldest first."""
+    from batonlog.projections.diff import in_doubt
+
     rows = [summary._asdict() for summary in call.log.runs()]
+    if not call.as_json:
+        errors = call.log.audit_errors([row["run"] for row in rows[-_AUDITED:]])
+        for row in rows[-_AUDITED:]:
+            row["verdict"] = in_doubt(row["verdict"], errors[row["run"]]) if errors[row["run"]] else row["verdict"]
     call.show_rows(rows, ("run", "status", "verdict", "score", "tasks", "started_at"), empty="No runs yet.")
+    if not call.as_json and len(rows) > _AUDITED:
+        output.say(f"Only the last {_AUDITED} verdicts are held against the audit here; `batonlog audit` covers all.")
 
 
 _declaration_options = options(

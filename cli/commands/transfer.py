@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from batonlog.cli import output
-from batonlog.cli.calls import Call, example, takes
+from batonlog.cli.calls import PERIOD, Call, example, takes
 from batonlog.domain.agents import AGENTS
 from batonlog.domain.errors import BadInput
 from batonlog.domain.wording import counted
@@ -129,17 +129,18 @@ def _kinds(files: list[FileOutcome]) -> str:
     multiple=True,
     help="Only this run: an id, `latest` or `previous`. A bundle takes several. BATONLOG_RUN is ignored.",
 )
+@PERIOD
 @takes()
-def export_command(call: Call, chosen: Any, out: Path, run: tuple[str, ...]) -> None:
+def export_command(call: Call, chosen: Any, out: Path, run: tuple[str, ...], **period: str | None) -> None:
     """Write out the log, or some runs, for another store or tool."""
     # Not BATONLOG_RUN, since a backup must not quietly shrink to one run.
     call.run = ",".join(filter(None, run)) or None
     with _tidying_when_stopped():
         if str(out) == "-":
-            _to_stdout(call, chosen)
+            _to_stdout(call, chosen, **period)
             return
         with call.progress("Exporting"):
-            done = call.log.export(out, format=chosen, run=call.run)
+            done = call.log.export(out, format=chosen, run=call.run, **period)
     call.show(done, "", empty=f"Exported {counted(done.events, 'event')} to {out} ({done.format})")
 
 
@@ -153,11 +154,11 @@ def _tidying_when_stopped() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-def _to_stdout(call: Call, format: Any) -> None:
+def _to_stdout(call: Call, format: Any, **period: str | None) -> None:
     if call.as_json or format in ("parquet", "duckdb") or sys.stdout.isatty():
         raise BadInput("--out - pipes a bundle or CloudEvents to a program, without --json", hint="name a file")
     with TemporaryDirectory(prefix="batonlog-") as folder:
-        call.log.export(path := Path(folder, "export"), format=format, run=call.run)
+        call.log.export(path := Path(folder, "export"), format=format, run=call.run, **period)
         with path.open("rb") as file:
             try:
                 shutil.copyfileobj(file, sys.stdout.buffer)

@@ -1,6 +1,9 @@
 """Commands that show how runs stand, and how they went."""
 
 import sys
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import click
@@ -11,13 +14,15 @@ from batonlog.cli.parameters import TakesLists
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.formats.settings import read_settings
 from batonlog.projections.describing import Logged, describe, entry_json
-from batonlog.projections.diff import in_brief
+from batonlog.projections.diff import Diff, in_brief, is_same, verdicts_in_words
 from batonlog.projections.replay import Replay, Step, changes_in_words
 from batonlog.projections.status import Status, TaskStanding, shown_status
+from batonlog.projections.subjects import Subject
 
 _FAILING = {"warn": ("WARN", "FAIL"), "fail": ("FAIL",)}
 _COLUMNS = ("task", "phase", "status", "attempt", "items", "verdict", "score", "gates")
 _BAR_WIDTH = 12
+_MOST_TESTS = 20
 
 
 @click.command("status", epilog=example("status", "status previous --at 2h", "status --watch --fail-on fail"))
@@ -175,10 +180,22 @@ def _show_changes(replay: Replay) -> None:
 def diff_command(call: Call, first: str, second: str) -> None:
     """Show what got better or worse from one run to another."""
     found = call.log.diff(first, second)
-    policy = (("policy", f"{c.setting} of {c.task}" if c.task else c.setting, c.was, c.now) for c in found.policy)
     if call.as_json:
         output.as_json(found)
-    elif rows := [*in_brief(found), *policy]:
-        output.table(("change", "what", *found.runs), rows)
+    elif is_same(found):
+        output.say(f"Runs {' and '.join(found.runs)} came out the same: {verdicts_in_words(found)[0]}.")
     else:
-        output.say(f"Runs {' and '.join(found.runs)} came out the same.")
+        output.table(("change", "what", *found.runs), _diff_rows(found))
+
+
+def _diff_rows(found: Diff) -> Iterator[Sequence[object]]:
+    yield ("verdict", "the run", *verdicts_in_words(found))
+    yield from in_brief(found)
+    for change, alike in groupby(found.tests, attrgetter("change")):
+        tests = list(alike)
+        for each in tests[:_MOST_TESTS]:
+            yield change, f"test {each.test} in {Subject(each.task, each.item, each.gate, each.phase)}", None, None
+        if len(tests) > _MOST_TESTS:
+            yield change, f"and {len(tests) - _MOST_TESTS:,} more, which --json lists", None, None
+    yield from (("new finding", f"{f.finding}: {f.message}", None, f.severity) for f in found.findings)
+    yield from (("policy", f"{c.setting} of {c.task}" if c.task else c.setting, c.was, c.now) for c in found.policy)

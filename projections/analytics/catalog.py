@@ -9,7 +9,7 @@ from typing import NamedTuple
 FOLDER = Path(__file__).parent
 NAMES = (
     *("events", "runs", "tasks", "items", "gates", "checks", "waivers", "files", "commits", "notes", "handoffs"),
-    *("metrics", "usage", "conflicts", "imports", "requirements"),
+    *("metrics", "metric_totals", "usage", "conflicts", "imports", "requirements"),
 )
 """Those that are made from the log alone, and cached."""
 FINDINGS = "findings"
@@ -74,6 +74,6 @@ def literals(texts: Iterable[object]) -> str:
     return ", ".join(map(literal, texts))
 
 
-def of_run(rows: str, run: str | None) -> str:
-    """A query for one run's part of `rows`, or for them all."""
-    return rows if run is None else f"FROM ({rows}) WHERE run = {literal(run)}"
+def of_runs(rows: str, runs: Iterable[str] | None) -> str:
+    """A query for these runs' part of `rows`, or for them all."""
+    return rows if runs is None else f"FROM ({rows}) WHERE run IN ({literals(runs) or 'NULL'})"

@@ -1,12 +1,12 @@
 """The in-memory DuckDB that every use starts from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import duckdb
 
-from batonlog.projections.analytics.catalog import of_run
+from batonlog.projections.analytics.catalog import of_runs
 
 Connection = duckdb.DuckDBPyConnection
 _CLOSED = {
@@ -26,9 +26,9 @@ class Views(NamedTuple):
     files: list[str]
     """The segments that the queries read."""
 
-    def create(self, connection: Connection, run: str | None = None) -> None:
+    def create(self, connection: Connection, runs: Sequence[str] | None = None) -> None:
         for name, rows in self.queries.items():
-            connection.execute(f"CREATE VIEW {name} AS {of_run(rows, run)}")
+            connection.execute(f"CREATE VIEW {name} AS {of_runs(rows, runs)}")
 
 
 def connect(**settings: str) -> Connection:

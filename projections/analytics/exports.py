@@ -1,7 +1,7 @@
 """The views as files for other tools: Parquet, a DuckDB database, and the JSON format of CloudEvents 1.0."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -85,9 +85,9 @@ class ExportedFiles(NamedTuple):
 Export = Callable[[Connection, Path], list[Path]]
 
 
-def write(export: Export, views: Views, run: str | None, folder: Path) -> ExportedFiles:
+def write(export: Export, views: Views, runs: Sequence[str] | None, folder: Path) -> ExportedFiles:
     with connect_for_bulk(folder / "spill") as connection:
-        views.create(connection, run)
+        views.create(connection, runs)
         ((events,),) = connection.execute("SELECT count(*) FROM events").fetchall()
         return ExportedFiles(events, export(connection, folder))
 

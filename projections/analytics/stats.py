@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from batonlog.domain.wording import natural_order
 from batonlog.projections.analytics.answers import Answer
-from batonlog.projections.analytics.catalog import of_run, over, statement
 
 _OF_TASKS = ("tasks", "failed_tasks", "task_retries")
 
@@ -24,12 +23,6 @@ class Stats(NamedTuple):
     def of(cls, answer: Answer) -> "Stats":
         rows = sorted(answer.records(), key=lambda row: (row["name"] is None, natural_order(row["name"] or "")))
         return cls(_by("gate", rows, *_OF_TASKS), _by("agent", rows), _by("phase", rows))
-
-
-def stats_query(run: str | None, name: str = "stats") -> str:
-    query = statement(name)
-    views = (view for view in ("runs", "gates", "tasks", "usage") if f"chosen_{view}" in query)
-    return over(query, **{f"chosen_{view}": of_run(f"FROM {view}", run) for view in views})
 
 
 def _by(what: str, rows: list[dict[str, Any]], *without: str) -> list[dict[str, Any]]:

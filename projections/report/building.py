@@ -15,7 +15,7 @@ from batonlog.domain.state import WHOLE, Run, Standing, Task
 from batonlog.domain.unfinished import standing_pauses
 from batonlog.domain.wording import natural_order
 from batonlog.projections.audit.completion import is_checked, is_unverified, tasks_by_folder
-from batonlog.projections.audit.finding import AuditFinding
+from batonlog.projections.audit.finding import AuditFinding, errors_in
 from batonlog.projections.report import model as m
 from batonlog.projections.report.model import GateResult, Issue
 from batonlog.projections.report.planning_sections import by_milestone
@@ -25,7 +25,14 @@ from batonlog.projections.subjects import Subject, standings, subject_of
 E = TypeVar("E", bound=Event)
 
 
-def build(history: History, findings: list[AuditFinding], earlier: Sequence[m.PastRun], head: m.LogHead) -> m.Report:
+def build(
+    history: History,
+    findings: list[AuditFinding],
+    earlier: Sequence[m.PastRun],
+    head: m.LogHead,
+    *,
+    is_past: bool = False,
+) -> m.Report:
     """`earlier` are the runs to compare it with, oldest first."""
     run = history.run
     tasks = list(run.tasks_in_order())
@@ -44,7 +51,7 @@ def build(history: History, findings: list[AuditFinding], earlier: Sequence[m.Pa
         issues=issues(run),
         items=[item for task in tasks for item in _judged_items(task)],
         settings={task.id: _settings(run, task) for task in tasks if task.profile == "compliance"},
-        trend=[*earlier, past_run(run)] if earlier else [],
+        trend=[*earlier, past_run(run, errors_in(findings))] if earlier else [],
         hot_files=_hot_files(tasks),
         notes=_latest_first(history, NoteRecorded),
         handoffs=_handoffs(history),
@@ -52,14 +59,16 @@ def build(history: History, findings: list[AuditFinding], earlier: Sequence[m.Pa
         milestones=milestones,
         unplanned=sum(1 for _ in roadmaps.unplanned_phases()),
         requirements=traces_in(history),
+        history=history,
+        is_past=is_past,
     )
 
 
-def past_run(run: Run) -> m.PastRun:
+def past_run(run: Run, errors: int) -> m.PastRun:
     effort = _effort(list(run.tasks_in_order()))
     duration_ms = times.milliseconds_between(run.started_at, run.finished_at)
     started_at = run.started_at or effort.first
-    return m.PastRun(run.id, run.status, run.worst_verdict, run.score, effort, started_at, duration_ms)
+    return m.PastRun(run.id, run.status, run.worst_verdict, run.score, effort, started_at, duration_ms, run, errors)
 
 
 def _effort(tasks: Sequence[Task]) -> m.Effort:

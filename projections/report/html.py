@@ -6,30 +6,38 @@ from collections.abc import Sequence
 from typing import Any
 
 from batonlog.projections.report import templating
-from batonlog.projections.report.model import Report
-from batonlog.projections.report.sections import sections
-from batonlog.projections.report.summary import meters, summary
+from batonlog.projections.report.blocks import EvidencePage, Point, Ref, Section
+from batonlog.projections.report.contents import Contents
 from batonlog.projections.report.templating import environment
 
 _TONES = {
-    "good": ("pass", "completed", "finished", "closed", "witnessed", "improved", "met", "shipped"),
-    "warn": ("warn", "warning", "blocked", "interrupted", "paused", "gaps", "forced", "unverified", "partial"),
+    "good": (
+        "pass",
+        "passed",
+        "completed",
+        "finished",
+        "closed",
+        "witnessed",
+        "improved",
+        "ceased to fail",
+        "met",
+        "shipped",
+    ),
+    "warn": (
+        *("warn", "warning", "blocked", "interrupted", "paused", "gaps", "forced", "unverified", "partial"),
+        *("waived", "accepted", "removed", "retracted", "unbacked"),
+    ),
     "bad": (
-        "fail",
-        "failed",
-        "error",
-        "abandoned",
-        "critical",
-        "serious",
-        "blocker",
-        "high",
-        "major",
-        "regressed",
-        "unmet",
+        *("fail", "failed", "error", "abandoned", "critical", "serious", "blocker", "high", "major", "regressed"),
+        *("in doubt", "began to fail", "contradicted", "unmet"),
     ),
     "live": ("in progress", "open", "parsed"),
-    "hollow": ("claimed",),
+    "hollow": ("claimed", "carried over"),
 }
+_CHIPS = (
+    *("FAIL", "failed", "in doubt", "error", "blocked", "interrupted", "WARN", "warning", "SKIPPED", "in progress"),
+    *("pending", "carried over", "claimed", "PASS", "completed"),
+)
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words}
 
 
@@ -40,7 +48,7 @@ class Pages:
         self, *packages: str, styles: Sequence[str] = (), scripts: Sequence[str] = (), allow: Sequence[str] = ()
     ) -> None:
         """`styles` and `scripts` are files among the templates of `packages`. `allow` names `'self'` directives."""
-        self._templates = environment(*packages, autoescape=True, tone=_tone)
+        self._templates = environment(*packages, autoescape=True, tone=_tone, chips=_chips)
         self._style = self._joined("page.css", *styles)
         self._script = self._joined("page.js", *scripts)
         sources = {
@@ -62,12 +70,29 @@ class Pages:
         return "".join(self._templates.get_template(name).render() for name in names)
 
 
-def render(report: Report) -> str:
-    return Pages().render("report.html.jinja", **report_context(report))
+def render(contents: Contents, views: Sequence[EvidencePage] = ()) -> str:
+    """A link is an anchor in the file. What the file does not hold is named without one."""
+    parts = [*contents.sections, *(part for view in views for part in view.sections)]
+    held = {*(view.anchor for view in views), *(row.anchor for part in parts for row in part.body.rows)}
+
+    def href(ref: Ref) -> str | None:
+        if ref.kind == "run" and (contents.kind, contents.name) == ("Run", ref.name):
+            return "#overview"
+        is_elsewhere = ref.run and (contents.kind, contents.name) != ("Run", ref.run)
+        return f"#{ref.anchor}" if ref.anchor in held and not is_elsewhere else None
+
+    return Pages().render("report.html.jinja", **contents._asdict(), views=views, href=href)
 
 
-def report_context(report: Report) -> dict[str, Any]:
-    return {"report": report, "summary": summary(report), "meters": meters(report), "sections": sections(report)}
+def _chips(sections: Sequence[Section]) -> list[str]:
+    """The statuses by which the rows can be filtered."""
+    words = set()
+    for row in (row for part in sections for row in part.body.rows):
+        if isinstance(row, Point):
+            words.add((row.badge or "").replace("_", " "))
+        else:
+            words.update(span.text for cell in row.cells for span in cell if span.kind == "badge")
+    return [word for word in _CHIPS if word in words]
 
 
 def _tone(word: str | None) -> str:

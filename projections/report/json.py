@@ -5,6 +5,7 @@ from typing import Any
 
 from batonlog.domain.state import Run
 from batonlog.domain.wording import json_fields, printable
+from batonlog.projections.report.exceptions import exceptions_in
 from batonlog.projections.report.model import GateResult, Issue, JudgedItem, MilestoneResult, Report
 from batonlog.projections.report.summary import summary
 from batonlog.projections.status import status_of
@@ -25,8 +26,14 @@ def render(report: Report) -> str:
         "notes": [{"task": note.task, "kind": note.event.kind, "text": note.event.text} for note in report.notes],
         "milestones": [_milestone(each) for each in report.milestones],
         "requirements": report.requirements,
+        "exceptions": exceptions_in(report),
+        "at": report.head.size if report.is_past else None,
         "head": report.head._asdict(),
     }
+    return dumped(data)
+
+
+def dumped(data: object) -> str:
     return printable(json.dumps(data, indent=2, ensure_ascii=False, default=json_fields)) + "\n"
 
 

@@ -1,37 +1,38 @@
 """The report as Markdown, for a terminal or a pull request."""
 
-import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from batonlog.projections.report import phrases, templating
-from batonlog.projections.report.blocks import Line, Span, Table
-from batonlog.projections.report.model import Report
-from batonlog.projections.report.sections import sections
-from batonlog.projections.report.summary import summary
+from batonlog.projections.report.blocks import Chart, Line, Span, Table
+from batonlog.projections.report.contents import Contents
 from batonlog.projections.report.templating import environment
 
 COMMENT_LIMIT = 65_536
 """The most characters that GitHub takes in a comment."""
 _LONGEST_TEXT = 300
 _WIDEST_PADDING = 44
-_STRESSED = ("FAIL", "error", "failed")
+_STRESSED = ("FAIL", "error", "failed", "in doubt")
+_HEIGHTS = "▁▂▃▄▅▆▇█"
 
 
-def render(report: Report) -> str:
+def render(contents: Contents) -> str:
     """Lists are cut shorter until it fits a comment."""
-    template = environment(autoescape=False, line=_line, text=_text, code=templating.code, grid=_grid).get_template(
-        "report.md.jinja"
-    )
-    context = {
-        "report": report,
-        "summary": summary(report),
-        "sections": sections(report),
-        "everything": f"batonlog report {shlex.quote(report.run.id)} --out report.html",
+    filters: dict[str, Callable[..., str]] = {
+        "line": _line,
+        "text": _text,
+        "code": templating.code,
+        "grid": _grid,
+        "sparkline": _sparkline,
     }
+    template = environment(autoescape=False, **filters).get_template("report.md.jinja")
     for divisor in (1, 2, 4, 8, 16, 64):
-        if len(page := template.render(context, divisor=divisor)) <= COMMENT_LIMIT:
+        if len(page := template.render(contents._asdict(), divisor=divisor)) <= COMMENT_LIMIT:
             break
     return page
+
+
+def _sparkline(chart: Chart) -> str:
+    return "".join(_HEIGHTS[round(mark.y / 100 * (len(_HEIGHTS) - 1))] for mark in chart.marks)
 
 
 def _text(text: str, longest: int = _LONGEST_TEXT) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from batonlog.domain.events import Entry, HandoffRecorded, NoteRecorded
+from batonlog.domain.history import History
 from batonlog.domain.milestones import Membership
 from batonlog.domain.results import Counts, Finding, ItemResult
 from batonlog.domain.state import Run, Standing, Task
@@ -101,6 +102,9 @@ class PastRun(NamedTuple):
     effort: Effort
     started_at: str | None
     duration_ms: float | None
+    state: Run
+    errors: int
+    """That the audit finds."""
 
 
 class LastHandoff(NamedTuple):
@@ -137,3 +141,6 @@ class Report:
     unplanned: int
     """How many phases a roadmap has open, with no plan yet."""
     requirements: list[Trace]
+    history: History
+    is_past: bool
+    """It was asked for at a point, so it says nothing of what came after."""

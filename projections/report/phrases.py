@@ -1,19 +1,28 @@
 """Times, lengths, shares and names in words. None of them says more than is known."""
 
+import re
 from collections.abc import Iterable
 
 from batonlog.domain import times
 from batonlog.domain.state import Task
-from batonlog.projections.report.blocks import Span, code
+from batonlog.projections.diff import in_doubt
+from batonlog.projections.report.blocks import Line, Ref, Span, badge, code, line
 from batonlog.projections.subjects import Subject, short_folder
 
 EVIDENCE = {
     "witnessed": "Witnessed: batonlog saw the command end.",
-    "parsed": "Parsed: read from a report whose hash is in the log.",
+    "parsed": "Parsed: read from a report whose hash is in the log, or from a transcript.",
     "claimed": "Claimed: somebody said so.",
 }
 """The strongest first."""
+TOKENS = {
+    "input_tokens": "Input",
+    "output_tokens": "Output",
+    "cache_read_tokens": "Cache read",
+    "cache_write_tokens": "Cache write",
+}
 _DATE = len("2026-02-05")
+_POSITION = re.compile(r"(?<!\S)(position ([0-9]{1,18})[.,;:]?)(?!\S)")
 
 
 def moment(when: str | None) -> Span:
@@ -72,13 +81,49 @@ def name(text: str | None) -> Span:
     return code(f"{short_folder(folder)}/{stem}" if slash else folder)
 
 
-def owner(subject: Subject) -> Span:
+def task(id: str | None, run: str | None = None) -> Span:
+    return name(id).to(Ref("task", id, run) if id else None)
+
+
+def run(id: str) -> Span:
+    return code(id).to(Ref("run", id))
+
+
+def file(path: str | None) -> Span:
+    return code(path).to(Ref("file", path) if path else None)
+
+
+def test(name: str) -> Span:
+    return code(name).to(Ref("test", name))
+
+
+def event(position: int, text: str | None = None, run: str | None = None) -> Span:
+    return Span(text or f"position {position}", link=Ref("event", str(position), run))
+
+
+def with_positions(message: str) -> Line:
+    """Each position that it names is a link, into whichever run."""
+    first, *rest = _POSITION.split(message)
+    named = zip(rest[::3], rest[1::3], rest[2::3], strict=True)
+    return line(first.strip(), *(line(event(int(at), words, ""), after.strip()) for words, at, after in named))
+
+
+def verdict(word: str | None, errors: int, *, so_far: bool = False) -> Line:
+    """A verdict that the audit contradicts is not a badge, which would be taken in before the doubt."""
+    if errors and word != "FAIL":
+        return line(badge("in doubt"), in_doubt(word, errors).partition(": ")[2])
+    return line(badge(word), "so far" if word and so_far else None)
+
+
+def owner(subject: Subject, run: str | None = None) -> Span:
     """What a gate or an issue is about."""
     whole = name(subject.task).text or short_folder(subject.folder or "") or subject.owner
-    return code(f"{subject.item} in {whole}" if subject.item else whole)
+    return code(f"{subject.item} in {whole}" if subject.item else whole).to(task(subject.task, run).link)
 
 
 def state_of(task: Task) -> str:
+    if task.carried_from:
+        return "carried_over"
     return "interrupted" if task.last_change and task.last_change.interrupted else task.status
 
 

@@ -7,7 +7,7 @@ from batonlog.domain import scoring
 from batonlog.domain.milestones import QUICK, Roadmaps
 from batonlog.domain.wording import listed, natural_order
 from batonlog.projections.report import phrases
-from batonlog.projections.report.blocks import Cells, Section, badge, code, line, table
+from batonlog.projections.report.blocks import Cells, Ref, Section, badge, code, line, table
 from batonlog.projections.report.model import MilestoneResult, PhaseResult, Report
 from batonlog.projections.requirement_traces import Trace
 
@@ -88,10 +88,10 @@ def _is_contradicted(trace: Trace) -> bool:
 
 def _requirement(trace: Trace) -> Cells:
     return {
-        "Requirement": code(trace.requirement),
+        "Requirement": code(trace.requirement).to(Ref("event", str(trace.position))),
         "Text": phrases.shortened(trace.text or "", 120),
         "Milestone": trace.milestone,
         "Ticked": "yes" if trace.ticked else "no",
-        "Plans": listed((task.rpartition("/")[2] for task in trace.tasks), most=4),
+        "Plans": line(*(code(task.rpartition("/")[2]).to(Ref("task", task)) for task in trace.tasks)),
         "Verification": line(badge(trace.verification), phrases.shortened(trace.reason or "", 120)),
     }

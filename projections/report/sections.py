@@ -1,7 +1,6 @@
 """The sections of a report, in the order in which a reader needs them."""
 
 import json
-import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -12,30 +11,29 @@ from batonlog.domain.overtaking import Overtaken, Overtaking, commits_without_su
 from batonlog.domain.results import PARTS, ItemResult
 from batonlog.domain.state import Task
 from batonlog.domain.wording import listed
-from batonlog.projections.audit.finding import AuditFinding
-from batonlog.projections.audit.table import Group, grouped
-from batonlog.projections.report import phrases, planning_sections, timeline
+from batonlog.projections.report import exceptions, phrases, planning_sections, timeline
 from batonlog.projections.report.blocks import (
     Bar,
     Cells,
     Part,
     Point,
     Points,
+    Ref,
     Section,
+    Span,
     badge,
     code,
     details,
     line,
     table,
 )
-from batonlog.projections.report.model import GateResult, Issue, LastHandoff, Report
+from batonlog.projections.report.model import GateResult, Issue, Report
+from batonlog.projections.report.points import findings, handoff, remarks
+from batonlog.projections.report.totals import metric_totals
 
 _NOTES = {"blocker": "Blockers", "decision": "Decisions", "deviation": "Deviations", "note": "Notes"}
 _URGENCY = ("failed", "blocked", "in_progress", "completed", "pending")
 _MOST_GATES = 15
-_BARE_SHARE = re.compile(r"\d+/\d+")
-_PLAIN_WORDS = ("pass", "passed", "warn", "fail", "failed", "skipped", "success", "complete", "verified")
-"""Stated statuses that say no more than ours."""
 
 
 def sections(report: Report) -> list[Section]:
@@ -45,6 +43,7 @@ def sections(report: Report) -> list[Section]:
         planning_sections.milestones(report),
         _issues(report),
         _unfinished(report),
+        exceptions.section(exceptions.exceptions_in(report)),
         timeline.phases(report),
         planning_sections.requirements(report),
         timeline.tasks(report, run_option),
@@ -61,31 +60,19 @@ def sections(report: Report) -> list[Section]:
 
 
 def _findings(report: Report, run_option: str) -> Section:
-    points = tuple(map(_finding, grouped(report.findings)))
-    return Section("Findings", Points(points), most=8, rest=f"batonlog audit {run_option}")
-
-
-def _finding(found: AuditFinding | Group) -> Point:
-    if isinstance(found, Group):
-        where, members = line(), tuple(member.message for member in found.members)
-    else:
-        where = line("in", code(found.source)) if found.source else line(f"at position {found.position}")
-        members = () if all(detail in found.message for detail in found.details) else found.details
-        where = line(found.id, where)
-        if found.accepted:
-            said = line(found.message, f"It was {found.accepted}")
-            return Point(said, "accepted", line(found.finding, where), members=members)
-    return Point(line(found.message), found.severity, line(found.finding, where), members=members)
+    return Section("Findings", findings(report.findings, report.run), most=8, rest=f"batonlog audit {run_option}")
 
 
 def _issues(report: Report) -> Section:
-    points = tuple(map(_issue, report.issues))
+    tests = {check.name for gate in report.gates if gate.last.result for check in gate.last.result.checks}
+    positions = {gate.subject: gate.last.position for gate in report.gates}
+    points = tuple(_issue(issue, tests, positions.get(issue.subject)) for issue in report.issues)
     severities = Counter(issue.finding.severity or "unrated" for issue in report.issues)
     lead = f"By severity: {phrases.tally(severities.items())}." if len(points) > 1 else None
     return Section("What the gates found", Points(points), lead, most=5)
 
 
-def _issue(issue: Issue) -> Point:
+def _issue(issue: Issue, tests: set[str], position: int | None) -> Point:
     subject, finding = issue
     said = details(
         ("Rule", finding.rule),
@@ -94,8 +81,10 @@ def _issue(issue: Issue) -> Point:
         ("Found", finding.found),
         ("Fix", finding.fix),
     )
-    origin = line(subject.gate and f"{subject.gate} of", phrases.owner(subject))
-    return Point(line(finding.issue), finding.severity, origin, said)
+    gate = subject.gate and line(phrases.event(position, subject.gate) if position else subject.gate, "of")
+    origin = line(gate, phrases.owner(subject))
+    text = Span(finding.issue, link=Ref("test", finding.issue) if finding.issue in tests else None)
+    return Point(line(text), finding.severity, origin, said)
 
 
 def _unfinished(report: Report) -> Section:
@@ -103,10 +92,17 @@ def _unfinished(report: Report) -> Section:
     overtaking = Overtaking(report.run)
     overtaken = {task.id: overtaking.of_task(task) for task in tasks}
     points = (
-        *(_handoff(handoff) for handoff in report.handoffs if handoff.waiting),
+        *(handoff(last.entry, "paused") for last in report.handoffs if last.waiting),
         *(
             _open_task(task, overtaken[task.id])
-            for task in sorted(tasks, key=lambda task: (bool(overtaken[task.id]), _URGENCY.index(task.status)))
+            for task in sorted(
+                tasks,
+                key=lambda task: (
+                    bool(overtaken[task.id]),
+                    task.verdict != "FAIL" and task.status != "failed",
+                    _URGENCY.index(task.status),
+                ),
+            )
         ),
     )
     has_bare_plan = any(
@@ -125,7 +121,7 @@ def _open_task(task: Task, overtaken: Overtaken | None) -> Point:
     )
     said += details(("Git", commits_without_summary(task)), ("Passed over", overtaken and overtaken.reason))
     state = "gaps" if is_completed else phrases.state_of(task)
-    return Point(line(phrases.name(task.id), task.title), state, details=said)
+    return Point(line(phrases.task(task.id), task.title), state, details=said)
 
 
 def _gates(report: Report) -> Section:
@@ -154,7 +150,7 @@ def _is_bare_pass(gate: GateResult) -> bool:
 def _gate(gate: GateResult, *, is_retried: bool) -> Cells:
     last, result = gate.last, gate.last.result
     return {
-        "Gate": gate.subject.gate,
+        "Gate": phrases.event(last.position, gate.subject.gate),
         "Of": phrases.owner(gate.subject),
         "Status": badge(last.status),
         "Evidence": badge(gate.evidence),
@@ -168,26 +164,7 @@ def _gate(gate: GateResult, *, is_retried: bool) -> Cells:
 
 def _detail(result: GateEvaluated) -> Part:
     command = result.execution.command if result.execution else None
-    return line(code(command), *(code(report.path) for report in result.reports), "; ".join(_remarks(result)))
-
-
-def _remarks(result: GateEvaluated) -> Iterator[str]:
-    if result.halted_by:
-        yield f"halted by {result.halted_by}"
-    if result.stated and result.stated.lower() not in _PLAIN_WORDS:
-        yield f"stated as {result.stated}"
-    if result.execution and result.execution.timed_out:
-        yield "timed out"
-    elif result.execution and result.execution.exit_status:
-        yield f"exited {result.execution.exit_status}"
-    if len(result.matches) > 1:
-        yield f"matched {' → '.join(f'{match:g}%' for match in result.matches)}"
-    if result.stalled:
-        yield "stalled"
-    if result.aborted:
-        yield "aborted"
-    if result.message and not (result.counts and _BARE_SHARE.fullmatch(result.message)):
-        yield result.message
+    return line(code(command), *(code(report.path) for report in result.reports), "; ".join(remarks(result)))
 
 
 def _scores(report: Report) -> Section:
@@ -197,12 +174,12 @@ def _scores(report: Report) -> Section:
     is_shared, is_compliance = len({item.task for item in items}) > 1, bool(report.settings)
     rows: Iterable[Cells] = (
         {
-            "Task": phrases.name(task) if is_shared else None,
-            "Component" if is_compliance else "Item": result.name,
+            "Task": phrases.task(task) if is_shared else None,
+            "Component" if is_compliance else "Item": Span(result.name, link=Ref("task", task)),
             "Status": badge(status),
             "Score": _score(result),
             **{column: (result.scores or {}).get(part) for column, part in columns.items()},
-            "File": code(result.file_path),
+            "File": phrases.file(result.file_path),
         }
         for task, result, status in items
     )
@@ -219,7 +196,7 @@ def _score(item: ItemResult) -> Part:
 
 def _hot_files(report: Report) -> Section:
     files = report.hot_files
-    rows: Iterable[Cells] = ({"File": code(path), "Tasks": changers} for path, changers in files.items())
+    rows: Iterable[Cells] = ({"File": phrases.file(path), "Tasks": changers} for path, changers in files.items())
     most = max(files.values(), default=0)
     bars = (Bar(0, round(100 * changers / most, 1), None) for changers in files.values())
     return Section("Hot files", table(rows, bars, "Compared"), "Changed by more than one task.")
@@ -227,39 +204,31 @@ def _hot_files(report: Report) -> Section:
 
 def _notes(report: Report, kind: str) -> Section:
     notes = (note for note in report.notes if note.event.kind == kind)
-    points = tuple(Point(line(note.event.text), origin=line(phrases.name(note.task or note.source))) for note in notes)
+    points = tuple(
+        Point(
+            line(note.event.text),
+            origin=line(
+                phrases.task(note.task) if note.task else phrases.name(note.source).to(Ref("event", str(note.position)))
+            ),
+        )
+        for note in notes
+    )
     lead = "The latest come first." if len(points) > 5 else None
     return Section(_NOTES[kind], Points(points), lead, folded=len(points) > 5)
 
 
 def _handoffs(report: Report) -> Section:
-    points = tuple(_handoff(handoff) for handoff in report.handoffs if not handoff.waiting)
+    points = tuple(handoff(last.entry) for last in report.handoffs if not last.waiting)
     lead = "The last of each task, latest first." if len(points) > 3 else None
     return Section("Handoffs", Points(points), lead, most=6, folded=len(points) > 3)
 
 
-def _handoff(handoff: LastHandoff) -> Point:
-    entry, said = handoff.entry, handoff.entry.event
-    return Point(
-        line(
-            phrases.name(entry.task or entry.source or "the run"), said.recipient and line("to", code(said.recipient))
-        ),
-        "paused" if handoff.waiting else None,
-        line(phrases.moment(entry.occurred_at)),
-        details(
-            ("Notes", said.notes),
-            ("Open steps", "\n".join(said.open_steps) or said.current_step),
-            ("Blockers", "\n".join(said.blockers)),
-            ("Next", "\n".join(said.next_steps)),
-        ),
-    )
-
-
 def _metrics(report: Report) -> Section:
+    totals = metric_totals(report.history)
     points = tuple(
-        Point(line(phrases.name(task.id), ", ".join(f"{name} = {value}" for name, value in task.metrics.items())))
+        Point(line(phrases.task(task.id), ", ".join(f"{name} = {total}" for name, total in totals[task.id].items())))
         for task in report.tasks
-        if task.metrics
+        if task.id in totals
     )
     return Section("Metrics", Points(points), folded=len(points) > 3)
 
@@ -269,6 +238,10 @@ def _settings(report: Report) -> Section:
         for task, settings in report.settings.items():
             for name, value in settings.items():
                 shown = value if isinstance(value, str) else json.dumps(value)
-                yield {"Task": code(task) if len(report.settings) > 1 else None, "Setting": code(name), "Value": shown}
+                yield {
+                    "Task": phrases.task(task) if len(report.settings) > 1 else None,
+                    "Setting": code(name),
+                    "Value": shown,
+                }
 
     return Section("Settings used", table(rows()), most=20, folded=True)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from batonlog.domain.milestones import QUICK
 from batonlog.domain.wording import counted, listed
 from batonlog.projections.audit.completion import is_checked
-from batonlog.projections.audit.finding import tally
+from batonlog.projections.audit.finding import errors_in, tally
+from batonlog.projections.diff import in_doubt
 from batonlog.projections.report import phrases
 from batonlog.projections.report.blocks import Bar
 from batonlog.projections.report.model import MilestoneResult, Report
@@ -20,6 +21,7 @@ class Summary(NamedTuple):
     """What follows the verdict wherever it is shown: ` so far, on claims alone`."""
     statements: dict[str, str]
     """By topic."""
+    tone: str | None
 
     @property
     def headline(self) -> str:
@@ -28,6 +30,7 @@ class Summary(NamedTuple):
 
 def summary(report: Report) -> Summary:
     said = {
+        "As of": _as_of(report),
         "Score": [] if report.run.score is None else [str(report.run.score)],
         "Work": _work(report),
         "Gates": _gates(report),
@@ -36,14 +39,24 @@ def summary(report: Report) -> Summary:
         "Time": _time(report),
     }
     statements = {topic: text for topic, sentences in said.items() if (text := " ".join(sentences))}
-    if len(report.milestones) < 2:
-        return Summary(report.verdict or "No verdict", _qualifier(report), statements)
-    current, *others = report.milestones
-    return Summary(
-        current.verdict or "No verdict",
-        _qualifier(_narrowed(report, current), f" in {current.milestone}") + _elsewhere(report, others),
-        statements,
-    )
+    verdict, errors, qualifier = report.verdict, errors_in(report.findings), _qualifier(report)
+    if len(report.milestones) > 1:
+        current, *others = report.milestones
+        narrowed = _narrowed(report, current)
+        verdict = current.verdict
+        qualifier = _qualifier(narrowed, f" in {current.milestone}") + _elsewhere(report, others)
+        if report.verdict == "FAIL":  # The errors that come with another milestone's FAIL cast no doubt on this one.
+            own = {task.id for task in narrowed.tasks}
+            errors = errors_in(finding for finding in report.findings if finding.task in own)
+    lead, colon, doubt = in_doubt(verdict, errors).partition(":")
+    return Summary(lead, colon + doubt + qualifier, statements, lead)
+
+
+def _as_of(report: Report) -> Iterator[str]:
+    if report.is_past:
+        last = phrases.moment(max(entry.recorded_at for entry in report.history.recorded)).text
+        then = f"position {report.head.size}, when its last event had been recorded at {last} UTC"
+        yield f"This shows the past: the run as it stood at {then}."
 
 
 def _narrowed(report: Report, milestone: MilestoneResult) -> Report:
@@ -73,8 +86,6 @@ def _elsewhere(report: Report, others: Sequence[MilestoneResult]) -> str:
         said.append(f"{counted(unfinished, 'other task')} unfinished")
     if report.unplanned and report.milestones[0].state != "open":
         said.append(f"{counted(report.unplanned, 'later phase')} not planned yet")
-    if report.verdict != "FAIL" and (errors := _errors(report)):
-        said.append(counted(errors, "audit error"))
     return f"; {', '.join(said)}" if said else ""
 
 
@@ -87,15 +98,13 @@ def _qualifier(report: Report, where: str = "") -> str:
         doubts.append(f"{counted(report.unplanned, 'phase')} not planned yet")
     if report.verdict in ("PASS", "WARN"):
         doubts += _unproven(report)
-    if report.verdict != "FAIL" and (errors := _errors(report)):
-        doubts.append(counted(errors, "audit error"))
+    if carried := sum(bool(task.carried_from) for task in report.tasks):
+        doubts.append(f"{counted(carried, 'task')} carried over")
+    if report.is_past:
+        doubts.append(f"as it stood at position {report.head.size}")
     is_unbuilt = run.status == "open" and (report.unplanned or any(task.status == "pending" for task in report.tasks))
     so_far = " so far" if report.verdict and (phrases.is_running(run.status, run.kind) or is_unbuilt) else ""
     return so_far + where + "".join(f", {doubt}" for doubt in doubts)
-
-
-def _errors(report: Report) -> int:
-    return sum(each.severity == "error" and not each.accepted for each in report.findings)
 
 
 def _unproven(report: Report) -> Iterator[str]:
@@ -107,7 +116,9 @@ def _unproven(report: Report) -> Iterator[str]:
     if unverified := sum(phase.unverified for phase in report.phases):
         yield f"{counted(unverified, 'phase')} unverified"
     evidence = {gate.evidence for gate in report.gates if gate.evidence}
-    if evidence <= {"claimed"}:
+    if not evidence and any(task.carried_from for task in report.tasks):
+        yield "nothing run again"
+    elif evidence <= {"claimed"}:
         yield "on claims alone"
     elif "claimed" in evidence:
         yield "partly on claims"
@@ -128,6 +139,8 @@ def _work(report: Report) -> Iterator[str]:
     states = Counter(phrases.state_of(task) for task in report.tasks if task.status != "completed")
     completed = f"{effort.completed:,} of {counted(effort.tasks, 'task')} completed{_across(report)}"
     yield f"{completed}; {phrases.tally(states.most_common())}." if states else f"{completed}."
+    if report.run.forked_from:
+        yield f"It is a fork of run {report.run.forked_from}, and what it carried over was not checked again."
     if left := _items_left(report):
         items = counted(sum(left), "item is", "items are")
         yield f"In {counted(len(left), 'completed task')}, {items} not shown as done."
@@ -186,7 +199,7 @@ def _time(report: Report) -> Iterator[str]:
         yield f"{phrases.length(effort.duration_ms)} summed over the {known}."
 
 
-_STATES = ("completed", "in_progress", "interrupted", "blocked", "failed", "pending")
+_STATES = ("completed", "carried_over", "in_progress", "interrupted", "blocked", "failed", "pending")
 
 
 class Meter(NamedTuple):

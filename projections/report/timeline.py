@@ -1,5 +1,6 @@
 """The sections that set work against time: phases, tasks and earlier runs."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -64,19 +65,51 @@ def phases(report: Report) -> Section:
 
 def tasks(report: Report, run_option: str) -> Section:
     is_retried = any(task.attempt > 1 for task in report.tasks)
-    rows = (_task(task, is_retried=is_retried) for task in report.tasks)
+    ordered = worst_first(report)
+    errors = Counter(each.task for each in report.findings if each.severity == "error" and not each.accepted)
+    rows = (_task(task, errors[task.id], is_retried=is_retried) for task in ordered)
     axis = Axis.of(report)
-    bars = (axis and axis.bar(task.started_at, _until(report, task), _tone(task)) for task in report.tasks)
+    bars = (axis and axis.bar(task.started_at, _until(report, task), _tone(task)) for task in ordered)
     body = table(rows, bars, "Timeline")
-    return Section("Tasks", body, most=40, rest=f"batonlog status {run_option}", folded=len(report.tasks) > 15)
+    return Section(
+        "Tasks",
+        body,
+        None if ordered == report.tasks else "The worst come first.",
+        most=40,
+        rest=f"batonlog status {run_option}",
+        folded=len(report.tasks) > 15,
+    )
+
+
+def concerns(report: Report) -> dict[str, int]:
+    """By task, how bad it is: from 0 for a failure to 5 for nothing amiss."""
+    severities = {(each.task, each.severity) for each in report.findings if not each.accepted}
+
+    def concern(task: Task) -> int:
+        signs = (
+            task.status == "failed" or task.verdict == "FAIL",
+            (task.id, "error") in severities,
+            task.status == "blocked",
+            task.verdict == "WARN" or (task.id, "warning") in severities,
+            task.status == "in_progress",
+            True,
+        )
+        return signs.index(True)
+
+    return {task.id: concern(task) for task in report.tasks}
+
+
+def worst_first(report: Report) -> list[Task]:
+    ranks = concerns(report)
+    return sorted(report.tasks, key=lambda task: ranks[task.id])
 
 
 def trend(report: Report) -> Section:
     rows: Iterable[Cells] = (
         {
-            "Run": code(run.run),
+            "Run": phrases.run(run.run),
             "Status": badge(run.status),
-            "Verdict": badge(run.verdict),
+            "Verdict": phrases.verdict(run.verdict, run.errors),
             "Score": run.score,
             "Tasks done": phrases.share(run.effort.completed, run.effort.tasks),
             "Started": phrases.moment(run.started_at),
@@ -89,17 +122,17 @@ def trend(report: Report) -> Section:
     return Section("Trend", table(rows, bars, "Score, 0 to 100"), lead, most=len(report.trend))
 
 
-def _task(task: Task, *, is_retried: bool) -> Cells:
+def _task(task: Task, errors: int, *, is_retried: bool) -> Cells:
     is_forced = task.ending is not None and task.ending.forced
     return {
         "Phase": task.phase,
-        "Task": phrases.name(task.id),
+        "Task": phrases.task(task.id),
         "Title": task.title,
         "Agent": task.agent,
         "Status": line(badge(phrases.state_of(task)), badge("forced" if is_forced else None)),
         "Attempt": task.attempt if is_retried and task.attempt else None,
         "Items": phrases.share(len(task.done), task.total),
-        "Verdict": line(badge(task.verdict), "so far" if task.verdict and not task.ending else None),
+        "Verdict": phrases.verdict(task.verdict, errors, so_far=not task.ending),
         "Score": task.score,
         "When": phrases.moment(task.started_at or task.finished_at),
         "Took": phrases.length(task.duration_ms),
@@ -118,7 +151,10 @@ def _tone(task: Task) -> str | None:
 
 def _outcome(phase: PhaseResult) -> Line:
     """Its own gates, and its verdict where they do not give it."""
-    said = [line(gate, badge(last.status), _shortfall(last)) for gate, last in phase.gates.items()]
+    said = [
+        line(phrases.event(last.position, gate), badge(last.status), _shortfall(last))
+        for gate, last in phase.gates.items()
+    ]
     if phase.unverified:
         said.append(line(badge("unverified"), badge(None if phase.verdict == "PASS" else phase.verdict)))
     elif phase.verdict and all(last.status != phase.verdict for last in phase.gates.values()):

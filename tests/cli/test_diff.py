@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.projections.report.runs import failing_then_passing
+
 
 def run(baton, name, scores, flags=""):
     baton.script(f"run start {name} {flags} \n task start t")
@@ -48,3 +50,59 @@ def test_a_run_is_the_same_as_itself_and_an_unknown_one_is_named(baton):
     run(baton, "a", {"x": 90})
     assert "came out the same" in baton("diff a a").stderr
     assert "there is no run z" in baton.error("diff a z")
+
+
+def gated(baton, name, **result):
+    event = {"type": "gate.evaluated", "task": "t", "data": {"gate": "tests", **result}}
+    baton.script(f"run start {name} \n task start t")
+    baton("record -", stdin=json.dumps(event))
+    baton.script("task finish \n run finish")
+
+
+def checks(**names):
+    return [{"name": name, "outcome": outcome} for outcome, each in names.items() for name in each]
+
+
+def test_more_failing_tests_under_the_same_status_are_a_regression(baton):
+    names = [f"t{number}" for number in range(400)]
+    gated(baton, "a", checks=checks(failed=names[:1], passed=names[1:]))
+    gated(baton, "b", checks=checks(failed=names))
+    diff, text = baton.json("diff a b"), baton("diff a b").stdout
+    assert (diff["verdicts"], brief(diff["regressed"])) == (["FAIL", "FAIL"], [("tests", "FAIL", "FAIL")])
+    assert [each["test"] for each in diff["tests"]] == names[1:]
+    assert "FAIL (1 of 400 failed, claimed)\tFAIL (400 of 400 failed, claimed)" in text
+    assert "and 379 more, which --json lists" in text
+    assert brief(baton.json("diff b a")["improved"]) == [("tests", "FAIL", "FAIL")]
+
+
+def test_each_test_that_turned_is_named_and_losing_a_failure_is_no_improvement(baton):
+    gated(baton, "a", checks=checks(failed=["mended", "deleted", "still"], passed=["same", "muted"]))
+    gated(baton, "b", checks=checks(failed=["still"], passed=["same", "mended", "new"], skipped=["muted"]))
+    diff = baton.json("diff a b")
+    turned = [(each["test"], each["change"]) for each in diff["tests"]]
+    assert turned == [("deleted", "removed"), ("muted", "skipped"), ("mended", "ceased to fail"), ("new", "added")]
+    assert diff["improved"] == []
+
+
+def test_a_test_that_a_result_does_not_name_is_not_called_removed(baton):
+    gated(baton, "a", checks=checks(failed=["x"], passed=["y"]))
+    gated(baton, "b", checks=checks(failed=["z"]), counts={"passed": 2, "failed": 1})
+    assert {each["test"]: each["change"] for each in baton.json("diff a b")["tests"]} == {
+        "z": "began to fail",
+        "x": "ceased to fail",
+    }
+
+
+def test_a_claim_over_a_failure_that_was_seen_is_worse_than_a_pass_that_was_seen(baton):
+    failing_then_passing(baton)
+    diff = baton.json("diff n n-2")
+    assert brief(diff["regressed"]) == [("tests", "PASS", "PASS")]
+    assert [(each["was"]["evidence"], each["now"]["over_failure"]) for each in diff["gates"]] == [("witnessed", True)]
+    assert (diff["findings"][0]["finding"], diff["audit_errors"]) == ("policy-change", [0, 1])
+    assert "verdict\tthe run\tPASS\tIn doubt: 1 audit error" in baton("diff n n-2").stdout
+
+
+def test_a_finding_that_both_runs_have_is_not_new(baton):
+    for name in ("a", "b"):
+        gated(baton, name, status="PASS", checks=checks(failed=["x"]))
+    assert "came out the same: In doubt" in baton("diff a b").stderr

@@ -1,11 +1,10 @@
-import json
 import re
 from pathlib import Path
 
 import pytest
 
 from tests.claude_code import ClaudeCode
-from tests.projections.report.runs import with_every_section
+from tests.projections.report.runs import column, with_every_section
 from tests.shared import REPOSITORY
 
 
@@ -46,9 +45,44 @@ def test_the_head_is_the_one_that_a_seal_signs(baton):
 
 def test_a_report_at_a_position_is_the_one_that_was_made_then(baton):
     baton.script("task start a\ngate record tests --failed login")
-    then = baton("report --json").stdout
+    then = baton.json("report")
     baton.script("gate record tests --passed login\ntask finish")
-    assert baton(f"report --json --at {json.loads(then)['position']}").stdout == then
+    headline = f"{then['headline']}, as it stood at position 4"
+    assert baton.json("report --at 4") == {**then, "headline": headline, "at": 4}
+    for format in ("md", "html"):
+        assert "This shows the past" in baton(f"report --at 4 --format {format}").stdout
+        assert "the past" not in baton(f"report --format {format}").stdout
+
+
+def test_every_format_says_who_waived_forced_or_accepted_and_why(baton):
+    baton.script("""
+        task start ui --item a
+        gate record lint --failed x
+        gate waive lint --reason 'legacy code' --actor ann
+        task finish --force 'out of time' --actor bob
+        gate record review --status FAIL --task ui --actor dan
+    """)
+    finding = baton.json("audit")[0]["id"]
+    baton(f"accept {finding} --reason 'seen and agreed' --actor cyd")
+    expected = [
+        ("waived", "ann", "legacy code"),
+        ("forced", "bob", "out of time"),
+        ("accepted", "cyd", "seen and agreed"),
+    ]
+    assert [(each["kind"], each["by"], each["reason"]) for each in baton.json("report")["exceptions"]] == expected
+    markdown, page = baton("report").stdout, baton("report --format html").stdout
+    for _, by, why in expected:
+        assert f"By: {by}\n  - Why: {why}" in markdown
+        assert f"<dd>{by}</dd> <dt>Why</dt> <dd>{why}</dd>" in page
+
+
+def test_a_pass_that_the_audit_contradicts_is_not_bare_in_the_list_of_runs_or_the_trend(baton):
+    baton.script("run start n --next\ngate record tests --failed a --status PASS\nrun finish")
+    baton.script("run start n --next\ngate record tests --passed a\nrun finish")
+    doubted, clean = baton("run list").stdout.splitlines()[1:]
+    assert ("\tIn doubt: " in doubted, "\tPASS\t" in clean) == (True, True)
+    assert [run["verdict"] for run in baton.json("run list")] == ["PASS", "PASS"]
+    assert [cell.startswith("**in doubt**") for cell in column(baton, "Trend", "Verdict")] == [True, False]
 
 
 def test_mistakes_are_named(baton):

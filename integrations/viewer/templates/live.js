@@ -1,50 +1,124 @@
 
 const POLL_MS = 500;
+// What only this script reads of the address. The rest decides which page the server makes.
+const OUR_OWN = ["filter", "status", "sort"];
 let newest = 0;
+let shown;
+let isSliding = false;
 
-// The address decides what is shown, so asking for it again brings the page up to date.
-async function refresh() {
-  const mine = ++newest;
-  const text = await (await fetch(location.href)).text();
-  if (mine !== newest) return;
-  const page = new DOMParser().parseFromString(text, "text/html");
-  document.title = page.title;
-  showBanner(page);
-  showMain(page);
+const banner = () => document.getElementById("banner");
+
+function moment(address) {
+  const query = new URL(address).searchParams;
+  for (const name of OUR_OWN) query.delete(name);
+  return String(query);
 }
 
-// The slider itself stays, since the reader may be dragging it.
-function showBanner(page) {
-  const [banner, next] = [document, page].map((each) => each.getElementById("banner"));
-  const [slider, nextSlider] = [document, page].map((each) => each.getElementById("step"));
-  banner.dataset.position = next.dataset.position;
-  if (slider && nextSlider) {
-    slider.max = nextSlider.max;
-    if (!new URLSearchParams(location.search).has("step")) slider.value = slider.max;
-    document.getElementById("moment").textContent = page.getElementById("moment").textContent;
-  } else if (slider || nextSlider) {
-    banner.replaceWith(next);
+// `latest` would mean another run tomorrow, so the address takes the id that it stands for.
+function pinAddress(address = new URL(location.href)) {
+  for (const [name, value] of new URLSearchParams(banner().dataset.pinned)) address.searchParams.set(name, value);
+  if (address.href !== location.href) history.replaceState(null, "", address);
+  shown = moment(address);
+}
+
+function withStep(step) {
+  const address = new URL(location.href);
+  if (step === null) address.searchParams.delete("step");
+  else if (step) address.searchParams.set("step", step);
+  return address;
+}
+
+// The address changes only together with the page, so the two never show different moments.
+async function refresh(step) {
+  const [mine, from] = [++newest, moment(location.href)];
+  const response = await fetch(withStep(step));
+  if (response.status >= 500) throw new Error("the store cannot be read");
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (mine !== newest || from !== moment(location.href)) return;
+  document.title = page.title;
+  page.getElementById("connection").replaceWith(document.getElementById("connection").cloneNode(true));
+  arrange(page);
+  keepingThePlace(() => {
+    morph(banner(), page.getElementById("banner"));
+    morph(document.querySelector("main"), page.querySelector("main"));
+  });
+  pinAddress(withStep(step));
+}
+
+function showStep() {
+  const slider = document.getElementById("step");
+  if (slider && !isSliding) slider.value = slider.defaultValue;
+}
+
+function heldNodes() {
+  const selection = getSelection();
+  return [document.activeElement, ...(selection.isCollapsed ? [] : [selection.anchorNode, selection.focusNode])];
+}
+
+const isHeld = (node) => heldNodes().some((held) => node.contains(held));
+
+// The row that is selected, focused or pointed at stays where it is on the screen. Failing that, most rows do.
+function keepingThePlace(change) {
+  const top = (row) => row.getBoundingClientRect().top;
+  const isOnScreen = (row) => row.isConnected && row.offsetParent && top(row) < innerHeight && row.getBoundingClientRect().bottom > 0;
+  const seen = [...document.querySelectorAll(".rows > :not([hidden]), h2")].filter(isOnScreen);
+  const read = seen.find(isHeld) ?? seen.find((row) => row.matches(":hover"));
+  const tops = new Map((read ? [read] : scrollY > 0 ? seen : []).map((row) => [row, top(row)]));
+  change();
+  for (const row of seen) row.classList.toggle("kept", row.matches(".extra"));
+  const moves = [...tops].filter(([row]) => row.offsetParent).map(([row, was]) => top(row) - was);
+  if (moves.length) scrollBy(0, moves.sort((one, other) => one - other)[moves.length >> 1]);
+}
+
+const keyOf = (node) => `${node.nodeName} ${node.id || node.dataset?.key || node.classList?.[0]?.replace(/^(extra|kept|gone|long|wraps)$/, "") || ""}`;
+
+// Changes only what differs. A node that stays keeps its focus, caret, selection, scroll and open details.
+function morph(node, next) {
+  if (next.nodeType === Node.TEXT_NODE) return morphText(node, next.data);
+  if (places.has(next)) places.set(node, places.get(next));
+  const names = new Set([...node.getAttributeNames(), ...next.getAttributeNames()]);
+  names.delete("open");
+  if (node === document.activeElement && node.id !== "step") names.delete("value");
+  for (const name of names) {
+    if (!next.hasAttribute(name)) node.removeAttribute(name);
+    else if (node.getAttribute(name) !== next.getAttribute(name)) node.setAttribute(name, next.getAttribute(name));
+  }
+  if (!next.querySelector(".rows") && !next.matches(".rows") && node.isEqualNode(next)) return;
+  const unused = new Map();
+  for (const child of node.childNodes) unused.get(keyOf(child))?.push(child) ?? unused.set(keyOf(child), [child]);
+  const wanted = [...next.childNodes].map((child) => {
+    const same = unused.get(keyOf(child))?.shift();
+    if (same) morph(same, child);
+    return same ?? child;
+  });
+  for (const child of [...unused.values()].flat()) {
+    // A row that the reader holds is struck through, and goes with an update after they have let go.
+    if (!(child.matches?.(".rows > *, section") && isHeld(child))) child.remove();
+    else child.classList.add("gone");
+  }
+  putInOrder(node, wanted);
+}
+
+// To move a node would take its focus and selection, so the others move around one that has either.
+function putInOrder(parent, wanted) {
+  const stays = new Set(wanted);
+  let cursor = parent.firstChild;
+  for (const child of wanted) {
+    while (cursor && !stays.has(cursor)) cursor = cursor.nextSibling;
+    if (child === cursor || (child.parentNode === parent && isHeld(child) && follows(child, cursor))) cursor = child.nextSibling;
+    else parent.insertBefore(child, cursor);
   }
 }
 
-// What the reader typed, chose, opened or scrolled to is kept.
-function showMain(page) {
-  const main = document.querySelector("main");
-  const focused = main.contains(document.activeElement) && document.activeElement.id;
-  const values = [...main.querySelectorAll("input, select")].map((field) => [field.id, field.value]);
-  const expanded = [...main.querySelectorAll(".expanded")].map((section) => section.id);
-  const opened = [...main.querySelectorAll("details[open]")].map((list) => list.id);
-  const scrolled = [...main.querySelectorAll(".scroll")].map((box) => [box.id, box.scrollLeft]);
-  const { scrollX, scrollY } = window;
-  main.replaceWith(page.querySelector("main"));
-  const restore = (id, change) => document.getElementById(id) && change(document.getElementById(id));
-  for (const [id, value] of values) restore(id, (field) => (field.value = value));
-  for (const id of expanded) restore(id, (section) => expand(section, true));
-  for (const id of opened) restore(id, (list) => (list.open = true));
-  filterRows();
-  for (const [id, left] of scrolled) restore(id, (box) => (box.scrollLeft = left));
-  if (focused) restore(focused, (element) => element.focus({ preventScroll: true }));
-  window.scrollTo(scrollX, scrollY);
+const follows = (node, other) => other?.compareDocumentPosition(node) & Node.DOCUMENT_POSITION_FOLLOWING;
+
+function morphText(node, text) {
+  const old = node.data;
+  if (old === text) return;
+  let [start, end] = [0, 0];
+  while (start < old.length && old[start] === text[start]) start++;
+  while (end < Math.min(old.length, text.length) - start && old.at(-1 - end) === text.at(-1 - end)) end++;
+  node.replaceData(start, old.length - start - end, text.slice(start, text.length - end));
 }
 
 function showConnection(isConnected) {
@@ -58,9 +132,13 @@ function showConnection(isConnected) {
 async function poll() {
   const started = performance.now();
   try {
-    if (!document.hidden) {
+    if (!document.hidden && !isSliding) {
       const { position } = await (await fetch("/head")).json();
-      if (String(position) !== document.getElementById("banner").dataset.position) await refresh();
+      // A server that comes back may hold another log of the same length.
+      const wasAway = document.getElementById("connection").textContent !== "live";
+      const isBehind = wasAway || String(position) !== banner().dataset.position || shown !== moment(location.href);
+      if (isBehind && !isSliding) await refresh();
+      showStep();
       showConnection(true);
     }
   } catch {
@@ -73,12 +151,26 @@ async function poll() {
 let sliding;
 document.addEventListener("input", ({ target }) => {
   if (target.id !== "step") return;
-  const address = new URL(location.href);
-  if (target.value === target.max) address.searchParams.delete("step");
-  else address.searchParams.set("step", target.value);
-  history.replaceState(null, "", address);
+  const step = target.value === target.max ? null : target.value;
+  isSliding = true;
   clearTimeout(sliding);
-  sliding = setTimeout(() => refresh().catch(() => showConnection(false)), 120);
+  const mine = (sliding = setTimeout(async () => {
+    await refresh(step).catch(() => showConnection(false));
+    if (mine === sliding) isSliding = false;
+    showStep();
+  }, 120));
 });
 
-document.addEventListener("DOMContentLoaded", poll);
+addEventListener("popstate", () => {
+  if (shown === moment(location.href)) return;
+  const asked = new URLSearchParams(shown).get("step");
+  refresh().then(showStep, () => {
+    history.replaceState(null, "", withStep(asked));
+    showConnection(false);
+  });
+});
+addEventListener("pageshow", showStep);
+document.addEventListener("DOMContentLoaded", () => {
+  pinAddress();
+  poll();
+});

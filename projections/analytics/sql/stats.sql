@@ -1,7 +1,7 @@
 -- Where time and failures go. A gate is timed by its tries; an agent or a phase, by its tasks. A skip is no try.
 WITH tries AS NOT MATERIALIZED (
-    SELECT gates.*, chosen_tasks.agent
-    FROM chosen_gates AS gates LEFT JOIN chosen_tasks USING (run, task)
+    SELECT gates.*, tasks.agent
+    FROM chosen_gates AS gates LEFT JOIN tasks USING (run, task)
     WHERE gates.status <> 'SKIPPED'
 ),
 of_tries AS (

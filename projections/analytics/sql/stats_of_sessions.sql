@@ -14,7 +14,7 @@ SELECT
     coalesce(failures, 0) AS failures,
     output_tokens
 FROM chosen_runs AS runs
-LEFT JOIN (SELECT run, agent FROM chosen_tasks WHERE task = 'main') USING (run)
+LEFT JOIN (SELECT run, agent FROM tasks WHERE task = 'main') USING (run)
 LEFT JOIN tries USING (run)
 LEFT JOIN spent USING (run)
 WHERE kind = 'implicit' AND starts_with(run, 'session-')

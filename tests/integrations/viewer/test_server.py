@@ -1,4 +1,6 @@
+import html
 import json
+import re
 import signal
 import subprocess
 from contextlib import closing
@@ -7,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.projections.report.runs import many_tasks
 from tests.shell import PROGRAM
 
 
@@ -49,6 +52,10 @@ def test_only_get_is_served(viewer, method):
         ("/run?id=<b>", "there is no run &lt;b&gt;"),
         ("/run?id=r&step=9", "there is no step 9"),
         ("/run?id=r&step=x", "there is no step x"),
+        ("/run?id=r&task=x", "run r has no task x"),
+        ("/run?event=9", "there is no position 9"),
+        ("/?from=x", "there is no run x"),
+        ("/period?since=soon", "is not a time"),
         ("/diff", "there is no previous run"),
     ],
 )
@@ -82,3 +89,36 @@ def test_the_command_prints_its_address_and_stops_cleanly():
         finally:
             server.send_signal(signal.SIGINT)
     assert server.returncode == 0
+
+
+def test_the_list_of_runs_is_paged_and_filtered_over_all_its_pages(viewer, baton):
+    lines = []
+    for number in range(1, 121):
+        result = {
+            "gate": "tests",
+            "status": "FAIL" if number == 3 else "PASS",
+            "counts": {"failed": int(number == 119)},
+        }
+        events = [("run.started", {}), ("gate.evaluated", result), ("run.finished", {"status": "finished"})]
+        lines += [json.dumps({"type": kind, "run": f"n-{number}", "data": data}) for kind, data in events]
+    baton("record -", stdin="\n".join(lines))
+
+    def listed(path):
+        page = ask(viewer.port, path)[1]
+        older = re.search(r'href="([^"]*)" data-key="Older"', page)
+        return [*re.findall(r'href="/run\?id=n-(\d+)"', page), *(listed(html.unescape(older[1])) if older else ())]
+
+    first = ask(viewer.port)[1]
+    assert "1 to 50 of 120." in first
+    assert re.findall(r'data-key="n-(\d+)">(?:(?!</tr>).)*in doubt', first, re.DOTALL) == ["119"]
+    assert listed("/") == [str(number) for number in range(120, 0, -1)]
+    assert (listed("/?only=in+doubt"), len(listed("/?only=PASS"))) == (["119"], 118)
+    assert (listed("/?only=FAIL"), listed("/?find=n-11")) == (["3"], ["11"])
+
+
+def test_a_search_that_is_cut_says_so_and_its_results_lead_to_their_tasks(viewer, baton):
+    many_tasks(baton, 30)
+    page = ask(viewer.port, "/search?q=module")[1]
+    assert "there are more" in page
+    more = ask(viewer.port, html.unescape(re.search(r'href="([^"]*)" data-key="More results"', page)[1]))[1]
+    assert len(set(re.findall(r'href="/run\?id=r&amp;task=t\d+"', more))) == 30

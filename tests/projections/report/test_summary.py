@@ -31,7 +31,7 @@ def test_a_verdict_comes_with_what_speaks_against_it(baton, script, headline):
 def test_a_pass_that_the_audit_contradicts_says_so(baton):
     write_tree({"01-a/01-01-SUMMARY.md": SUMMARY, "01-a/01-VERIFICATION.md": "---\nstatus: passed\nscore: 4/5\n---\n"})
     baton("import")
-    assert baton.json("report")["headline"] == "PASS, on claims alone, 1 audit error"
+    assert baton.json("report")["headline"] == "In doubt: 1 audit error against a recorded PASS, on claims alone"
     assert "verification PASS at 4/5" in baton("report").stdout
 
 
