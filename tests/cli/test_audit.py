@@ -23,7 +23,7 @@ def test_the_help_and_an_unknown_finding_list_the_known_ones(baton):
 
 
 def test_the_docs_explain_every_finding():
-    page = (REPOSITORY / "docs/audit.md").read_text()
+    page = (REPOSITORY / "docs/reference/audit.md").read_text()
     assert [name for name in FINDINGS if f"| `{name}` |" not in page] == []
 
 

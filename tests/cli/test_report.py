@@ -99,7 +99,7 @@ def test_the_json_is_the_status_and_the_audit_with_the_keys_that_the_docs_list(b
     report, status = baton.json("report"), baton.json("status")
     assert {key: report[key] for key in status} == status
     assert report["findings"] == baton.json("audit --run two")
-    page = (REPOSITORY / "docs/reports.md").read_text()
+    page = (REPOSITORY / "docs/reference/reports.md").read_text()
     assert [key for key in report if f"`{key}`" not in page] == []
     for key in ("gates", "issues", "items", "notes"):
         (row,) = (line for line in page.splitlines() if line.startswith(f"| `{key}` |"))

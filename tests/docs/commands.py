@@ -1,4 +1,4 @@
-"""Writes docs/commands.md from the commands themselves: `python -m tests.docs.commands`."""
+"""Writes docs/reference/commands.md from the commands themselves: `python -m tests.docs.commands`."""
 
 import inspect
 
@@ -7,7 +7,7 @@ import click
 from batonlog.cli.main import SECTIONS, batonlog
 from tests.shared import REPOSITORY
 
-PAGE = REPOSITORY / "docs/commands.md"
+PAGE = REPOSITORY / "docs/reference/commands.md"
 OPENING = """\
 # Commands
 

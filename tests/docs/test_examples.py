@@ -17,7 +17,7 @@ from tests.shared import REPOSITORY
 
 PAGES = [
     page
-    for page in (REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md")))
+    for page in (REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/**/*.md")))
     if "```console" in page.read_text()
 ]
 STEP = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)

@@ -8,7 +8,8 @@ from tests.docs import commands
 from tests.shared import REPOSITORY
 
 README = REPOSITORY / "README.md"
-PAGES = sorted(REPOSITORY.glob("docs/*.md"))
+REFERENCE = REPOSITORY / "docs/reference/README.md"
+PAGES = sorted(REPOSITORY.glob("docs/**/*.md"))
 
 
 @pytest.mark.parametrize(("name", "command"), list(commands.leaves()))
@@ -31,15 +32,29 @@ def test_the_reference_is_current():
     assert commands.PAGE.read_text(encoding="utf-8") == commands.page(), "run `python -m tests.docs.commands`"
 
 
-def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES if f"(docs/{page.name})" not in README.read_text(encoding="utf-8")] == []
+def test_every_page_is_listed():
+    listed = {page for index in (README, REFERENCE) for page, _ in links(index)}
+    assert [page.name for page in PAGES if page not in listed] == []
 
 
-@pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.relative_to(REPOSITORY).as_posix())
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert [file for file, _ in links(page) if not file.exists()] == []
+    assert [(file.name, anchor) for file, anchor in links(page) if anchor and anchor not in anchors(file)] == []
+
+
+def prose(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
+
+
+def links(page):
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / file).resolve() if file else page, anchor) for file, anchor in found]
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_the_shell_completes_commands_and_flags(baton, monkeypatch):

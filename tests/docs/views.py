@@ -1,11 +1,11 @@
-"""Writes the end of docs/sql.md from the views' own comments: `python -m tests.docs.views`."""
+"""Writes the end of docs/reference/sql.md from the views' own comments: `python -m tests.docs.views`."""
 
 import textwrap
 
 from batonlog.projections.analytics import catalog
 from tests.shared import REPOSITORY
 
-PAGE = REPOSITORY / "docs/sql.md"
+PAGE = REPOSITORY / "docs/reference/sql.md"
 MARK = "<!-- The rest is generated: python -m tests.docs.views -->\n"
 GLUE = "\N{NO-BREAK SPACE}"
 
