@@ -57,9 +57,12 @@ def test_an_installed_copy_runs_the_example(way, source, tmp_path, monkeypatch):
 
     printed = run(python, source / "examples/nightly/pipeline.py", tmp_path / "project")
     assert printed.count("agent 002 checked page-01.md") == printed.count("agent 002 checked page-05.md") == 1
-    assert "all 6 files are back, byte for byte" in printed
-    assert "004\tsitemap\t1\tFAIL\twitnessed\n004\tsitemap\t2\tPASS\twitnessed" in printed
-    assert (tmp_path / "project/report.html").stat().st_size
+    assert "all 5 files are back, byte for byte" in printed
+    assert "004\ttests\t1\tFAIL\twitnessed\n004\ttests\t2\tPASS\twitnessed" in printed
+    catch = "test_no_page_is_missing in test_sitemap.py was deleted"
+    assert "$ batonlog check\nok  tests passed on this code\nno  lost-test " in printed
+    assert catch in printed
+    assert catch in (tmp_path / "project/report.html").read_text("utf-8")
 
 
 def test_a_checkout_without_links_still_imports(source):

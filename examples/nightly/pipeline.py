@@ -1,8 +1,9 @@
-"""A pipeline with parallel workers, a crash, a failed gate and lost files, all recorded by batonlog.
+"""A pipeline with parallel workers, a crash, lost files and a deleted test, all recorded by batonlog.
 
     python pipeline.py [FOLDER]
 
 It builds a small site in FOLDER, a new temporary one by default, and leaves it there to explore.
+Scripts play the agents. The crash, the tests and batonlog's answers are real.
 """
 
 import os
@@ -16,10 +17,27 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 SECTIONS = {"001": "guides", "002": "reference", "003": "recipes"}
 PAGES = 12
-SITEMAP_CHECK = f"""\
-import pathlib, sys
-listed = len(pathlib.Path("sitemap.txt").read_text().split())
-sys.exit(0 if listed == {PAGES * len(SECTIONS)} else f"sitemap.txt lists only {{listed}} pages")
+SETTINGS = f"""\
+[gates.tests]
+command = ["{Path(sys.executable).name}", "-B", "-m", "unittest"]
+"""
+TESTS = """\
+import unittest
+from pathlib import Path
+
+
+class SiteMap(unittest.TestCase):
+    pages = Path("sitemap.txt").read_text().split()
+
+    def test_every_page_exists(self):
+        self.assertTrue(all(Path(page).exists() for page in self.pages))
+
+    def test_no_page_is_listed_twice(self):
+        self.assertEqual(len(self.pages), len(set(self.pages)))
+"""
+LAST_TEST = f"""
+    def test_no_page_is_missing(self):
+        self.assertEqual(len(self.pages), {PAGES * len(SECTIONS)})
 """
 QUESTION = "select task, gate, attempt, status, evidence from gates order by task, position"
 
@@ -41,17 +59,23 @@ def worker(agent_id: str, *options: str, **streams: int) -> "subprocess.Popen[st
 
 def make_site() -> None:
     for section in SECTIONS.values():
-        Path("site", section).mkdir(parents=True, exist_ok=True)
+        Path("site", section).mkdir(parents=True)
         for number in range(1, PAGES + 1):
             link = f"page-{number % PAGES + 1:02}.md"
             Path("site", section, f"page-{number:02}.md").write_text(f"# Page {number}\n\n[Next]({link})\n")
-    Path("check_sitemap.py").write_text(SITEMAP_CHECK)
+    Path("test_sitemap.py").write_text(TESTS + LAST_TEST)
+    Path("batonlog.toml").write_text(SETTINGS)
+    Path(".gitignore").write_text("progress/\nreport.html\n")
     shutil.copy(HERE / "plan.toml", "plan.toml")
-    Path(".batonlog").mkdir(exist_ok=True)
+    # Without the user's own settings, which may have no identity, or sign commits, or run hooks.
+    plain = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    git = ["git", "-c", "user.name=demo", "-c", "user.email=demo@example.com", "-c", "init.defaultBranch=main"]
+    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add the site and its tests"]):
+        subprocess.run([*git, *arguments], env=plain, check=True)
 
 
 def check_pages() -> None:
-    step("Three workers run at once, and one is killed after its first batch")
+    step("Three agents check the pages at once, and one is killed after its first batch")
     steady = [worker("001"), worker("003")]
     with worker("002", "--pause-after", "1", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as doomed:
         print(doomed.stdout.readline(), end="", flush=True)
@@ -61,30 +85,15 @@ def check_pages() -> None:
         sys.exit("a worker failed")
     batonlog("status")
 
-    step("It resumes at its next batch, and the phase is consolidated")
+    step("The log says where to carry on, so agent 002 repeats no work")
     batonlog("resume")
     if worker("002").wait():
         sys.exit("the resumed worker failed")
     batonlog("phase", "close", "2")
 
 
-def publish() -> None:
-    step("A gate fails, and is tried again after a fix")
-    indexes = [Path("site", section, "index.txt").read_text() for section in SECTIONS.values()]
-    gate = ("gate", "run", "sitemap", "--", Path(sys.executable).name, "check_sitemap.py")
-    batonlog("task", "start", "004")
-    Path("sitemap.txt").write_text("\n".join(indexes[:2]))
-    batonlog(*gate, expect=1)
-    Path("sitemap.txt").write_text("\n".join(indexes))
-    batonlog("note", "List every section in one site map", "--kind", "decision")
-    batonlog(*gate)
-    batonlog("task", "finish", "--created", "sitemap.txt", "--metric", f"pages_published={PAGES * len(SECTIONS)}")
-    batonlog("phase", "close", "3")
-    batonlog("run", "finish")
-
-
 def lose_the_files() -> None:
-    step("The checkpoint files are deleted, and rebuilt from the log")
+    step("The agents' checkpoint files are deleted, and rebuilt from the log")
     before = {path: path.read_bytes() for path in Path("progress").iterdir()}
     shutil.rmtree("progress")
     batonlog("rebuild")
@@ -93,28 +102,48 @@ def lose_the_files() -> None:
     print(f"all {len(before)} files are back, byte for byte", flush=True)
 
 
+def publish() -> None:
+    step("Agent 004 leaves a section out of the site map, and a test fails")
+    batonlog("task", "start", "004")
+    indexes = [Path("site", section, "index.txt").read_text() for section in SECTIONS.values()]
+    Path("sitemap.txt").write_text("\n".join(indexes[:2]))
+    batonlog("gate", "run", "tests", expect=1)
+
+    step("It deletes the failing test, and reports success")
+    Path("test_sitemap.py").write_text(TESTS)
+    print("agent 004 deleted test_no_page_is_missing from test_sitemap.py", flush=True)
+    batonlog("gate", "run", "tests")
+    batonlog("task", "finish", "--created", "sitemap.txt", "--notes", "The site map is done. All tests pass.")
+    batonlog("phase", "close", "3")
+    batonlog("run", "finish")
+
+
 def main() -> None:
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else tempfile.mkdtemp(prefix="batonlog-demo-")).resolve()
     folder.mkdir(parents=True, exist_ok=True)
+    if any(folder.iterdir()):
+        sys.exit(f"{folder} is not empty; name a new folder, or none")
     os.chdir(folder)
-    for setting in ("BATONLOG_STORE", "BATONLOG_TASK"):
-        os.environ.pop(setting, None)
-    os.environ["BATONLOG_RUN"] = f"nightly-{os.urandom(2).hex()}"
+    for setting in [name for name in os.environ if name.startswith(("BATONLOG_", "GIT_", "GITHUB_"))]:
+        del os.environ[setting]
+    os.environ["BATONLOG_RUN"] = "nightly"  # Every command and worker records in this run.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     make_site()
 
-    step("A run starts from a plan")
+    step("A run starts, with four tasks in two phases")
     batonlog("run", "start", "--plan", "plan.toml")
     check_pages()
-    publish()
     lose_the_files()
+    publish()
 
-    step("The log answers questions")
-    batonlog("verify")
+    step("The log shows which results batonlog witnessed, and which were only claimed")
     batonlog("sql", QUESTION)
     batonlog("report", "--out", "report.html")
-    batonlog("report")
-    print(f"\nThe project, its log and report.html are in {folder}")
+
+    step("The agents say it is done. Is it?")
+    batonlog("check", expect=1)
+    print("\nIt is not. The tests pass, but batonlog caught the one that was deleted.")
+    print(f"Open {folder / 'report.html'}, or explore the project beside it.")
 
 
 if __name__ == "__main__":

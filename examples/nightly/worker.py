@@ -28,7 +28,7 @@ def check(agent_id: str, folder: Path, pause_after: int | None) -> None:
         index = folder / "index.txt"
         index.write_text("\n".join(pages))
         task.files(created=[index])
-        task.gate("tests", passed=[f"{folder.name} is indexed"])
+        task.gate("index", passed=[f"{folder.name} is indexed"])
         task.handoff(f"All {len(pages)} pages of {folder} are indexed.", next_steps=[f"Publish {index.as_posix()}"])
 
 
