@@ -24,9 +24,9 @@ Function = Callable[..., None]
 _OPTIONS = {
     "run": ("ID", "The run: an id, `latest` or `previous`.  [env: BATONLOG_RUN]"),
     "task": ("ID", "The task, if not the only one in progress.  [env: BATONLOG_TASK]"),
-    "key": ("KEY", "An idempotency key: a repeat with the same key records nothing."),
+    "key": ("KEY", "Makes a retry safe: a repeat with the same key records nothing."),
     "actor": ("NAME", "Who is recording.  [env: BATONLOG_ACTOR]"),
-    "store": ("FOLDER|URL", "The store.  [env: BATONLOG_STORE]"),
+    "store": ("FOLDER|URL", "Where the log is kept, if not in this project.  [env: BATONLOG_STORE]"),
 }
 ONLY_RUN = "Only this run, not all: an id, `latest` or `previous`.  [env: BATONLOG_RUN]"
 """The help of --run for a command that spans all runs."""
@@ -167,7 +167,9 @@ def options(*decorators: Callable[[Function], Function]) -> Callable[[Function],
     return lambda function: functools.reduce(lambda decorated, add: add(decorated), reversed(decorators), function)
 
 
-AT = click.option("--at", "point", metavar="POINT", help="As it stood at a position, an ISO time or an age such as 2h.")
+AT = click.option(
+    "--at", "point", metavar="POINT", help="As it stood at an event's number, an ISO time or an age such as 2h."
+)
 PERIOD = options(
     click.option("--since", metavar="WHEN", help="Only the runs with work since a date, a time or an age such as 30d."),
     click.option("--until", metavar="WHEN", help="Only those with work until then. A date includes its whole day."),

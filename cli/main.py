@@ -13,13 +13,24 @@ from batonlog.cli import output
 from batonlog.domain.errors import BadInput, BatonlogError, StoreError
 from batonlog.version import VERSION
 
+# What most people need. The help describes these, and only names the rest.
+_LEADING = {
+    "import": "Read agents' past sessions, GSD plans and checkpoint files.",
+    "audit": "List what should worry you, such as a false claim of success.",
+    "gate": "Run tests or a linter, and record how they really came out.",
+    "check": "Say whether this code may merge: gates passed, no shortcuts.",
+    "task": "Start and finish a piece of work.",
+    "status": "Show where a run stands.",
+    "resume": "Print where to carry on after a crash.",
+    "report": "Write a report as Markdown, HTML or JSON.",
+}
 SECTIONS = {
     "Record work": ("run", "task", "batch", "gate", "handoff", "note", "record", "import"),
     "Coordinate agents": ("resume", "ready", "brief", "conflict", "phase", "checkpoint"),
     "Ask questions": ("status", "log", "who", "search", "stats", "sql", "replay", "diff", "report"),
     "Decide on a merge": ("check", "audit", "accept"),
     "Prove and correct": ("verify", "seal", "prove", "retract", "redact"),
-    "Keep in order": ("rebuild", "validate", "export", "cleanup", "doctor", "schema"),
+    "Maintain and export": ("rebuild", "validate", "export", "cleanup", "doctor", "schema"),
     "Connect": ("install", "hook", "mcp", "serve"),
 }
 # By module of batonlog.cli.commands, which is imported only when one of its commands is needed.
@@ -72,12 +83,16 @@ class _Batonlog(click.Group):
         return super().parse_args(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in SECTIONS.items():
-            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
-            with formatter.section(title):
-                formatter.write_dl(
-                    [(f"{name:10}", command.get_short_help_str(80)) for name, command in commands.items()]
-                )
+        with formatter.section("Main commands"):
+            formatter.write_dl(list(_LEADING.items()))
+        rest = {title: [name for name in names if name not in _LEADING] for title, names in SECTIONS.items()}
+        with formatter.section("Other commands"):
+            formatter.write_dl([(title, ", ".join(names)) for title, names in rest.items()])
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """The commands come first, since a newcomer looks for them."""
+        self.format_commands(ctx, formatter)
+        click.Command.format_options(self, ctx, formatter)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -126,20 +141,22 @@ def _explained(error: Exception) -> BatonlogError:
     )
 
 
-@click.group(cls=_Batonlog, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_Batonlog,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="`batonlog COMMAND --help` explains a command, with examples. Exit status: 0 done, 1 the answer is no, "
+    "2 bad usage or input, 3 the store cannot be used.",
+)
 @click.version_option(VERSION, prog_name="batonlog")
-@click.option("--store", metavar="FOLDER|URL", help="The store. Every command takes this too.")
+@click.option("--store", metavar="FOLDER|URL", help="Where the log is kept, if not in this project.")
 @click.option("--run", hidden=True)
 @click.option("--task", hidden=True)
 @click.option("--actor", hidden=True)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON. Every command takes this too.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def batonlog(**_: object) -> None:
-    """An audit log for agent and CI pipelines.
+    """An audit log for agent and CI pipelines. Start with one of these:
 
     \b
-    Start with one of these:
-      batonlog import && batonlog report
-      batonlog gate run tests -- pytest
-
-    Exit status: 0 done, 1 the answer is no, 2 bad usage or input, 3 the store cannot be used.
+      batonlog import --sessions && batonlog audit
+      batonlog gate run tests -- pytest && batonlog check tests
     """

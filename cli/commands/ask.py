@@ -11,7 +11,6 @@ from batonlog.domain.errors import BadInput
 from batonlog.projections.search.ranking import SearchResult
 
 _COLUMNS = ("run", "task", "attempt", "change", "time", "commit")
-
 _MOST_SESSIONS = 10
 
 
@@ -45,11 +44,11 @@ def who_command(call: Call, file: str) -> None:
     type=click.Choice(["auto", "keyword", "semantic"]),
     default="auto",
     show_default=True,
-    help="auto is semantic where the model can be had, and keyword elsewhere.",
+    help="Match words (keyword) or meaning (semantic). auto is semantic if that extra and its model are available.",
 )
 @takes("run", run_help=ONLY_RUN)
 def search_command(call: Call, query: tuple[str, ...], phase: str | None, limit: int, mode: Any) -> None:
-    """Find the work that was about something."""
+    """Find past work on a topic, in every run."""
     with call.progress("Indexing"):
         found = call.log.search(" ".join(query), run=call.run, phase=phase, limit=limit, mode=mode)
     call.show(found, "\n\n".join(map(_described, found.results)), empty="Nothing found.")
@@ -77,11 +76,16 @@ def _described(result: SearchResult) -> str:
 )
 @click.option("--timeout", metavar="DURATION", default="30s", show_default=True, help="Stop the query after this long.")
 @click.option(
-    "--memory", metavar="MIB", type=click.IntRange(16, 2**24), default=1024, show_default=True, help="The most memory."
+    "--memory",
+    metavar="MIB",
+    type=click.IntRange(16, 2**24),
+    default=1024,
+    show_default=True,
+    help="The query's memory limit.",
 )
 @takes()
 def sql_command(call: Call, query: str, form: str | None, timeout: str, memory: int) -> None:
-    """Ask anything of all runs, in one SELECT."""
+    """Query every run with one SELECT, in DuckDB's SQL. With - as the QUERY, read it from stdin."""
     from batonlog.projections.analytics.answers import as_csv, cell
 
     if call.as_json and form not in (None, "json"):
@@ -111,10 +115,10 @@ def _seconds(timeout: str) -> float:
 def stats_command(call: Call, since: str | None, until: str | None) -> None:
     """Show where time and failures go, by gate, agent and phase.
 
-    Tries, failures, pass rate and retries are of gate results; a skip is no try. A gate is timed by its tries, and
-    an agent or a phase by its tasks. Agents' sessions follow, worst first, and the tokens of each model.
+    Each result of a gate is one try, unless the gate was skipped. The time of a gate is that of its tries, and the
+    time of an agent or a phase is that of its tasks. Two more tables list agents' sessions, worst first, and the
+    tokens that each model used.
     """
-
     with call.progress("Reading the log"):
         stats = call.log.stats(call.run, since, until)
     if call.as_json:

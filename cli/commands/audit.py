@@ -24,12 +24,15 @@ def _known(context: click.Context, parameter: click.Parameter, start: str) -> li
 
 @click.command(
     "audit",
-    help=f"List what should worry you, in every run or in one.\n\n\b\nThe findings:\n{_NAMES}",
+    help="List what should worry you, worst first: false claims, deleted tests, unfinished work and more.\n\n"
+    f"It covers every run and every kind of finding, unless you name some.\n\n\b\nThe kinds of finding:\n{_NAMES}",
     epilog=example("audit", "audit false-pass stale-gate", "audit latest --fail-on error"),
 )
 @click.argument("names", metavar="[RUN] [FINDING]...", nargs=-1, shell_complete=_known)
 @click.option(
-    "--fail-on", type=click.Choice(SEVERITIES, case_sensitive=False), help="Exit 1 at this severity or worse."
+    "--fail-on",
+    type=click.Choice(SEVERITIES, case_sensitive=False),
+    help="Exit 1 if a finding is this severe or worse.",
 )
 @PERIOD
 @takes("run", run_help=ONLY_RUN)
@@ -49,7 +52,7 @@ def audit_command(call: Call, names: tuple[str, ...], fail_on: Severity | None, 
         lines = findings if names else list(grouped(findings))
         _show_findings(lines)
         group = next((line.finding for line in lines if isinstance(line, Group)), None)
-        hint = f" Name a finding to open its group: `batonlog audit {group}`." if group else ""
+        hint = f" Similar ones share a line; `batonlog audit {group}` lists each." if group else ""
         output.say(f"{tally(findings)}.{hint}")
     else:
         output.say("No findings." if call.log.exists() else "No findings: nothing is recorded yet.")
@@ -103,7 +106,7 @@ _EXTENSIONS = {".md": "md", ".markdown": "md", ".html": "html", ".htm": "html", 
     "--format",
     "chosen",
     type=click.Choice(["md", "html", "json"], case_sensitive=False),
-    help="By default the extension of --out decides, and otherwise it is md.",
+    help="Without this, the extension of --out decides, or else it is md.",
 )
 @click.option("--out", metavar="FILE", type=click.Path(path_type=Path), help="Write it here, not to stdout.")
 @AT

@@ -15,12 +15,15 @@ from batonlog.projections.audit.finding import MergeCheck, evidence_of
 @click.command("check", epilog=example("check", "check tests lint", "check --commit HEAD --base origin/main"))
 @click.argument("gates", metavar="[GATE]...", nargs=-1)
 @click.option("--commit", metavar="REV", help="Check this commit, not the working tree.")
-@click.option("--base", metavar="REV", help="Take the pinned gates from this commit, and compare the tests with it.")
+@click.option(
+    "--base", metavar="REV", help="The branch to merge into: use its batonlog.toml, and look for tests lost since."
+)
 @takes()
 def check_command(call: Call, gates: tuple[str, ...], commit: str | None, base: str | None) -> None:
-    """Say whether this code may merge. Exits 0 only if its gates passed on it, with no shortcut.
+    """Say whether this code may merge.
 
-    The gates are those named, or else those that batonlog.toml pins.
+    Exits 0 only if `batonlog gate run` saw each gate pass on exactly this code, and no test was deleted, skipped or
+    weakened to get there. It requires the gates that you name, or else those in batonlog.toml.
     """
     checked = call.log.check(gates, commit=commit, base=base)
     call.show(checked, "\n".join(_lines(checked)))
@@ -45,10 +48,13 @@ def check_command(call: Call, gates: tuple[str, ...], commit: str | None, base: 
 @click.command("accept", epilog=example('accept 3fa85f64 --reason "the test had the old tax rate"'))
 @click.argument("finding", metavar="ID")
 @click.option("--reason", metavar="TEXT", required=True, help="Why it is no problem.")
-@click.option("--base", metavar="REV", help="The base with which `check` found it.")
+@click.option("--base", metavar="REV", help="If `check --base` found it, the same base.")
 @takes("actor")
 def accept_command(call: Call, finding: str, reason: str, base: str | None) -> None:
-    """Accept a finding, so that it stops counting for `check` and `audit --fail-on`."""
+    """Accept a finding, so that it no longer fails `check` or `audit --fail-on`.
+
+    The ID is the one that those commands print. The finding stays in the audit, with who accepted it and why.
+    """
     call.show_recorded(call.writer.accept(finding, reason, base))
 
 

@@ -1,4 +1,4 @@
-"""Commands that save and resume the steps of a plan."""
+"""Commands for saved plans."""
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
@@ -15,13 +15,17 @@ from batonlog.formats.settings import read_settings
 from batonlog.projections.plan_checkpoints import Checkpoint, epoch_ms
 
 _JSON = ("--json", "--raw")
-_phase = click.option("--phase", metavar="P", help="Only plans of this phase.")
-_plan_id = click.option("--plan-id", metavar="ID", help="Only the plan with this id.")
+_phase = click.option("--phase", metavar="P", help="Only the saved plans of this phase.")
+_plan_id = click.option("--plan-id", metavar="ID", help="Only the saved plan with this id.")
 
 
 @click.group("checkpoint")
 def checkpoint_command() -> None:
-    """Save and resume the steps of a plan."""
+    """Keep saved plans: lists of steps that an agent can resume later.
+
+    Each `create` is one save, with an id of its own. Saved plans live in the log alone. For the checkpoint files
+    under .qa/ and progress/, see `batonlog task start --profile` and `batonlog rebuild`.
+    """
 
 
 @checkpoint_command.command(
@@ -29,9 +33,9 @@ def checkpoint_command() -> None:
         'checkpoint create --phase 2 --plan-id 02-01 --task "Add export" --plan "parse,write" --completed parse'
     )
 )
-@click.option("--phase", metavar="P", required=True, help="The plan's phase.")
-@click.option("--task", "title", metavar="TITLE", required=True, help="What the plan is about.")
-@click.option("--plan-id", metavar="ID", help="Names the plan within its phase; without it, the title does.")
+@click.option("--phase", metavar="P", required=True, help="The phase that it belongs to.")
+@click.option("--task", "title", metavar="TITLE", required=True, help="What it is about.")
+@click.option("--plan-id", metavar="ID", help="Its name within the phase. Without this, the title names it.")
 @click.option("--plan", metavar="A,B", multiple=True, help="Its steps, in order.")
 @click.option("--completed", metavar="A,B", multiple=True, help="Steps that are done.")
 @click.option("--current", metavar="STEP", help="The step at hand, if not the first that is open.")
@@ -42,10 +46,10 @@ def checkpoint_command() -> None:
 @click.option("--next-steps", metavar="A,B", multiple=True, help="What to do next.")
 @click.option("--next", "next_step", metavar="TEXT", multiple=True, help="One next step, which may hold commas.")
 @click.option("--keep", type=AGE, help="How long it stays listed once finished, such as 7d or 90d.  [default: 24h]")
-@click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="A setting for the plan.")
+@click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="A setting for this saved plan.")
 @takes("run", "key", "actor", json_flags=_JSON)
 def create(call: Call, phase: str, title: str, keep: timedelta | None, settings: tuple[str, ...], **flags: Any) -> None:
-    """Save where a plan stands. Always prints JSON."""
+    """Create a saved plan, or save its progress. Always prints JSON."""
     kept = [] if keep is None else [f"plan_retention_hours={keep / timedelta(hours=1):f}"]
     fields: dict[str, Any] = {
         **{name: (flags[name] or "").strip() or None for name in ("plan_id", "current", "key_context")},
@@ -68,15 +72,15 @@ def create(call: Call, phase: str, title: str, keep: timedelta | None, settings:
     epilog=example('checkpoint search --query "slow exports" --incomplete', "checkpoint search --phase 2")
 )
 @click.argument("words", metavar="[QUERY]", required=False)
-@click.option("--query", metavar="TEXT", help="What the plan was about, in any words.")
+@click.option("--query", metavar="TEXT", help="What it was about, in any words.")
 @_phase
 @click.option(
-    "--limit", metavar="N", type=click.IntRange(min=1), default=10, show_default=True, help="The most plans to list."
+    "--limit", metavar="N", type=click.IntRange(min=1), default=10, show_default=True, help="The most results to list."
 )
-@click.option("--incomplete", is_flag=True, help="Only unfinished plans.")
+@click.option("--incomplete", is_flag=True, help="Only those that are unfinished.")
 @takes("run", json_flags=_JSON, run_help=ONLY_RUN)
 def search(call: Call, words: str | None, query: str | None, phase: str | None, limit: int, incomplete: bool) -> None:
-    """Find plans by meaning, or list those of a phase."""
+    """Find saved plans by meaning, or list those of a phase."""
     if words is not None and query is not None:
         raise BadInput("there are two queries", hint="put the whole query in quotes")
     query = words if query is None else query
@@ -96,7 +100,7 @@ def search(call: Call, words: str | None, query: str | None, phase: str | None, 
 @_plan_id
 @takes("run", json_flags=_JSON, run_help=ONLY_RUN)
 def latest(call: Call, phase: str | None, plan_id: str | None) -> None:
-    """Show the plan that was saved last."""
+    """Show the most recently saved plan."""
     _show_one(call, next(iter(call.log.checkpoints(call.run, phase, plan_id).standing()), None))
 
 
@@ -106,17 +110,17 @@ def latest(call: Call, phase: str | None, plan_id: str | None) -> None:
 @_plan_id
 @takes("run", json_flags=_JSON, run_help=ONLY_RUN)
 def show(call: Call, checkpoint_id: int, phase: str | None, plan_id: str | None) -> None:
-    """Show a checkpoint as it was saved."""
+    """Show a saved plan as it was at one save, by that save's id."""
     _show_one(call, call.log.checkpoints(call.run, phase, plan_id).show(checkpoint_id))
 
 
 @checkpoint_command.command(epilog=example("checkpoint history --phase 2 --all"))
 @_phase
 @_plan_id
-@click.option("--all", "expired_too", is_flag=True, help="Expired checkpoints too.")
+@click.option("--all", "expired_too", is_flag=True, help="Those of expired saved plans too.")
 @takes("run", json_flags=_JSON, run_help=ONLY_RUN)
 def history(call: Call, phase: str | None, plan_id: str | None, expired_too: bool) -> None:
-    """List checkpoints, oldest first."""
+    """List every save with its id, oldest first."""
     found = call.log.checkpoints(call.run, phase, plan_id).history(expired_too=expired_too)
     _show_list(call, [each.as_json() for each in found], found)
 
@@ -126,10 +130,10 @@ def history(call: Call, phase: str | None, plan_id: str | None, expired_too: boo
 @_plan_id
 @takes("run", json_flags=_JSON, run_help=ONLY_RUN)
 def resume(call: Call, phase: str | None, plan_id: str | None) -> None:
-    """Print a prompt for the last unfinished plan."""
+    """Print a prompt for the last unfinished saved plan."""
     if not (found := call.log.checkpoints(call.run, phase, plan_id).resume()):
         nothing = {"found": False, "checkpoint": None, "resume_context": None}
-        call.show(nothing, "", empty="No unfinished plan to resume.")
+        call.show(nothing, "", empty="No saved plan is unfinished, so there is nothing to resume.")
         return
     saved, resumption = found
     text = resumption.prompt()
@@ -143,13 +147,13 @@ def resume(call: Call, phase: str | None, plan_id: str | None) -> None:
 @_plan_id
 @takes("run", "key", "actor", json_flags=_JSON, run_help=ONLY_RUN)
 def complete(call: Call, checkpoint_id: int | None, phase: str | None, plan_id: str | None) -> None:
-    """Mark a plan, and its open steps, as done. Name it by a checkpoint's id or by --plan-id."""
+    """Mark a saved plan and its open steps as done. Name it by a save's id or by --plan-id."""
     if checkpoint_id is None and plan_id is None:
-        raise BadInput("no plan was named", hint="give a checkpoint's id, or --plan-id")
+        raise BadInput("no saved plan was named", hint="give the id of one of its saves, or --plan-id")
     done = call.log.checkpoints(call.run, phase, plan_id).complete(checkpoint_id, key=call.key)
     if done is None:
         call.show({"success": False}, "")
-        missing = f"checkpoint of plan {plan_id}" if checkpoint_id is None else f"checkpoint {checkpoint_id}"
+        missing = f"saved plan {plan_id}" if checkpoint_id is None else f"save with the id {checkpoint_id}"
         raise Refused(f"there is no {missing} to complete", hint="`batonlog checkpoint history` lists them")
     ticked = f" Marked as done: {listed(done.ticked)}." if done.ticked else ""
     call.show({"success": True, **done._asdict()}, f"{done.task} is complete.{ticked}")
@@ -157,17 +161,20 @@ def complete(call: Call, checkpoint_id: int | None, phase: str | None, plan_id: 
 
 @checkpoint_command.command(epilog=example("checkpoint cleanup --older-than 7d --dry-run"))
 @_phase
-@click.option("--older-than", type=AGE, help="Such as 24h or 7d.  [default: each plan's retention]")
+@click.option("--older-than", type=AGE, help="Such as 24h or 7d.  [default: each one's --keep]")
 @click.option("--all", "any_age", is_flag=True, help="Whatever their age.")
-@click.option("--unfinished", is_flag=True, help="Unfinished plans too, which can then no longer be resumed.")
+@click.option("--unfinished", is_flag=True, help="Unfinished ones too, which can then no longer be resumed.")
 @click.option("--dry-run", is_flag=True, help="Only say what would expire.")
 @takes("run", "key", "actor", json_flags=_JSON, run_help=ONLY_RUN)
 def cleanup(call: Call, phase: str | None, older_than: timedelta | None, any_age: bool, **flags: bool) -> None:
-    """Expire finished plans. `batonlog cleanup` covers checkpoint files too."""
+    """Stop listing finished saved plans. The log keeps them.
+
+    `batonlog cleanup` does this too, and also removes old checkpoint files.
+    """
     age = timedelta() if any_age and older_than is None else older_than
     expired = call.log.checkpoints(call.run, phase).cleanup(age, key=call.key, **flags)
     count, tasks = sum(expired.values()), [task for _, task in expired]
-    said = f"{'Would expire' if flags['dry_run'] else 'Expired'} {counted(count, 'checkpoint')}"
+    said = f"{'Would expire' if flags['dry_run'] else 'Expired'} {counted(count, 'save')}"
     answer = {"deleted_count": count, "tasks": tasks, "dry_run": flags["dry_run"]}
     call.show(answer, f"{said} of {listed(tasks)}." if tasks else "", empty="Nothing to expire.")
 
@@ -176,7 +183,7 @@ def _split(lists: Iterable[str]) -> list[str]:
     return [entry.strip() for text in lists for entry in text.split(",") if entry.strip()]
 
 
-_NOTHING = "No checkpoint found."
+_NOTHING = "No saved plan found."
 
 
 def _show_one(call: Call, found: Checkpoint | None) -> None:

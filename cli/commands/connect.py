@@ -14,7 +14,7 @@ from batonlog.domain.wording import how_to_install
 
 @click.group("install")
 def install_command() -> None:
-    """Connect an agent's tools to the log."""
+    """Record a coding agent as it works, by adding hooks to its settings in this project."""
 
 
 def _add_installer(agent: Agent) -> None:
@@ -26,8 +26,10 @@ def _add_installer(agent: Agent) -> None:
         help=f"Add hooks to {agent.settings}{server}.",
         epilog=example(*(f"install {agent.name}{flags}" for flags in uses)),
     )
-    @click.option("--guard", is_flag=True, help="Send the agent back when it says without cause that checks pass.")
-    @click.option("--remove", is_flag=True, help="Take out again all that this added.")
+    @click.option(
+        "--guard", is_flag=True, help="Send the agent back to work if it claims a pass that the log does not show."
+    )
+    @click.option("--remove", is_flag=True, help="Remove everything that this command added.")
     @click.option("--command", "program", metavar="TEXT", help="How to start batonlog.  [default: its full path]")
     @takes()
     def install(call: Call, guard: bool, remove: bool, program: str | None) -> None:
@@ -62,10 +64,12 @@ for _agent in AGENTS.values():
     context_settings={"ignore_unknown_options": True, "allow_extra_args": True},
 )
 @click.option("--agent", metavar="NAME", help=f"Whose event it is: {', '.join(AGENTS)}.  [default: {CLAUDE.name}]")
-@click.option("--guard", is_flag=True, help="Send the agent back if it stops on a claim that the log does not back.")
+@click.option(
+    "--guard", is_flag=True, help="Send the agent back to work if it claims a pass that the log does not show."
+)
 @takes()
 def hook_command(call: Call, agent: str | None, guard: bool) -> None:
-    """Record an agent's hook event on stdin. Always exits 0."""
+    """Record an agent's hook event from stdin. The hooks that `install` adds call this. Always exits 0."""
     from batonlog.integrations.session_edges import answer
 
     answer(call.store, agent, guard=guard)
@@ -84,11 +88,16 @@ def mcp_command(call: Call) -> None:
 
 @click.command("serve", epilog=example("serve", "serve --port 0"))
 @click.option(
-    "--port", metavar="N", type=click.IntRange(0, 65535), default=7418, show_default=True, help="0 takes any free port."
+    "--port",
+    metavar="N",
+    type=click.IntRange(0, 65535),
+    default=7418,
+    show_default=True,
+    help="The port. 0 takes any free one.",
 )
 @takes()
 def serve_command(call: Call, port: int) -> None:
-    """Watch runs in a browser, read-only and on this machine alone."""
+    """Watch runs in a browser, read-only and only from this machine."""
     from batonlog.integrations.viewer.server import Viewer
 
     with Viewer(call.log, port, output.say) as viewer, suppress(KeyboardInterrupt):

@@ -13,11 +13,14 @@ from batonlog.projections.status import PhaseStanding, shown_status
 @click.option("--max-chars", metavar="N", type=click.IntRange(min=200), help="Shorten the prompt to fit.")
 @takes("run", "task")
 def resume_command(call: Call, max_chars: int | None) -> None:
-    """Print a prompt that says where to carry on."""
+    """Print where to carry on after a crash or a pause: what is done, and what is next.
+
+    The output is Markdown, ready to give to an agent as its prompt.
+    """
     found = call.log.resume_job(call.run, call.task, may_be_new=call.ambient)
     call.show(found, found.prompt(max_chars))
     if not call.log.exists():
-        output.say("There is no store yet. `batonlog import` reads existing plans, task lists and checkpoint files.")
+        output.say("There is no store yet. `batonlog import` reads GSD plans, task lists and checkpoint files.")
 
 
 @click.command("ready", epilog=example("ready", "ready --retry --json"))
@@ -37,21 +40,24 @@ def ready_command(call: Call, retry: bool) -> None:
 @AT
 @takes("run")
 def brief_command(call: Call, task_id: str, point: str | None) -> None:
-    """Show what earlier phases and needed tasks left for a task."""
+    """Show what a task should know: the handoffs of earlier phases and of the tasks that it needs."""
     found = call.log.brief(task_id, call.run, point)
     call.show(found, found.prompt())
 
 
 @click.group("conflict")
 def conflict_command() -> None:
-    """List, declare and resolve conflicts over files."""
+    """List, declare and resolve conflicts, where several tasks change one file."""
 
 
 @conflict_command.command("list", epilog=example("conflict list --open"))
 @click.option("--open", "only_open", is_flag=True, help="Leave out those that are resolved.")
 @takes("run")
 def list_conflicts(call: Call, only_open: bool) -> None:
-    """List the files that tasks changed at the same time, or declared a conflict over."""
+    """List the files in conflict.
+
+    Those are the files that tasks changed at the same time, and those named by `conflict declare`.
+    """
     found = [vars(each) for each in call.log.conflicts(call.run) if not (only_open and each.resolution)]
     rows = found if call.as_json else [{**row, "tasks": ", ".join(row["tasks"])} for row in found]
     call.show_rows(rows, ("file", "tasks", "status", "resolution"), empty=f"No {'open ' * only_open}conflicts.")
@@ -77,14 +83,14 @@ def resolve(call: Call, file: str, strategy: str) -> None:
 
 @click.group("phase")
 def phase_command() -> None:
-    """Show and close phases."""
+    """Show and close phases, the groups of tasks that a run goes through in order."""
 
 
 @phase_command.command(epilog=example("phase show 2"))
 @click.argument("name", metavar="P")
 @takes("run")
 def show(call: Call, name: str) -> None:
-    """Show a phase's tasks, and what closing it demands."""
+    """Show a phase's tasks, and what it needs before it can close."""
     phase = call.log.phase(name, call.run)
     if call.as_json:
         output.as_json(phase)
@@ -103,11 +109,16 @@ def show(call: Call, name: str) -> None:
     epilog=example("phase close 2", 'phase close 3 --waive test_coverage_pct --reason "the old importer goes next"'),
 )
 @click.argument("name", metavar="P")
-@click.option("--waive", metavar="CRITERION", multiple=True, help="`tasks`, `gates`, `conflicts` or a metric's name.")
+@click.option(
+    "--waive",
+    metavar="CRITERION",
+    multiple=True,
+    help="Close without meeting this: `tasks`, `gates`, `conflicts` or a metric's name.",
+)
 @click.option("--reason", metavar="TEXT", help="Why they are waived.")
 @takes("run", "key", "actor")
 def close(call: Call, name: str, waive: tuple[str, ...], reason: str | None) -> None:
-    """Close a phase whose criteria are met or waived, so that the next can start."""
+    """Close a phase, so that the next can start. Its criteria must be met or waived."""
     call.show_recorded(call.writer.close_phase(name, waive, reason))
 
 

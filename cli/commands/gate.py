@@ -19,7 +19,11 @@ _USAGE = "put `--` between the gate's name and the command: `batonlog gate run t
 _item = click.option("--item", metavar="NAME", help="The item that it is about, if not the whole task.")
 _phase = click.option("--phase", metavar="P", help="The phase that it is about, if not a task.")
 _from = click.option(
-    "--from", "reports", metavar="REPORT", multiple=True, help="JUnit XML, SARIF or axe JSON: a file or a glob."
+    "--from",
+    "reports",
+    metavar="REPORT",
+    multiple=True,
+    help="Read the result from a JUnit, SARIF or axe report: a file or a glob.",
 )
 
 
@@ -54,7 +58,7 @@ class _WrapsACommand(TakesLists):
 
 @click.group("gate")
 def gate_command() -> None:
-    """Run, record and waive quality gates."""
+    """Run, record and waive gates. A gate is a named check, such as the tests or a linter."""
 
 
 @gate_command.command(
@@ -71,11 +75,11 @@ def gate_command() -> None:
 @_phase
 @takes(*WRITE)
 def run(call: Call, words: tuple[str, ...], reports: tuple[str, ...], timeout: timedelta | None, **fields: Any) -> None:
-    """Run a command as a gate. Passes its output through, and exits as it did.
+    """Run a command, and record the result that batonlog saw.
 
-    Without a command, it runs the one that batonlog.toml pins for the gate.
+    It passes the command's output through, and exits as the command did. Without a command, it runs the one that
+    batonlog.toml gives for the gate.
     """
-
     sinks = (partial(_relay, sys.stderr if call.as_json else sys.stdout), partial(_relay, sys.stderr))
     recorded, exit_status, refusals, _ = call.writer.run_gate(words, reports, timeout, sinks, **fields)
     call.show_recorded(recorded, exit_status=exit_status)
@@ -103,12 +107,20 @@ def run(call: Call, words: tuple[str, ...], reports: tuple[str, ...], timeout: t
 @click.option("--passed", metavar="CHECK", multiple=True, help="A check that passed.")
 @click.option("--failed", metavar="CHECK", multiple=True, help="A check that failed.")
 @click.option(
-    "--match", "matches", metavar="PCT", type=NUMBER, multiple=True, help="For the gate visual: an iteration's match."
+    "--match",
+    "matches",
+    metavar="PCT",
+    type=NUMBER,
+    multiple=True,
+    help="For the gate `visual`: how well each iteration matched the design.",
 )
-@click.option("--aborted", is_flag=True, help="The user stopped the visual loop.")
+@click.option("--aborted", is_flag=True, help="For the gate `visual`: the user stopped the iterations early.")
 @takes(*WRITE)
 def record(call: Call, **fields: Any) -> None:
-    """Record how a gate came out. Exits 0 whatever the status."""
+    """Record a result that you state, or that a report gives.
+
+    batonlog did not see it happen, so it does not satisfy `batonlog check`. Exits 0 whatever the status.
+    """
     recorded = call.writer.record_gate(**fields)
     call.show_recorded(recorded)
     if fields["reports"]:
@@ -117,12 +129,12 @@ def record(call: Call, **fields: Any) -> None:
 
 @gate_command.command(epilog=example('gate waive visual --reason "the mock-up is out of date"'))
 @click.argument("gate")
-@click.option("--reason", metavar="TEXT", required=True, help="Why it may be passed over.")
+@click.option("--reason", metavar="TEXT", required=True, help="Why work may go on without it.")
 @_item
 @_phase
 @takes(*WRITE)
 def waive(call: Call, **fields: Any) -> None:
-    """Let work go on past a gate. It then counts as WARN."""
+    """Let work go on although a gate has not passed. It then counts as WARN."""
     call.show_recorded(call.writer.waive_gate(**fields))
 
 

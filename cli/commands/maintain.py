@@ -18,11 +18,13 @@ _DONE = {"missing": "wrote", "changed": "replaced", "extra": "removed", "unwrita
 
 @click.command("rebuild", epilog=example("rebuild", "rebuild --check", "rebuild --run previous --out last-night"))
 @click.option("--check", is_flag=True, help="Change nothing, and exit 1 if a file differs from the log.")
-@click.option("--at", "point", metavar="POINT", help="As they stood at a position, an ISO time or an age; needs --out.")
+@click.option(
+    "--at", "point", metavar="POINT", help="As they stood at an event's number, an ISO time or an age. Needs --out."
+)
 @click.option("--out", metavar="DIR", type=click.Path(path_type=Path), help="Write them here, not in the project.")
 @takes("run", run_help="Write this run's files; an earlier run needs --out.  [env: BATONLOG_RUN]")
 def rebuild_command(call: Call, check: bool, point: str | None, out: Path | None) -> None:
-    """Write every derived file again from the log."""
+    """Write the checkpoint files and their final reports again from the log."""
     with call.progress("Rebuilding"):
         outcome = call.log.rebuild(check=check, run=call.run, point=point, out=out)
     lines = [
@@ -39,9 +41,7 @@ def rebuild_command(call: Call, check: bool, point: str | None, out: Path | None
         )
     if failed := [difference for difference in outcome.differences if difference.state == "unwritable"]:
         error = BadInput if out else StoreError
-        raise error(
-            f"cannot be written ({failed[0].reason})", place=failed[0].path, hint="mend that, and rebuild again"
-        )
+        raise error(f"cannot be written ({failed[0].reason})", place=failed[0].path, hint="fix that, and rebuild again")
     matching = f"{counted(len(outcome.files), 'file matches', 'files match')} the log"
     output.say(matching if call.log.exists() else "Nothing is recorded yet, so there is nothing to rebuild")
 
@@ -50,26 +50,30 @@ def rebuild_command(call: Call, check: bool, point: str | None, out: Path | None
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(readable=False))
 @takes()
 def validate_command(call: Call, files: tuple[str, ...]) -> None:
-    """Check checkpoint files against their formats, and list every breach."""
+    """Check checkpoint files against their formats, and list every problem."""
     results = FullLog.validate(files)
     call.show(
         [{"path": r.file, "format": r.format, "valid": not r.breaches, "breaches": r.breaches} for r in results],
-        "\n".join(line for r in results for line in r.breaches or [f"{r.file}: a valid {r.format} checkpoint"]),
+        "\n".join(line for r in results for line in r.breaches or [f"{r.file}: a valid {r.format} checkpoint file"]),
     )
     if unread := [result.file for result in results if not result.readable]:
         raise BadInput(f"{listed(unread)} cannot be read")
     if invalid := [result for result in results if result.breaches]:
         total = sum(len(result.breaches) for result in invalid)
-        raise Refused(f"{counted(total, 'breach', 'breaches')} in {listed(result.file for result in invalid)}")
+        raise Refused(f"{counted(total, 'problem')} in {listed(result.file for result in invalid)}")
 
 
 @click.command("cleanup", epilog=example("cleanup", "cleanup --older-than 7d --unfinished --dry-run"))
-@click.option("--older-than", type=AGE, help="Such as 12h or 7d.  [default: each checkpoint's retention]")
-@click.option("--unfinished", is_flag=True, help="Unfinished checkpoints too.")
+@click.option(
+    "--older-than",
+    type=AGE,
+    help="Such as 12h or 7d.  [default: 48h for checkpoint files and 24h for saved plans, unless set otherwise]",
+)
+@click.option("--unfinished", is_flag=True, help="Those of unfinished work too.")
 @click.option("--dry-run", is_flag=True, help="Only say what would expire.")
 @takes("run", "key", "actor", run_help=ONLY_RUN)
 def cleanup_command(call: Call, older_than: timedelta | None, unfinished: bool, dry_run: bool) -> None:
-    """Expire old checkpoint files and saved plans. The log keeps them."""
+    """Remove old checkpoint files, and stop listing old saved plans. The log keeps both."""
     expiries = call.log.cleanup(older_than, run=call.run, unfinished=unfinished, dry_run=dry_run, key=call.key)
     rows = [expiry._asdict() for expiry in expiries]
     if call.as_json:
@@ -77,14 +81,14 @@ def cleanup_command(call: Call, older_than: timedelta | None, unfinished: bool, 
         return
     call.show_rows(rows, ("run", "task", "profile", "path"), empty="Nothing to expire.")
     if expiries:
-        output.say(f"{'Would expire' if dry_run else 'Expired'} {counted(len(expiries), 'checkpoint')}")
+        count = counted(len(expiries), "checkpoint file or saved plan", "checkpoint files or saved plans")
+        output.say(f"{'Would expire' if dry_run else 'Expired'} {count}")
 
 
 @click.command("doctor", epilog=example("doctor", "doctor --json"))
 @takes()
 def doctor_command(call: Call) -> None:
-    """Check the store and all around it, and say how to mend what is wrong."""
-
+    """Look for problems in the store, the checkpoint files and the setup, and say how to fix each."""
     checks, unusable = call.log.doctor()
     problems = [check for check in checks if check.status == "problem"]
     lines = [
@@ -102,5 +106,5 @@ def doctor_command(call: Call) -> None:
 @click.argument("name", type=click.Choice(list(SCHEMAS)), required=False)
 @takes()
 def schema_command(_: Call, name: str | None) -> None:
-    """Print a JSON Schema, or all of them by name."""
+    """Print the JSON Schema of one of batonlog's formats, or of all of them."""
     output.as_json(SCHEMAS[name]() if name else {name: build() for name, build in SCHEMAS.items()})

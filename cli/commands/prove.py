@@ -33,7 +33,7 @@ _UNSIGNED = "The signature was not checked, so anybody could have made this file
     ),
 )
 @click.argument("bundle", metavar="[BUNDLE]", required=False, type=click.Path(readable=False, path_type=Path))
-@click.option("--head", metavar="FILE", help="A seal: check that the log has only grown since.")
+@click.option("--head", metavar="FILE", help="A file from `seal`: check that the log has only grown since.")
 @click.option("--proof", metavar="FILE", help="A receipt from `prove`: check it, without any store.")
 @click.option("--public-key", metavar="KEY", help="The key that must have signed it, or a file that holds the key.")
 @takes()
@@ -42,7 +42,7 @@ def verify_command(
 ) -> None:
     """Check that no event was changed, removed, moved or inserted.
 
-    With a BUNDLE, it checks that file and leaves your own store alone.
+    With a BUNDLE, a file from `batonlog export`, it checks that and leaves your own store alone.
     """
     if bundle is not None and proof is not None:
         raise BadInput("a receipt is checked without a bundle", hint="give one at a time")
@@ -125,7 +125,10 @@ def seal_command(call: Call, out: Path | None) -> None:
 @click.option("--out", metavar="FILE", type=click.Path(path_type=Path), required=True, help="A file, or - for stdout.")
 @takes()
 def prove_command(call: Call, position: int, out: Path) -> None:
-    """Write a receipt for one event, which `verify --proof` checks without the log."""
+    """Write a receipt for one event, which `verify --proof` checks without the log.
+
+    POSITION is the event's number, as `batonlog log` shows it.
+    """
     receipt, (_, checkpoint, signer) = call.log.prove(position)
     if str(out) == "-":
         output.text(receipt)  # It is JSON, with or without --json.

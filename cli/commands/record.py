@@ -10,11 +10,13 @@ from batonlog.domain.wording import counted
 @click.command("batch", epilog=example("batch Header Footer Sidebar", "batch --results scores.json --key batch-3"))
 @click.argument("names", metavar="[ITEM]...", nargs=-1)
 @click.option(
-    "--results", metavar="FILE|-", help='A JSON array or JSON Lines, such as [{"name": "Menu", "score": 97}].'
+    "--results",
+    metavar="FILE|-",
+    help='Items with their results, as a JSON array or JSON Lines: [{"name": "Menu", "score": 97}].',
 )
 @takes(*WRITE)
 def batch_command(call: Call, names: tuple[str, ...], results: str | None) -> None:
-    """Record that some of a task's items are done."""
+    """Record that some of a task's items are done, so that `resume` starts after them."""
     scored = []
     if results:
         from batonlog.formats.items import read_results
@@ -67,5 +69,8 @@ def record_command(call: Call, file: str) -> None:
 @click.option("--reason", metavar="TEXT", required=True, help="Why it should not count.")
 @takes("key", "actor")
 def retract_command(call: Call, position: int, reason: str) -> None:
-    """Make an event stop counting. It stays in the log."""
+    """Take back an event that was recorded by mistake. It stays in the log, but no longer counts.
+
+    POSITION is the event's number, as `batonlog log` shows it.
+    """
     call.show_recorded(call.writer.retract(position, reason))

@@ -15,7 +15,7 @@ _AUDITED = 50
 
 @click.group("run")
 def run_command() -> None:
-    """Start, finish and list runs."""
+    """Start, finish and list runs. A run is one pass of a pipeline, and holds its tasks."""
 
 
 @run_command.command(
@@ -28,19 +28,19 @@ def run_command() -> None:
     ),
 )
 @click.argument("run_id", metavar="[ID]", required=False)
-@click.option("--plan", metavar="FILE", help="A TOML file of phases, tasks, needs, criteria and thresholds.")
+@click.option(
+    "--plan", metavar="FILE", help="A run plan: a TOML file of phases, tasks, needs, criteria and thresholds."
+)
 @click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="A setting for the whole run.")
 @click.option("--next", "in_series", is_flag=True, help="Carry on with the open run of this name, or start ID-2, ID-3…")
-@click.option(
-    "--from", "origin", metavar="RUN", help="Fork this run: keep its tasks, and carry over those that passed."
-)
-@click.option("--at", metavar="POINT", help="With --from: as it stood at a position, an ISO time or an age.")
+@click.option("--from", "origin", metavar="RUN", help="Start with the tasks of this run. Those that passed stay done.")
+@click.option("--at", metavar="POINT", help="With --from: as it stood at an event's number, an ISO time or an age.")
 @takes("run", "key", "actor", run_help="Its id, in place of the argument.  [env: BATONLOG_RUN]")
 def start_run(call: Call, run_id: str | None, plan: str | None, settings: tuple[str, ...], **how: Any) -> None:
     """Start a run, and print its id."""
     call.take("run", run_id)
     if how["in_series"] and not call.run:
-        raise BadInput("--next needs the name of the series", hint="give it, as in `batonlog run start nightly --next`")
+        raise BadInput("--next needs the run's name", hint="give it, as in `batonlog run start nightly --next`")
     recorded = call.writer.start_run(plan, read_settings(settings), **how)
     if call.as_json:
         call.show_recorded(recorded)
@@ -69,7 +69,7 @@ def list_runs(call: Call) -> None:
             row["verdict"] = in_doubt(row["verdict"], errors[row["run"]]) if errors[row["run"]] else row["verdict"]
     call.show_rows(rows, ("run", "status", "verdict", "score", "tasks", "started_at"), empty="No runs yet.")
     if not call.as_json and len(rows) > _AUDITED:
-        output.say(f"Only the last {_AUDITED} verdicts are held against the audit here; `batonlog audit` covers all.")
+        output.say(f"Only the last {_AUDITED} runs were audited for this list; `batonlog audit` covers all.")
 
 
 _declaration_options = options(
@@ -81,7 +81,9 @@ _declaration_options = options(
         type=click.Choice(["compliance", "agent"]),
         help="Keep a checkpoint file for it: in .qa/ (compliance) or progress/ (agent).",
     ),
-    click.option("--item", "items", metavar="NAME", multiple=True, help="An item to work through."),
+    click.option(
+        "--item", "items", metavar="NAME", multiple=True, help="An item to work through, such as a file or a step."
+    ),
     click.option("--items-from", metavar="FILE", help="Items, one a line or as a JSON array."),
     click.option("--gate", "gates", metavar="GATE", multiple=True, help="A gate that it must pass, in order."),
     click.option("--needs", metavar="TASK", multiple=True, help="A task that must be completed first."),
@@ -95,14 +97,16 @@ _change_options = options(
     click.option("--modified", metavar="FILE", multiple=True, help="A file that it modified."),
     click.option("--deleted", metavar="FILE", multiple=True, help="A file that it deleted."),
     click.option("--from-git", is_flag=True, help="Take the files and commits since it started from git."),
-    click.option("--only", metavar="PATH", multiple=True, help="With --from-git: a file, folder or glob of its own."),
+    click.option(
+        "--only", metavar="PATH", multiple=True, help="With --from-git: count only this file, folder or glob."
+    ),
     click.option("--metric", "metrics", metavar="KEY=VALUE", multiple=True, help="A number that it measured."),
 )
 
 
 @click.group("task")
 def task_command() -> None:
-    """Declare, start and end tasks."""
+    """Add, start and end tasks. A task is one agent's piece of work, with items to do and gates to pass."""
 
 
 task_command.command_class = TakesLists
@@ -113,7 +117,7 @@ task_command.command_class = TakesLists
 @_declaration_options
 @takes("run", "key", "actor")
 def add(call: Call, task_id: str, **flags: Any) -> None:
-    """Declare a pending task, or amend one."""
+    """Add a task to start later, or change one."""
     call.take("task", task_id)
     declared = _declared(call, **flags)
     call.show_recorded(call.writer.add_task(declared))
@@ -125,7 +129,7 @@ def add(call: Call, task_id: str, **flags: Any) -> None:
 @click.option("--resume", is_flag=True, help="Carry on if it is in progress, and leave it if it is completed.")
 @takes("run", "key", "actor")
 def start(call: Call, task_id: str, resume: bool, **flags: Any) -> None:
-    """Claim a task. After it has failed, been blocked or finished, begin its next attempt."""
+    """Start a task, adding it if it is new. If it has ended, this begins its next attempt."""
     call.take("task", task_id)
     declared = _declared(call, **flags)
     call.show_recorded(call.writer.start_task(declared, resume=resume))
@@ -138,10 +142,10 @@ def start(call: Call, task_id: str, resume: bool, **flags: Any) -> None:
 @_change_options
 @click.option("--notes", metavar="TEXT", help="Handoff notes for whoever comes next.")
 @click.option("--next", "next_steps", metavar="TEXT", multiple=True, help="A next step.")
-@click.option("--force", metavar="REASON", help="Finish although items or gates are open.")
+@click.option("--force", metavar="REASON", help="Finish although items are not done or gates have no result.")
 @takes(*WRITE)
 def finish(call: Call, **flags: Any) -> None:
-    """Complete a task, and decide its verdict."""
+    """Complete a task. Its items and gates decide its verdict: PASS, WARN or FAIL."""
     _end(call, "completed", **flags)
 
 

@@ -22,7 +22,7 @@ from batonlog.projections.import_outcome import FileOutcome, Imported
 _RECORDED = ("new", "changed", "moved", "deleted")
 _MOST_LISTED = 10
 _NOUNS = {
-    "planning-plan": ("plan", "plans"),
+    "planning-plan": ("GSD plan", "GSD plans"),
     "planning-summary": ("summary", "summaries"),
     "planning-verification": ("verification", "verifications"),
     "planning-uat": ("acceptance test", "acceptance tests"),
@@ -48,12 +48,15 @@ _NOUNS = {
 @click.option("--dry-run", is_flag=True, help="Say what would be recorded, and record nothing.")
 @takes("key", "actor")
 def import_command(call: Call, paths: tuple[str, ...], sessions: bool, history: bool, dry_run: bool) -> None:
-    """Import planning trees, task lists, checkpoint files, bundles and agents' transcripts.
+    """Read existing work into the log: GSD plans, task lists, checkpoint files, agents' sessions and bundles.
 
-    With no PATH: .planning, .qa, progress, .continue-here.md, and the tasks.md files of Spec Kit, Kiro and OpenSpec.
-    In a git repository, each plan is matched to its commits. Only what is new is recorded, so it is safe to
-    repeat: a file's content is its key, whatever --key says. Another project's files get runs of their own, and are
-    not copied into this one. A file that cannot be read is named, the rest are imported, and the exit status is 2.
+    With no PATH, it reads .planning/ and .continue-here.md (GSD), the tasks.md files of Spec Kit, Kiro and OpenSpec,
+    and the checkpoint files in .qa/ and progress/. In git, it matches each GSD plan and task list to its commits.
+    For agents' sessions, give --sessions. A bundle is a file from `batonlog export`.
+
+    It records only what is new, so it is safe to repeat, and --key is ignored. Another project's files get runs of
+    their own, and are not copied into this project. If a file cannot be read, it names that file, imports the rest
+    and exits 2.
     """
     with call.progress("Importing"):
         outcome = call.log.import_files(paths, history=history, dry_run=dry_run, sessions=sessions)
@@ -86,7 +89,7 @@ def _account(outcome: Imported) -> Iterator[str]:
     where = f" in run{'s' if len(runs) > 1 else ''} {', '.join(runs)}" if runs else ""
     where = f" in {len(runs):,} runs" if len(runs) > _MOST_LISTED else where
     if outcome.commits:
-        yield f"Matched {counted(outcome.commits, 'commit')} to the plans."
+        yield f"Matched {counted(outcome.commits, 'commit')} to their tasks."
     verb = "Would record" if outcome.dry_run else "Recorded"
     yield f"{verb} {counted(outcome.recorded, 'event')}{where} ({results})."
 
@@ -98,7 +101,7 @@ def _kinds(files: list[FileOutcome]) -> str:
         formats.pop(file.moved_from or "", None)
         if file.result != "deleted":
             formats[file.path] = file.format or ""
-    nouns = Counter(_NOUNS.get(format, ("checkpoint", "checkpoints")) for format in formats.values())
+    nouns = Counter(_NOUNS.get(format, ("checkpoint file", "checkpoint files")) for format in formats.values())
     return ", ".join(counted(number, *noun) for noun, number in nouns.items())
 
 
@@ -114,7 +117,7 @@ def _kinds(files: list[FileOutcome]) -> str:
     "--format",
     "chosen",
     type=click.Choice(["bundle", "cloudevents", "parquet", "duckdb"], case_sensitive=False),
-    help="By default a bundle, which `import` takes, unless --out ends in .parquet or .duckdb.",
+    help="By default a bundle, the file that `import` and `verify` read, unless --out ends in .parquet or .duckdb.",
 )
 @click.option(
     "--out",

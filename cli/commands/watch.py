@@ -36,7 +36,7 @@ _MOST_TESTS = 20
 )
 @takes("run")
 def status_command(call: Call, run_id: str | None, point: str | None, watch: bool, fail_on: str | None) -> None:
-    """Show where a run stands."""
+    """Show where a run stands: its verdict so far, and each task's progress and gates."""
     call.take("run", run_id)
     if watch and point:
         raise BadInput("--watch follows the present, so it cannot go with --at")
@@ -98,7 +98,7 @@ def _progress(task: TaskStanding) -> str:
 @click.command("log", cls=TakesLists, epilog=example("log --task check --type gate", "log --since 2h --follow"))
 @click.option("--task", metavar="ID", help="Only this task's events.")
 @click.option("--type", "types", metavar="TYPE", multiple=True, help="Only this type: `gate.waived`, or just `gate`.")
-@click.option("--since", metavar="POINT", help="Only after a position, an ISO time or an age such as 2h.")
+@click.option("--since", metavar="POINT", help="Only after an event's number, an ISO time or an age such as 2h.")
 @click.option("--all", "all_runs", is_flag=True, help="Every run, not only the one written to last.")
 @click.option("--follow", is_flag=True, help="Go on printing the new events of every run. With --json, one a line.")
 @takes("run")
@@ -141,11 +141,11 @@ def _cut(words: str, widest: int) -> str:
     "replay", cls=TakesLists, epilog=example("replay --at 2h", "replay nightly --set pass_score_threshold=98")
 )
 @click.argument("run_id", metavar="[RUN]", required=False)
-@click.option("--at", "point", metavar="POINT", help="Stop at a position, an ISO time or an age such as 2h.")
+@click.option("--at", "point", metavar="POINT", help="Stop at an event's number, an ISO time or an age such as 2h.")
 @click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="Judge it again with this setting.")
 @takes("run")
 def replay_command(call: Call, run_id: str | None, point: str | None, settings: tuple[str, ...]) -> None:
-    """Show how a run unfolded, or what another policy would have changed."""
+    """Show how a run unfolded, or with --set, what other settings would have changed."""
     call.take("run", run_id)
     replay = call.log.replay(call.run, at=point, settings=read_settings(settings))
     if call.as_json:

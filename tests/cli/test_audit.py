@@ -46,7 +46,7 @@ def test_many_info_findings_are_one_line_until_they_are_named_and_never_in_json(
     baton.script("\n".join(f"task add t{number}" for number in range(4)))
     shown = baton("audit")
     assert [line.split("\t")[3] for line in shown.stdout.splitlines()[1:]] == ["4 tasks are not finished."]
-    assert shown.stderr == "4 info findings. Name a finding to open its group: `batonlog audit unfinished`.\n"
+    assert shown.stderr == "4 info findings. Similar ones share a line; `batonlog audit unfinished` lists each.\n"
     assert len(baton("audit unfinished").stdout.splitlines()) == 5
     assert [found["task"] for found in baton.json("audit")] == ["t0", "t1", "t2", "t3"]
 

@@ -12,8 +12,9 @@ OPENING = """\
 # Commands
 
 This page is generated from `--help`. Every command takes `--store` and `--json`. Those that record also take
-`--key` and `--actor`, and most take `--run` and `--task`: see [Recording work](recording.md). A POINT is a position,
-an ISO time or an age such as `2h`. A flag with `...` takes a list, and `--next` and `--decision` can be repeated.
+`--key` and `--actor`, and most take `--run` and `--task`: see [Recording work](recording.md). A POINT is an
+event's number (its position in the log), an ISO time or an age such as `2h`. A flag with `...` takes a list.
+`--decision`, and `--next` with a TEXT, can be repeated.
 """
 
 
