@@ -1,3 +1,3 @@
 """The version of this release. It has a module to itself, so that no layer imports the package that imports it."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
