@@ -56,6 +56,9 @@ class Verified:
     sealed_size: int | None = None
     signed_by: str | None = None
 
+    def __bool__(self) -> bool:
+        return self.ok
+
 
 def log_head(journal: Journal, at: int | None = None) -> tuple[int, str]:
     """The size of the log and its root in hex, now or when `at` was the last position. It reads only the leaves."""

@@ -65,10 +65,10 @@ def test_a_report_is_the_commands_text(baton, log, format, flag):
 
 def test_a_damaged_bundle_does_not_verify(log):
     log.export("copy.bundle")
-    assert log.verify("copy.bundle").ok
+    assert log.verify("copy.bundle")
     Path("copy.bundle").write_bytes(Path("copy.bundle").read_bytes().replace(b"uploads", b"imports"))
     damaged = log.verify("copy.bundle")
-    assert not damaged.ok
+    assert (damaged.ok, bool(damaged)) == (False, False)
     assert "copy.bundle" in damaged.problems[0].message
 
 
