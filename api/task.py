@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from batonlog.api.arguments import advising_python, as_list
 from batonlog.api.writer import FilePath, Writer
@@ -12,7 +12,6 @@ from batonlog.app.questions import coordination
 from batonlog.domain.errors import BadInput, BatonlogError, Refused
 from batonlog.domain.events import GateEvaluated, TaskStatusChanged
 from batonlog.domain.history import entries_of
-from batonlog.domain.results import Check, Counts
 from batonlog.domain.state import WHOLE
 from batonlog.domain.targets import Target
 from batonlog.domain.values import Evidence, GateStatus
@@ -24,6 +23,21 @@ from batonlog.projections.status import TaskStanding
 _Paths = FilePath | Iterable[FilePath]
 
 
+# The stored models would show a program all of pydantic's methods, so a result has plain copies of them.
+@dataclass(frozen=True)
+class CheckCounts:
+    passed: int
+    failed: int
+    skipped: int
+
+
+@dataclass(frozen=True)
+class CheckOutcome:
+    name: str
+    outcome: Literal["passed", "failed", "skipped"]
+    message: str | None
+
+
 @dataclass(frozen=True)
 class GateOutcome:
     gate: str
@@ -31,8 +45,8 @@ class GateOutcome:
     score: float | None
     evidence: Evidence
     message: str | None
-    counts: Counts | None
-    checks: tuple[Check, ...]
+    counts: CheckCounts | None
+    checks: tuple[CheckOutcome, ...]
     exit_status: int | None
     """Of its command, if one was run."""
 
@@ -240,5 +254,7 @@ class Task:
             result = (last and last.result) or GateEvaluated(gate=gate, status="SKIPPED")
             result = result.model_copy(update={"status": last.status}) if last else result
         code = result.execution.exit_status if result.execution else None
-        facts = (result.status, result.score, result.evidence, result.message, result.counts, result.checks)
+        counts = CheckCounts(**dict(result.counts)) if result.counts else None
+        checks = tuple(CheckOutcome(check.name, check.outcome, check.message) for check in result.checks)
+        facts = (result.status, result.score, result.evidence, result.message, counts, checks)
         return GateOutcome(gate, *facts, None if code is None else int(code))

@@ -9,7 +9,7 @@ from batonlog.domain.policy import Policy
 from batonlog.domain.state import Run, Task
 from batonlog.domain.values import GateStatus, Verdict
 from batonlog.domain.wording import counted
-from batonlog.projections.gate_changes import Grounds, Turn, turns
+from batonlog.projections.gate_changes import Grounds, Turn, got_better, got_worse, grounds_of, turns
 from batonlog.projections.subjects import Subject, phase_standings, standings, task_standings
 
 Kind = Literal["regressed", "improved", "added", "removed", "changed"]
@@ -124,8 +124,8 @@ def diff_of(before: Side, after: Side, findings: Sequence[NewFinding] = ()) -> D
     gates, tests, reweighed = [], [], []
     for subject, old, new in _results_in_both(before.run, after.run):
         grounds = (
-            Grounds.of(old, over_failure=subject in before.overruled),
-            Grounds.of(new, over_failure=subject in after.overruled),
+            grounds_of(old, over_failure=subject in before.overruled),
+            grounds_of(new, over_failure=subject in after.overruled),
         )
         turned = [CheckChange(*subject[:4], name, turn) for name, turn in turns(old, new)]
         tests += turned
@@ -195,9 +195,9 @@ def _weighed(old: Outcome, new: Outcome, was: Grounds, now: Grounds, tests: Sequ
     """The status decides first, except that a claim over a failure is never an improvement."""
     if (kind := _kind(old, new)) != "changed" or old.status != new.status:
         return "changed" if kind == "improved" and now.over_failure else kind
-    if now.is_worse_than(was) or any(test.change == "began to fail" for test in tests):
+    if got_worse(was, now) or any(test.change == "began to fail" for test in tests):
         return "regressed"
-    return "improved" if now.is_better_than(was) else "changed"
+    return "improved" if got_better(was, now) else "changed"
 
 
 def in_brief(diff: Diff) -> list[Difference]:

@@ -24,23 +24,25 @@ class Grounds:
     over_failure: bool
     """It is a claim that hides a parsed or witnessed FAIL."""
 
-    @classmethod
-    def of(cls, result: GateEvaluated, *, over_failure: bool) -> "Grounds":
-        checks = result.tally()
-        return cls(checks.failed, checks.passed + checks.failed, result.evidence, over_failure)
-
     def __str__(self) -> str:
         checks = f"{self.failed:,} of {self.tried:,} failed" if self.failed else f"{self.tried:,} passed"
         evidence = "claimed over a FAIL that was seen" if self.over_failure else self.evidence
         return f"{checks}, {evidence}" if self.tried else evidence
 
-    def is_worse_than(self, other: "Grounds") -> bool:
-        is_weaker = _STRENGTH[self.evidence] < _STRENGTH[other.evidence]
-        return is_weaker or self.failed > other.failed or self.over_failure > other.over_failure
 
-    def is_better_than(self, other: "Grounds") -> bool:
-        """Fewer failures among fewer tests may only mean that the failing ones are gone."""
-        return other.is_worse_than(self) and not self.is_worse_than(other) and self.tried >= other.tried
+def grounds_of(result: GateEvaluated, *, over_failure: bool) -> Grounds:
+    checks = result.tally()
+    return Grounds(checks.failed, checks.passed + checks.failed, result.evidence, over_failure)
+
+
+def got_worse(was: Grounds, now: Grounds) -> bool:
+    is_weaker = _STRENGTH[now.evidence] < _STRENGTH[was.evidence]
+    return is_weaker or now.failed > was.failed or now.over_failure > was.over_failure
+
+
+def got_better(was: Grounds, now: Grounds) -> bool:
+    """Fewer failures among fewer tests may only mean that the failing ones are gone."""
+    return got_worse(now, was) and not got_worse(was, now) and now.tried >= was.tried
 
 
 def overruled_in(history: History) -> frozenset[Subject]:

@@ -29,18 +29,6 @@ class FileOutcome:
     def __str__(self) -> str:
         return f"{self.path} at {self.git_commit[:7]}" if self.git_commit else self.path
 
-    @classmethod
-    def skipped(cls, path: str, cause: str) -> "FileOutcome":
-        return cls(path, "skipped", f"{path}: {cause}")
-
-    @classmethod
-    def error(cls, path: str, cause: str) -> "FileOutcome":
-        return cls(path, "error", f"{path}: {cause}")
-
-    @classmethod
-    def of_error(cls, path: str, error: BadInput) -> "FileOutcome":
-        return cls(path, "error", str(error)) if error.place else cls.error(path, str(error))
-
 
 @dataclass(frozen=True)
 class Imported:
@@ -59,6 +47,15 @@ class Imported:
     """In the order of recording. A file of which git had several versions is here once for each."""
     commits: int = 0
     """How many were newly matched to a task."""
+
+
+def skipped_file(path: str, cause: str) -> FileOutcome:
+    return FileOutcome(path, "skipped", f"{path}: {cause}")
+
+
+def failed_file(path: str, cause: str | BadInput) -> FileOutcome:
+    names_the_place = isinstance(cause, BadInput) and cause.place
+    return FileOutcome(path, "error", str(cause) if names_the_place else f"{path}: {cause}")
 
 
 def account(files: list[FileOutcome], *, dry_run: bool, more_events: int = 0, commits: int = 0) -> Imported:

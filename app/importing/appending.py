@@ -14,7 +14,7 @@ from batonlog.domain import limits, secrets
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import TASK_LIST, Event, Fact, FileImported
 from batonlog.journal.keys import digest
-from batonlog.projections.import_outcome import FileOutcome, Result
+from batonlog.projections.import_outcome import FileOutcome, Result, failed_file
 
 
 def unchanged(file: FileVersion, run: RunLedger, imported: FileImported, task: str | None) -> FileOutcome:
@@ -40,7 +40,7 @@ def record(
         return unchanged(file, run, known.latest, reading.task)
     imported = _imported(file, placement, found.superseded).model_copy(update={"read_as": read_as})
     if fault := _fault(file, [imported, *(fact.event for fact in found.new)]):
-        return FileOutcome.of_error(file.path, fault)
+        return failed_file(file.path, fault)
 
     before = ledger.appended
     if run.start is None:

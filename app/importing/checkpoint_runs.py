@@ -21,7 +21,7 @@ from batonlog.project.locating import trees_of
 from batonlog.projections.checkpoints import places
 from batonlog.projections.checkpoints.files import is_our_rendering
 from batonlog.projections.checkpoints.places import PROGRESS, QA
-from batonlog.projections.import_outcome import FileOutcome
+from batonlog.projections.import_outcome import FileOutcome, skipped_file
 
 _FOLDERS = {"compliance": QA, "stage": QA, "agent": PROGRESS, "consolidation": PROGRESS}
 """By format."""
@@ -104,7 +104,7 @@ class CheckpointImporter:
         if writer := self._writer_of(file, runs):
             return FileOutcome(file.path, "unchanged", "batonlog wrote it", file.reading.format, writer.id)
         if same and self._version.has(same[-1]):
-            return FileOutcome.skipped(file.path, f"is a copy of {same[-1]}")
+            return skipped_file(file.path, f"is a copy of {same[-1]}")
         return None
 
     def _writer_of(self, file: FileVersion, runs: list[RunLedger]) -> RunLedger | None:

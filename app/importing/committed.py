@@ -12,7 +12,7 @@ from batonlog.domain import limits
 from batonlog.domain.errors import BadInput
 from batonlog.formats import planning, task_lists
 from batonlog.project.git import LOG, git, git_text, head_commit
-from batonlog.projections.import_outcome import FileOutcome
+from batonlog.projections.import_outcome import FileOutcome, failed_file
 
 # Every option that a user's configuration could turn the other way is spelled out.
 _LOG = (
@@ -149,7 +149,7 @@ def _contents(batch: bytes) -> Iterator[tuple[str, bytes]]:
 
 def _too_large(name: str) -> FileOutcome:
     limit = limits.DOCUMENT_BYTES // limits.MIB
-    return FileOutcome.error(name, f"is missing from git, or larger than the limit of {limit} MiB")
+    return failed_file(name, f"is missing from git, or larger than the limit of {limit} MiB")
 
 
 def _in_the_past(file: FileOutcome, commit: str) -> FileOutcome:

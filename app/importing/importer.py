@@ -20,7 +20,7 @@ from batonlog.domain.state import Catalog
 from batonlog.journal.histories import excerpt
 from batonlog.journal.journal import Journal
 from batonlog.project.commit_log import CommitLog
-from batonlog.projections.import_outcome import FileOutcome, Imported, account, remarks
+from batonlog.projections.import_outcome import FileOutcome, Imported, account, failed_file, remarks
 from batonlog.store.transaction import Transaction
 
 Paths = Sequence[str | os.PathLike[str]]
@@ -125,7 +125,7 @@ def _missing(journal: Journal, paths: Paths, read: list[TreeVersion]) -> Iterato
         if not os.path.lexists(path):
             (tree,) = trees_for(journal.project, [path])
             if not any(tree.is_chosen(file.path) for version in read for file in version.files):
-                yield FileOutcome.error(os.fspath(path), "no such file or folder")
+                yield failed_file(os.fspath(path), "no such file or folder")
 
 
 @contextmanager
@@ -154,5 +154,5 @@ def _import_bundle(journal: Journal, path: Path, *, dry_run: bool) -> FileOutcom
     try:
         merged = bundles.import_bundle(journal, path, dry_run=dry_run)
     except BadInput as error:
-        return FileOutcome.of_error(str(path), error)
+        return failed_file(str(path), error)
     return FileOutcome(str(path), "new" if merged.new else "unchanged", format="bundle", recorded=merged.new)

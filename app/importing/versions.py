@@ -20,7 +20,7 @@ from batonlog.formats.folder_names import FolderNames
 from batonlog.formats.reading import Reading
 from batonlog.formats.text import Decoded, decode
 from batonlog.project.locating import STORE_FOLDER
-from batonlog.projections.import_outcome import FileOutcome
+from batonlog.projections.import_outcome import FileOutcome, failed_file, skipped_file
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ class TreeReader:
                 elif name in chosen:
                     checkpoints.append(_read_checkpoint(name, text, is_named=name in self.tree.places))
             except BadInput as error:
-                checkpoints.append(FileOutcome.of_error(name, error))
+                checkpoints.append(failed_file(name, error))
         folders = [list(_read_planning(texts, chosen, self._names[home])) for home, texts in by_folder.items()]
 
         def versions(results: list[Reading | FileOutcome]) -> list[FileVersion]:
@@ -131,7 +131,7 @@ class TreeReader:
 def _read_checkpoint(name: str, text: str, *, is_named: bool) -> Reading | FileOutcome:
     """Raises BadInput for a broken checkpoint. Any other file is an error only if the user asked for it by name."""
     if is_backup(name):
-        return FileOutcome.skipped(name, "is the backup of a corrupt checkpoint")
+        return skipped_file(name, "is the backup of a corrupt checkpoint")
     is_json = name.lower().endswith(".json") or text.lstrip().startswith(("{", "```", "/"))
     try:
         reading = read_checkpoint(name, text) if is_json else None
@@ -147,7 +147,7 @@ def _read_checkpoint(name: str, text: str, *, is_named: bool) -> Reading | FileO
             hint=hint,
             in_python="a test report goes to `task.gate(name, reports=…)`",
         )
-    return reading or FileOutcome.skipped(name, "is JSON, but no checkpoint")
+    return reading or skipped_file(name, "is JSON, but no checkpoint")
 
 
 def _read_planning(
@@ -157,9 +157,9 @@ def _read_planning(
     for result in (*planning.read_tree(of_gsd, chosen, names), *task_lists.read_lists(texts, chosen, names)):
         if isinstance(result, BadInput):
             name = max((name for name in texts if (result.place or "").startswith(name)), key=len, default="")
-            yield FileOutcome.of_error(name, result)
+            yield failed_file(name, result)
         else:
-            yield result if result.facts else FileOutcome.skipped(result.path, "; ".join(result.warnings))
+            yield result if result.facts else skipped_file(result.path, "; ".join(result.warnings))
 
 
 def _checkpoint_order(file: FileVersion) -> tuple[bool, SortKey, str, SortKey]:
@@ -194,25 +194,25 @@ def _walk(tree: Tree, name: str) -> Iterator[tuple[str, bytes | FileOutcome]]:
     is_folder = os.path.isdir(path)
     if not (is_folder or tree.is_candidate(name)):
         if planning_folder(name) and (ending := planning.near_miss(name)):
-            yield name, FileOutcome.skipped(_printable(name), f"its name does not end in {ending}")
+            yield name, skipped_file(_printable(name), f"its name does not end in {ending}")
     elif reason := _reason_to_skip(tree, name, is_folder=is_folder):
         if is_folder and tree.holds_only_lists(name):
             return
-        yield name, (FileOutcome.error if name in tree.places else FileOutcome.skipped)(_printable(name), reason)
+        yield name, (failed_file if name in tree.places else skipped_file)(_printable(name), reason)
     elif is_folder:
         yield from _walk_folder(tree, name)
     else:
         try:
             yield name, text.read_bytes(path, place=name)
         except BadInput as error:
-            yield name, FileOutcome.of_error(name, error)
+            yield name, failed_file(name, error)
 
 
 def _walk_folder(tree: Tree, name: str) -> Iterator[tuple[str, bytes | FileOutcome]]:
     try:
         members = set(os.listdir(tree.top / name))
     except OSError as error:
-        yield name, FileOutcome.error(name, f"cannot be read ({error.strerror})")
+        yield name, failed_file(name, f"cannot be read ({error.strerror})")
         return
     for member in sorted(members.difference(_NEVER_ENTERED)):
         yield from _walk(tree, member if name == "." else f"{name}/{member}")

@@ -23,7 +23,7 @@ from batonlog.formats.transcripts.transcript import ENDINGS, Transcript, format_
 from batonlog.journal.journal import Journal
 from batonlog.project.locating import locate, trees_of
 from batonlog.project.project import Project
-from batonlog.projections.import_outcome import FileOutcome, Imported, account, remarks
+from batonlog.projections.import_outcome import FileOutcome, Imported, account, failed_file, remarks, skipped_file
 from batonlog.store.transaction import Transaction
 
 _STEPS_AT_ONCE = 2000
@@ -103,9 +103,9 @@ def _opened(path: Path, unread: list[FileOutcome], *, is_ours: bool, agent: str)
             return transcript
         records = Records(path)
         if not any(islice(records, 100)) and records.damage:
-            unread.append((FileOutcome.error if is_ours else FileOutcome.skipped)(str(path), records.damage))
+            unread.append((failed_file if is_ours else skipped_file)(str(path), records.damage))
     except OSError as error:
-        unread.append(FileOutcome.error(str(path), f"cannot be read ({error.strerror})"))
+        unread.append(failed_file(str(path), f"cannot be read ({error.strerror})"))
     return None
 
 
@@ -159,7 +159,7 @@ def _import_session(
                 if is_last := len(chunk) < _STEPS_AT_ONCE:
                     recorder.finish(transaction)
     except BadInput as error:
-        return [FileOutcome.of_error(str(main.path), error)]
+        return [failed_file(str(main.path), error)]
     return [
         _outcome(each, read, recorder, is_main=each is main) for each, read in zip(transcripts, records, strict=True)
     ]

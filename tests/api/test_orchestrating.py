@@ -148,6 +148,7 @@ def test_a_gates_report_and_its_timeout_count(run):
     report = '<testsuite><testcase name="adds"><failure/></testcase></testsuite>'
     read = task.run_gate("tests", python(f"open('j.xml', 'w').write({report!r})"), reports=Path("j.xml"))
     assert (read.status, read.exit_status, [check.name for check in read.checks]) == ("FAIL", 0, ["adds"])
+    assert (read.counts.passed, read.counts.failed, read.counts.skipped) == (0, 1, 0)
     assert task.run_gate("slow", python("import time; time.sleep(60)"), timeout=0.1).exit_status == 124
 
 
