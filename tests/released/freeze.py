@@ -1,113 +1,100 @@
-"""Makes a sample of the current store format, and the answers that it gives: `python -m tests.released.freeze FOLDER`.
+"""Makes the samples of a release, with the answers that they give: `python -m tests.released.freeze EMPTY_FOLDER`.
 
-Run it for each new format or event type, in a folder that does not exist yet. It adds a sample, and replaces none.
+It adds a `format-` folder with a store, and a `hooks-` folder with what hooks leave behind. It replaces none.
 """
 
 import json
 import os
 import shutil
+import socket
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from string import ascii_lowercase
+from unittest import mock
 
+from batonlog.domain.agents import AGENTS
+from batonlog.domain.errors import StoreError
+from batonlog.domain.events import RunStarted
+from batonlog.journal.journal import Journal
+from batonlog.project import snapshot
 from batonlog.store.form import FORMAT
+from batonlog.store.transaction import Transaction
+from batonlog.version import VERSION
+from tests.released import hooked, work
 from tests.released.answers import answers
+from tests.released.sandbox import new_project
+from tests.shared import REPOSITORY
 from tests.shell import Baton
 
-SECRET = "plum-orchard-42"
-FILES = {
-    "plan.toml": """
-[[phases]]
-id = 2
-criteria = ["coverage_pct >= 80"]
-tasks = [{id = "001", agent = "Cart agent", profile = "agent"}, {id = "002", agent = "Tax agent", profile = "agent"}]
-[[phases]]
-id = 3
-tasks = [{id = "003", agent = "Review agent", profile = "agent", needs = ["001"]}]
-""",
-    "junit.xml": """<testsuite>
-<testcase name="adds"/>
-<testcase name="rounds"><failure message="off by one"/></testcase>
-</testsuite>""",
-    "scores.json": '[{"name": "Menu", "structure_score": 100, "token_score": 90, "overall_score": 91, "owner": "web"}]',
-    ".planning/phases/01-cart/01-01-PLAN.md": """---
-files_modified: [cart.py]
----
-<task><name>Add</name></task>
-""",
-    ".planning/phases/01-cart/01-01-SUMMARY.md": """---
-key-files: {created: [cart.py]}
-key-decisions: [Prices are in cents]
-duration: 8min
-completed: 2026-02-16
----
-# The cart
-## Task Commits
-1. **Add** - `1a2b3c4` (feat)
-## Self-Check: PASSED
-""",
-    ".planning/phases/01-cart/01-VERIFICATION.md": "---\nstatus: passed\nscore: 3/4\n---\n",
-}
-BEFORE_THE_SEAL = f"""
-run start old
-task start check --profile compliance
-task finish --force "nothing to check"
-run finish
-cleanup --older-than 0s
-import
-run start shop --plan plan.toml
-task start 001 --item cart --item totals
-task start 002
-batch cart totals --task 001 --key one
-gate record tests --from junit.xml --task 001
-gate waive tests --reason "a known rounding fault" --task 001
-gate run tests --task 002 -- true
-note "the test account uses {SECRET}" --kind decision --task 002
-task finish 001 --modified cart.py --metric coverage_pct=70 --notes "Totals are in cents" --next "Check the rounding"
-task finish 002 --modified cart.py --created tax.py
-conflict resolve cart.py --strategy "002 rebased"
-phase close 2 --waive coverage_pct --reason "old code is not covered"
-task start 003
-task fail --reason "out of time"
-run finish
-run start design
-task start check --profile compliance --item Menu --item Tabs --set file_key=shop
-batch --results scores.json
-gate record accessibility --failed image-alt
-gate record accessibility --passed image-alt
-gate record visual --match 80 --match 86
-checkpoint create --phase 6 --plan-id 06-01 --task "Search" --plan index,query --completed index --decision "Use FTS"
-batch Tabs --task check
-"""
+HERE = Path(__file__).parent
+_ROOT = "/srv/shop"
 
 
-def record(baton):
-    for name, text in FILES.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(text)
-    baton.script(BEFORE_THE_SEAL)
-    baton("retract", baton.json("status")["position"], "--reason", "not checked after all")
-    baton("accept", baton.json("audit")[-1]["id"], "--reason", "known")
-    summary = Path(".planning/phases/01-cart/01-01-SUMMARY.md")
-    summary.write_text(summary.read_text().replace("in cents", "in whole cents"))
-    baton("import .planning")
+def store_sample(folder):
+    """Makes it in `folder/sample`, and gives that path."""
+    sample, baton = folder / "sample", Baton()
+    with new_project(folder), _neutral_root():
+        sample.mkdir()
+        work.record(baton)
+        (sample / "public.key").write_text(baton.json("seal --out", sample / "log.seal")["public_key"] + "\n")
+        baton("prove 5 --out", sample / "receipt.json")
+        baton("redact --text-from - --reason", "a password in a note", stdin=work.SECRET)
+        baton("export --out", sample / "log.bundle")
+        shutil.copy(".batonlog/log.db", sample)
+        _save(sample / "answers.json", answers(baton))
+    return _anonymous(sample)
 
 
-def main(project):
-    names = (Path(__file__).parent / f"format-{FORMAT}{letter}" for letter in ("", *ascii_lowercase[1:]))
-    sample = next(name for name in names if not name.exists())
-    sample.mkdir()
-    project.mkdir(parents=True)
-    os.chdir(project)
-    os.environ.update(BATONLOG_ACTOR="sample", XDG_CONFIG_HOME=str(project / "config"))
-    baton = Baton()
-    record(baton)
-    (sample / "public.key").write_text(baton.json("seal --out", sample / "log.seal")["public_key"] + "\n")
-    baton("prove 5 --out", sample / "receipt.json")
-    baton("redact --text-from - --reason", "a password in a note", stdin=SECRET)
-    baton("export --out", sample / "log.bundle")
-    shutil.copy(".batonlog/log.db", sample)
-    (sample / "answers.json").write_text(json.dumps(answers(baton), indent=1) + "\n")
+def hooks_sample(folder):
+    """Like `store_sample`."""
+    sample, baton = folder / "sample", Baton()
+    with new_project(folder):
+        sample.mkdir()
+        _save(sample / "installed.json", hooked.installed(baton, [*AGENTS, *(f"{agent} --guard" for agent in AGENTS)]))
+        locked = mock.patch.object(Journal, "write", side_effect=StoreError("is locked"))
+        with locked, mock.patch.dict(os.environ, BATONLOG_RUN="ci"):
+            baton("gate run build -- true", exits=3)
+        hooked.keep_waiting(sample, lambda: (hooked.claude_sessions(baton), hooked.other_sessions(baton)))
+        _save(sample / "answers.json", answers(baton, hooked.QUESTIONS))
+    return _anonymous(sample)
+
+
+@contextmanager
+def _neutral_root():
+    """Events name the project's folder, and are hashed, so it cannot be replaced afterwards."""
+    append = Transaction.append
+
+    def moved(transaction, run, fact, **header):
+        if isinstance(fact.event, RunStarted) and fact.event.root:
+            fact = fact._replace(event=fact.event.model_copy(update={"root": _ROOT}))
+        return append(transaction, run, fact, **header)
+
+    worktree = mock.patch.object(snapshot, "worktree_name", return_value=_ROOT)
+    with mock.patch.object(Transaction, "append", moved), worktree:
+        yield
+
+
+def _anonymous(sample):
+    ours = (f"{sample.parent}/", f"{REPOSITORY}/", f"{sys.prefix}/", f"{Path.home()}/", f"@{socket.gethostname()}")
+    for file in filter(Path.is_file, sample.rglob("*")):
+        if named := [name for name in ours if name.encode() in file.read_bytes()]:
+            raise SystemExit(f"{file} names this machine: {', '.join(named)}")
+    return sample
+
+
+def _save(file, value):
+    file.write_text(json.dumps(value, indent=1) + "\n", "utf-8")
+
+
+def main(folder):
+    if (hooks := HERE / f"hooks-{VERSION}").exists():
+        raise SystemExit(f"{hooks} exists; a new release needs a new version")
+    names = (HERE / f"format-{FORMAT}{letter}" for letter in ("", *ascii_lowercase[1:]))
+    store = next(name for name in names if not name.exists())
+    for place, made in {store: store_sample(folder / "store"), hooks: hooks_sample(folder / "hooks")}.items():
+        shutil.copytree(made, place)
+        print(f"Made {place}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """What users stored with a release opens, whole, in every later one."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -8,20 +7,12 @@ import pytest
 
 from batonlog.domain.events import EVENT_TYPES
 from batonlog.store.form import FORMAT
-from tests.released.answers import answers
+from tests.released import freeze
+from tests.released.answers import answers, cut_to, given_by, types_in
 
 HERE = Path(__file__).parent
 SAMPLES = sorted(HERE.glob("format-*"))
 every_format = pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
-
-
-def cut_to(now, then):
-    """`now` without the keys that were added since."""
-    if isinstance(now, dict) and isinstance(then, dict):
-        return {key: cut_to(value, then[key]) for key, value in now.items() if key in then}
-    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
-        return list(map(cut_to, now, then))
-    return now
 
 
 def open_store(baton, sample, way):
@@ -37,10 +28,21 @@ def open_store(baton, sample, way):
 @every_format
 @pytest.mark.parametrize("way", ["store", "store, rebuilt", "bundle"])
 def test_a_released_log_verifies_gives_the_same_answers_and_takes_more_work(baton, sample, way):
+    assert_it_works(baton, sample, way)
+
+
+@pytest.mark.slow
+def test_the_sample_that_would_be_made_now_works_elsewhere_and_has_every_event_type(baton, tmp_path):
+    sample = freeze.store_sample(tmp_path)
+    assert_it_works(baton, sample, "bundle")
+    assert types_in(sample) == set(EVENT_TYPES)
+
+
+def assert_it_works(baton, sample, way):
     open_store(baton, sample, way)
     baton("verify --head", sample / "log.seal", "--public-key", sample / "public.key")
-    then = json.loads((sample / "answers.json").read_text("utf-8"))
-    assert cut_to(answers(baton), then) == then
+    then = given_by(sample)
+    assert cut_to(answers(baton, then), then) == then
     assert baton.json("batch Tabs --task check --run design")["recorded"] == 1
     assert baton.json("batch cart totals --task 001 --run shop --key one")["repeated"]
 
@@ -54,6 +56,5 @@ def test_a_released_receipt_still_proves_its_event(baton, sample):
 
 def test_every_format_and_every_released_event_type_has_a_sample():
     assert {f"format-{number}" for number in range(1, FORMAT + 1)} <= {sample.name for sample in SAMPLES}
-    logs = (json.loads((sample / "answers.json").read_text("utf-8"))["log --all"] for sample in SAMPLES)
     released = {name for name in EVENT_TYPES if f"stored {name}." in (HERE / "surface.txt").read_text("utf-8")}
-    assert {event["type"] for log in logs for event in log} == released
+    assert set().union(*map(types_in, SAMPLES)) == released
