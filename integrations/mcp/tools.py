@@ -33,7 +33,9 @@ class Asking:
 
     def resume(self, task: str | None = None, run: AnyRun = None) -> ResumeReply:
         """Find the most recent unfinished work, and what is left of it. Call this before starting anything."""
-        found = self._log.resume(run or self._run, task=task or self._task)
+        defaults = {"run": not run and self._run, "task": not task and self._task}
+        may_be_new = [name for name, default in defaults.items() if default]
+        found = self._log.resume_job(run or self._run, task or self._task, may_be_new)
         return ResumeReply.of(found, prompt=found.prompt(_PROMPT_CHARACTERS))
 
     def status(self, run: OneRun = None) -> StatusReply:
@@ -73,8 +75,9 @@ class Asking:
     ) -> QueryReply:
         """Ask anything of all runs in SQL. It cannot write, or read files.
 
-        The views are events, runs, tasks, items, gates, checks, waivers, files, notes, handoffs, metrics, commits,
-        conflicts and imports. `describe gates` lists the columns of one.
+        The views are events, runs, tasks, items, gates, checks, waivers, files, notes, handoffs, metrics,
+        metric_totals, commits, conflicts, imports, usage, requirements and findings. `describe gates` lists the columns
+        of one.
         """
         answer = self._log.query(sql, limit=limit)
         return QueryReply.of(columns=answer.columns, rows=answer.records(), truncated=answer.truncated)

@@ -1,12 +1,14 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
 from batonlog.api.full_log import FullLog
+from batonlog.projections.analytics import catalog
 from tests.claude_code import ClaudeCode
 from tests.shell import PROGRAM
 
@@ -114,8 +116,23 @@ def test_every_tool_is_described_and_typed(server):
         assert all(len(tool.description) > 50 and "truncated" in tool.output_schema["properties"] for tool in tools)
         reading = {tool.name for tool in tools if tool.annotations.read_only_hint}
         assert reading == {"resume", "status", "brief", "search", "audit", "query"}
+        (query,) = (tool.description for tool in tools if tool.name == "query")
+        assert set(catalog.ALL_NAMES) <= set(re.findall(r"\w+", query))
 
     drive(server, script)
+
+
+@pytest.mark.parametrize("default", ["run", "task"])
+def test_the_servers_own_run_or_task_need_not_exist_yet_for_resume(journal, baton, default):
+    from batonlog.integrations.mcp.server import server_for
+
+    baton("note begun")
+
+    async def script(call):
+        assert (await call("resume"))["found"] is False
+        assert f"no {default} job-7" in await call.refused("resume", **{default: "job-7"})
+
+    drive(server_for(FullLog(journal.project, say=journal.say), **{default: "job-7"}), script)
 
 
 def test_answers_are_bounded_and_say_when_they_were_cut(server, baton):
