@@ -211,13 +211,14 @@ class Log:
             return exporting.export(journal, Path(out), format, _id(run), period_of(since, until))
 
     def verify(
-        self, bundle: FilePath | None = None, *, head: FilePath | None = None, public_key: str | None = None
+        self, bundle: FilePath | None = None, *, head: FilePath | None = None, public_key: FilePath | None = None
     ) -> Verified:
         """Whether the log, or a bundle, is `ok`: no event was changed, and it has only grown since the seal `head`."""
         from batonlog.app.trust import proofs
 
+        key = None if public_key is None else os.fspath(public_key)
         with self._caught_up(reads_store=bundle is None) as journal:
-            return proofs.verified(journal, None if bundle is None else Path(bundle), head, public_key)
+            return proofs.verified(journal, None if bundle is None else Path(bundle), head, key)
 
     @contextmanager
     def _caught_up(self, *, reads_store: bool = True) -> Iterator[Journal]:

@@ -72,6 +72,12 @@ def test_a_damaged_bundle_does_not_verify(log):
     assert "copy.bundle" in damaged.problems[0].message
 
 
+def test_the_key_of_a_seal_is_text_or_the_path_of_a_file(baton, log):
+    Path("team.pub").write_text(key := baton.json("seal --out log.seal")["public_key"])
+    signers = {log.verify(head=Path("log.seal"), public_key=each).signed_by for each in (key, Path("team.pub"))}
+    assert len(signers - {None}) == len(signers) == 1
+
+
 def test_a_file_that_cannot_be_imported_is_counted_and_named(log, caplog):
     assert log.import_files(["gone.json"]).errors == 1
     assert "gone.json: no such file" in caplog.text
