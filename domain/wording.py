@@ -27,6 +27,10 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+
+
 def printable(text: str) -> str:
     """Spells as JSON escapes what could drive a terminal, turn text round or fail to be encoded."""
     return _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)

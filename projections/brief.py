@@ -96,7 +96,7 @@ def _summary(task: Task) -> dict[str, Any]:
 
 
 def _handoffs(history: History, reader: Task, sources: list[Task]) -> list[Handoff]:
-    """All that are addressed to the reader, and then each source's last word to nobody in particular."""
+    """All that are addressed to the reader, and then each source's last one that names no recipient."""
     run, addressed = history.run, []
     general: dict[str | None, list[HandoffRecorded]] = defaultdict(list)
     for entry in history.events(HandoffRecorded):

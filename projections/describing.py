@@ -30,11 +30,11 @@ def entry_json(entry: Entry[e.Event]) -> dict[str, Any]:
         "source": entry.source,
         "recorded_at": entry.recorded_at,
         "occurred_at": entry.occurred_at,
-        "data": event_json(entry.event),
+        "data": _event_json(entry.event),
     }
 
 
-def event_json(event: e.Event) -> dict[str, Any]:
+def _event_json(event: e.Event) -> dict[str, Any]:
     """Without the fields that say nothing: those that are null, false or an empty list."""
     fields = event.model_dump(mode="json", exclude_none=True)
     return {name: value for name, value in fields.items() if value is not False and value != []}

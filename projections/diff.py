@@ -9,7 +9,14 @@ from batonlog.domain.policy import Policy
 from batonlog.domain.state import Run, Task
 from batonlog.domain.values import GateStatus, Verdict
 from batonlog.domain.wording import counted
-from batonlog.projections.gate_changes import Grounds, Turn, got_better, got_worse, grounds_of, turns
+from batonlog.projections.gate_changes import (
+    CheckChangeKind,
+    Grounds,
+    changed_checks,
+    got_better,
+    got_worse,
+    grounds_of,
+)
 from batonlog.projections.subjects import Subject, phase_standings, standings, task_standings
 
 Kind = Literal["regressed", "improved", "added", "removed", "changed"]
@@ -78,7 +85,7 @@ class GroundsChange(GateAddress):
 @dataclass(frozen=True)
 class CheckChange(GateAddress):
     test: str
-    change: Turn
+    change: CheckChangeKind
 
 
 @dataclass(frozen=True)
@@ -127,14 +134,14 @@ def diff_of(before: Side, after: Side, findings: Sequence[NewFinding] = ()) -> D
             grounds_of(old, over_failure=subject in before.overruled),
             grounds_of(new, over_failure=subject in after.overruled),
         )
-        turned = [CheckChange(*subject[:4], name, turn) for name, turn in turns(old, new)]
-        tests += turned
+        changed = [CheckChange(*subject[:4], name, how) for name, how in changed_checks(old, new)]
+        tests += changed
         if grounds[0] != grounds[1]:
             gates.append(GroundsChange(*subject[:4], *grounds))
-        elif not turned:
+        elif not changed:
             continue
         pair = was.pop(subject)._replace(grounds=grounds[0]), now.pop(subject)._replace(grounds=grounds[1])
-        reweighed.append(Difference(_weighed(*pair, *grounds, turned), subject, *pair))
+        reweighed.append(Difference(_weighed(*pair, *grounds, changed), subject, *pair))
     found = [*differences(was, now), *reweighed]
     return Diff(
         (before.run.id, after.run.id),
@@ -143,7 +150,7 @@ def diff_of(before: Side, after: Side, findings: Sequence[NewFinding] = ()) -> D
         **{kind: [outcome_change(each) for each in found if each.kind == kind] for kind in KINDS},
         policy=_setting_changes(before.run, after.run),
         gates=gates,
-        tests=sorted(tests, key=lambda each: get_args(Turn).index(each.change)),
+        tests=sorted(tests, key=lambda each: get_args(CheckChangeKind).index(each.change)),
         findings=list(findings),
         _found=found,
         _open=(before.run.finish is None, after.run.finish is None),

@@ -9,7 +9,7 @@ from batonlog.domain.history import History
 from batonlog.domain.values import Evidence
 from batonlog.projections.subjects import Subject, subject_of
 
-Turn = Literal["began to fail", "removed", "skipped", "ceased to fail", "added"]
+CheckChangeKind = Literal["began to fail", "removed", "skipped", "ceased to fail", "added"]
 _STRENGTH = {"claimed": 0, "parsed": 1, "witnessed": 2}
 
 
@@ -46,7 +46,7 @@ def got_better(was: Grounds, now: Grounds) -> bool:
 
 
 def overruled_in(history: History) -> frozenset[Subject]:
-    """The gates whose last word is a claim of something better than the FAIL that was last seen."""
+    """The gates whose last result is a claim of something better than the FAIL that was last seen."""
     results = [entry for entry in history.events(GateEvaluated) if not entry.event.overtaken]
     last = {subject_of(entry): entry.event for entry in results}
     seen = {subject_of(entry): entry.event for entry in results if entry.event.evidence != "claimed"}
@@ -63,7 +63,7 @@ def outcomes_by_name(result: GateEvaluated) -> dict[str, str]:
     return {check.name: check.outcome for check in ordered}
 
 
-def turns(before: GateEvaluated, after: GateEvaluated) -> Iterator[tuple[str, Turn]]:
+def changed_checks(before: GateEvaluated, after: GateEvaluated) -> Iterator[tuple[str, CheckChangeKind]]:
     """Many runners name only the tests that fail, so a name that is missing says only as much as the counts allow."""
     was, now = outcomes_by_name(before), outcomes_by_name(after)
     listed_all, lists_all = _names_all(before), _names_all(after)

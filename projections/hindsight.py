@@ -19,7 +19,7 @@ from batonlog.domain.events import (
 from batonlog.domain.history import History
 from batonlog.domain.milestones import Membership, Roadmaps, archived_as, is_same_milestone, workstream_of
 from batonlog.domain.state import Run, Task
-from batonlog.domain.wording import counted, listed, plain_phase
+from batonlog.domain.wording import clipped, counted, listed, plain_phase
 from batonlog.projections.requirement_traces import Trace
 from batonlog.projections.subjects import Subject, phase_standings
 
@@ -60,7 +60,8 @@ class PhaseGate(NamedTuple):
 
 class OpenPoint(NamedTuple):
     kind: Literal["failed", "unnoticed", "mended", "owed", "reserved"]
-    """`unnoticed`: it failed, and its milestone's audit passed without a word of that. `reserved`: any other WARN."""
+    """`unnoticed`: it failed, and its milestone's audit passed without a word of that. `mended`: it failed, and later
+    work answers that. `owed`: a person has still to check something. `reserved`: any other WARN."""
     gate: PhaseGate
     message: str
     details: list[str]
@@ -88,20 +89,20 @@ class Hindsight:
                 yield self._of_failure(gate)
             elif gate.owed or (result.stated or "").lower().replace(" ", "_") == "human_needed":
                 yield from self._of_waiting(gate)
-            elif result.status != "PASS" and not (self.remedy(gate) or self._is_tried(gate)):
+            elif result.status != "PASS" and not (self.remedy(gate) or self._passed_acceptance(gate)):
                 yield OpenPoint("reserved", gate, f"{gate}.", gate.gaps)
 
     def remedy(self, gate: PhaseGate) -> str | None:
         """What shows that its gaps were fixed or accepted, in words. A change to a gap's file alone shows nothing."""
         audits = self._audits_of(gate)
-        unmet = self.unmet_in(gate)
+        unmet = self._unmet_in(gate)
         if plans := self.later_plans(gate, or_closing_gaps=True):
             return f"{listed((task.id.rpartition('/')[2] for task in plans), most=3)} came after it"
         if commits := self.later_commits(gate):
             return f"commit {commits[0].sha[:7]} came after it"
         if settling := next((each for each in audits if _settles(each, gate, unmet)), None):
             return f"the audit of {settling.milestone or 'its milestone'} says that the gap was fixed or accepted"
-        if unmet and all(self.met_later(gate, name) for name in unmet):
+        if unmet and all(self._is_met_later(gate, name) for name in unmet):
             return f"a later phase has verified {listed(unmet, most=3)}"
         return None
 
@@ -147,10 +148,10 @@ class Hindsight:
     def later_commits(self, gate: PhaseGate) -> tuple[MatchedCommit, ...]:
         return self._matched.get(gate.entry.source, CommitsMatched()).commits
 
-    def unmet_in(self, gate: PhaseGate) -> list[str]:
+    def _unmet_in(self, gate: PhaseGate) -> list[str]:
         return [name for name, is_met in self._judged[gate.entry.source].items() if is_met is False]
 
-    def met_later(self, gate: PhaseGate, requirement: str) -> bool:
+    def _is_met_later(self, gate: PhaseGate, requirement: str) -> bool:
         """By another phase of its milestone. An id may mean something else in the next."""
         later = self.gates[self.gates.index(gate) + 1 :]
         own = (each for each in later if archived_as(each.entry.source) == archived_as(gate.entry.source))
@@ -186,10 +187,10 @@ class Hindsight:
         return OpenPoint("failed", gate, f"{gate}.", gate.gaps)
 
     def _of_waiting(self, gate: PhaseGate) -> Iterator[OpenPoint]:
-        """An acceptance test is where a verification's checks are tried, so it speaks for both."""
+        """A person does a verification's checks in an acceptance test, so a phase that has one is reported once."""
         has_test = any(each.subject.gate in _BY_A_PERSON for each in self.beside(gate))
         is_verification = gate.subject.gate not in _BY_A_PERSON
-        if self._is_tried(gate) or (is_verification and has_test):
+        if self._passed_acceptance(gate) or (is_verification and has_test):
             return
         if (
             is_verification
@@ -200,14 +201,14 @@ class Hindsight:
         if not gate.owed:
             yield OpenPoint("owed", gate, f"{gate}, so it waits for a person.", [])
             return
-        checks = listed((f'"{_clipped(each)}"' for each in gate.owed), most=2)
+        checks = listed((f'"{clipped(each, 80)}"' for each in gate.owed), most=2)
         called = ", though the phase is called complete" if gate.member.is_called_complete else ""
         where = _NOUNS.get(gate.subject.gate or "", "verification")
         owed = f"{counted(len(gate.owed), 'check')} that a person still owes"
         message = f"The {where} of {gate.subject.owner} has {owed}{called}: {checks}."
         yield OpenPoint("owed", gate, message, gate.owed)
 
-    def _is_tried(self, gate: PhaseGate) -> bool:
+    def _passed_acceptance(self, gate: PhaseGate) -> bool:
         return any(
             each.subject.gate in _BY_A_PERSON and each.entry.event.status == "PASS" for each in self.beside(gate)
         )
@@ -256,7 +257,3 @@ def _settles(audit: MilestoneAudited, gate: PhaseGate, unmet: list[str]) -> bool
 
 def _passes(audit: MilestoneAudited) -> bool:
     return (audit.status or "").startswith(("pass", "tech_debt", "complete"))
-
-
-def _clipped(text: str) -> str:
-    return text if len(text) <= 80 else f"{text[:79].rstrip()}…"

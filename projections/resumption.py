@@ -12,7 +12,7 @@ from batonlog.domain.history import History
 from batonlog.domain.overtaking import commits_without_summary
 from batonlog.domain.state import WHOLE, Run, Task
 from batonlog.domain.unfinished import Work, finish_of
-from batonlog.domain.wording import counted, listed, one_line
+from batonlog.domain.wording import clipped, counted, listed, one_line
 from batonlog.projections.checkpoints.documents import as_imported
 from batonlog.projections.hindsight import Hindsight
 
@@ -29,7 +29,7 @@ class NextBatch:
 
 
 @dataclass(frozen=True)
-class Other:
+class OtherWork:
     run: str
     task: str | None
     title: str | None
@@ -68,7 +68,7 @@ class Resumption:
     decisions: list[str] = field(default_factory=list)
     blockers: list[str] = field(default_factory=list)
     next_steps: list[str] = field(default_factory=list)
-    others: list[Other] = field(default_factory=list)
+    others: list[OtherWork] = field(default_factory=list)
     commits: list[str] = field(default_factory=list)
     """Those that an import matched to the task."""
     notices: list[str] = field(default_factory=list)
@@ -101,17 +101,22 @@ def resumption(work: Work, history: History, others: Sequence[Work] = ()) -> Res
     return found
 
 
-def mentions(work: Sequence[Work]) -> list[Other]:
+def mentions(work: Sequence[Work]) -> list[OtherWork]:
     return [
-        Other(piece.run.id, piece.task.id, piece.task.title, "paused" if piece.kind == "paused" else piece.task.status)
+        OtherWork(
+            piece.run.id, piece.task.id, piece.task.title, "paused" if piece.kind == "paused" else piece.task.status
+        )
         if piece.task
-        else Other(piece.run.id, None, piece.pause.source if piece.pause else None, "paused")
+        else OtherWork(piece.run.id, None, piece.pause.source if piece.pause else None, "paused")
         for piece in work
     ]
 
 
 def notices(run: Run, history: History, work: Sequence[Work]) -> Iterator[str]:
-    """What was shipped, or is in the backlog, is for the audit. `history` needs the events of `hindsight`."""
+    """What a planning tree has open. Shipped milestones and the backlog are left to the audit.
+
+    `history` must hold `hindsight.EVENTS`.
+    """
     hindsight = Hindsight(run, history)
     points = [point for point in hindsight.open_points() if not point.gate.member.is_shipped]
     owed = [point for point in points if point.kind == "owed"]
@@ -245,7 +250,7 @@ _OTHERS = 5
 _CLOSING = "Do not repeat work that is already completed."
 
 
-def _prompt(found: Resumption, budget: int | None = None) -> str:
+def _prompt(found: Resumption, budget: int | None) -> str:
     """Within `budget` characters, if given: every section gets shorter before any is lost."""
     if not found.found:
         noticed = _notices(found, _ROOMS[1])
@@ -259,7 +264,7 @@ def _prompt(found: Resumption, budget: int | None = None) -> str:
     return (text[: max(0, budget - len(ending))] + ending)[:budget]
 
 
-def _nothing(waiting: Sequence[Other]) -> str:
+def _nothing(waiting: Sequence[OtherWork]) -> str:
     if not waiting:
         return "Nothing to resume.\n"
     names = listed(other.task for other in waiting)
@@ -269,7 +274,7 @@ def _nothing(waiting: Sequence[Other]) -> str:
 def _sections(found: Resumption, room: _Room) -> Iterator[str]:
     yield f"# Resume: {_line(found.title or found.task or 'paused work', room)}"
     yield _standing(found, room)
-    yield _section("Context", [_clipped(found.context.strip(), room.context)] if found.context else [])
+    yield _section("Context", [clipped(found.context.strip(), room.context)] if found.context else [])
     yield _section("Current step", [_line(found.current_step, room)] if found.current_step else [])
     if batch := found.next_batch:
         title = f"Next batch: {batch.number}" + (f" of {batch.of}" if batch.of else "")
@@ -317,7 +322,7 @@ def _gates(found: Resumption) -> Iterator[str]:
     yield from (f"{gate}: pending" for gate in found.gates_pending if gate not in found.gates_skipped)
 
 
-def _other(other: Other, found: Resumption) -> str:
+def _other(other: OtherWork, found: Resumption) -> str:
     run = "" if other.run == found.run else f", run `{other.run}`"
     name = f"`{other.task}`" if other.task else "A handoff"
     return f"{name} ({other.status.replace('_', ' ')}{run})" + (f": {other.title}" if other.title else "")
@@ -351,15 +356,11 @@ def _list(texts: Sequence[str], room: _Room, mark: str = "-") -> list[str]:
 
 
 def _latest(texts: Sequence[str], room: _Room, mark: str = "-") -> list[str]:
-    """Of what is behind, the end matters most."""
+    """Of work that is done, the most recent matters most."""
     lines = _list(texts[-room.entries :], room, mark)
     left = len(texts) - len(lines)
     return [f"- … {counted(left, 'earlier one')}", *lines] if left else lines
 
 
 def _line(text: str, room: _Room) -> str:
-    return _clipped(one_line(text), room.entry)
-
-
-def _clipped(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+    return clipped(one_line(text), room.entry)

@@ -135,7 +135,7 @@ def task_standing(task: Task) -> TaskStanding:
         done=len(task.done),
         total=task.total,
         score=task.score,
-        gates=gate_statuses(task.gates),
+        gates=_gate_statuses(task.gates),
         gates_pending=task.gates_pending,
         carried_from=task.carried_from,
     )
@@ -145,7 +145,7 @@ def shown_status(task: TaskStanding) -> str:
     return "interrupted" if task.interrupted else "carried_over" if task.carried_from else task.status
 
 
-def gate_statuses(gates: Gates) -> dict[str, GateStatus | None]:
+def _gate_statuses(gates: Gates) -> dict[str, GateStatus | None]:
     return {gate: gate_status(subjects) for gate, subjects in gates.items()}
 
 
@@ -192,7 +192,7 @@ def phase_standing(run: Run, name: str) -> PhaseStanding:
 
 
 def _phase_gates(name: str, phase: Phase) -> PhaseGates:
-    return PhaseGates(name, phase.closure is not None, gate_statuses(phase.gates))
+    return PhaseGates(name, phase.closure is not None, _gate_statuses(phase.gates))
 
 
 def _criteria(run: Run, name: str, phase: Phase) -> list[CriterionStanding]:

@@ -35,7 +35,7 @@ def who(journal: Journal, file: str, run: str | None = None) -> list[Touch]:
     return [touch._replace(commits=_commits_changing(journal.project, touch)) for touch in found[named] or found[file]]
 
 
-def _paths_ending_in(journal: Journal, end: str, run: str | None = None) -> list[str]:
+def _paths_ending_in(journal: Journal, end: str, run: str | None) -> list[str]:
     """The recorded paths that may be meant by a name which is not a whole path."""
     paths = (touch.path for each in _histories(journal, run, posixpath.basename(end)) for touch in touches(each, "."))
     return sorted({path for path in paths if path.endswith(f"/{end}")})

@@ -1,4 +1,4 @@
-"""Gate results that rest on more than a word: reports that were read, and commands that were run."""
+"""Gate results with evidence: reports that were read, and commands that were run."""
 
 import glob
 import os
@@ -94,7 +94,7 @@ def run_gate(
     target, earlier = _rehearse(journal, target, asked, has_reports=bool(reports))
     if earlier:
         return earlier
-    before = {path: _version(path) for path in _paths(reports, hidden=True)}
+    before = {path: _stamp(path) for path in _paths(reports, hidden=True)}
     known = histories.known_reports(journal)  # The store may be out of reach once the command has run.
     asked = with_code(journal, target, asked, project.names_of(_paths(reports, hidden=False)), folder or Path.cwd())
     started = time.time()
@@ -212,7 +212,7 @@ class _FileStamp(NamedTuple):
     inode: int
 
 
-def _version(path: str) -> _FileStamp | None:
+def _stamp(path: str) -> _FileStamp | None:
     try:
         status = os.stat(path)
     except OSError:
@@ -223,7 +223,7 @@ def _version(path: str) -> _FileStamp | None:
 def _read_if_fresh(
     project: Project, before: dict[str, _FileStamp | None], started: float, path: str
 ) -> ReportedResults:
-    now = _version(path)
+    now = _stamp(path)
     if now and (now == before.get(path) or now.modified < started - _COARSEST_FILE_TIME):
         hint = "have the command write it, or read it as it is with `batonlog gate record --from`"
         raise Refused(_STALE, place=project.name_of(path), hint=hint)

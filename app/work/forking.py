@@ -19,7 +19,7 @@ class Fork(NamedTuple):
 
 
 def fork(journal: Journal, start: RunStarted, origin: str, point: str | None) -> Fork:
-    """A pass that the audit faults is not carried over, since the new run would hold nothing to show the fault."""
+    """A task with an audit error is not carried over, since the new run would hold nothing to show the error."""
     if start.plan:
         raise BadInput(f"a fork keeps the plan of run {origin}", hint="give no other plan")
     history = histories.history(journal, origin, point)

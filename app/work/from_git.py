@@ -26,7 +26,7 @@ from batonlog.store.transaction import Transaction
 _NAME_THEM = {"hint": "name the files with --modified", "in_python": "name the files in `task.files(modified=…)`"}
 
 
-class _Period(NamedTuple):
+class _AttemptSpan(NamedTuple):
     """From the start of an attempt to that of the next, or to now."""
 
     start: CodeState
@@ -37,8 +37,8 @@ class _Period(NamedTuple):
     """For an earlier attempt: by file, the tasks that changed it while the attempt ran."""
 
 
-def _unrecorded(journal: Journal, target: Target, *, is_narrowed: bool) -> tuple[Project, list[_Period]]:
-    """The worktree to look at and, oldest first, the periods of the task whose changes are still to be recorded."""
+def _unrecorded(journal: Journal, target: Target, *, is_narrowed: bool) -> tuple[Project, list[_AttemptSpan]]:
+    """The worktree to look at and, oldest first, the spans of the task whose changes are still to be recorded."""
     with journal.trial() as transaction:
         run_id, task_id = _addressed(transaction, target)
         run = transaction.run(run_id)
@@ -49,25 +49,25 @@ def _unrecorded(journal: Journal, target: Target, *, is_narrowed: bool) -> tuple
         project = _worked_in(journal.project, run, task, is_narrowed=is_narrowed)
         here = snapshot.worktree_name(project)
 
-        def concurrent(span: Attempt) -> list[str]:
-            others = _active_since(journal, transaction, span.started) - {(run_id, task_id)}
+        def concurrent(attempt: Attempt) -> list[str]:
+            others = _active_since(journal, transaction, attempt.started) - {(run_id, task_id)}
             return [
                 name if other_run == run_id else f"{name} of run {other_run}"
                 for other_run, name in sorted(others)
-                if _ran_beside(transaction.run(other_run).tasks.get(name), span, here)
+                if _ran_beside(transaction.run(other_run).tasks.get(name), attempt, here)
             ]
 
         start = last.code or CodeState(commit=run.start.git_commit if run.start else None)
-        periods = [_Period(start, None, concurrent(last), {})]
-        silent = _silent_attempts(transaction.history(run_id)) if len(task.attempts) > 1 else set()
+        spans = [_AttemptSpan(start, None, concurrent(last), {})]
+        unreported = _unreported_attempts(transaction.history(run_id)) if len(task.attempts) > 1 else set()
         later = last
-        for attempt in _carried_into(last, task, silent):
+        for attempt in _carried_into(last, task, unreported):
             if not (attempt.code and later.code and attempt.code.worktree == later.code.worktree == here):
                 break
             beside = concurrent(Attempt(attempt.number, attempt.started, ended=later.started))
-            periods.insert(0, _Period(attempt.code, later.code, beside, _rivals(run, task, attempt, silent)))
+            spans.insert(0, _AttemptSpan(attempt.code, later.code, beside, _rivals(run, task, attempt, unreported)))
             later = attempt
-        return project, periods
+        return project, spans
 
 
 def _worked_in(project: Project, run: Run, task: Task, *, is_narrowed: bool) -> Project:
@@ -93,35 +93,35 @@ def _worked_in(project: Project, run: Run, task: Task, *, is_narrowed: bool) -> 
     raise Refused(f"{task.id} started in {started_in}, which is no worktree of this repository now", **_NAME_THEM)
 
 
-def _silent_attempts(history: History) -> set[tuple[str | None, int]]:
-    """As (task, attempt), those that failed or were blocked without a word about their files."""
+def _unreported_attempts(history: History) -> set[tuple[str | None, int]]:
+    """As (task, attempt), those that failed or were blocked and recorded no files."""
     current: dict[str | None, int] = {}
-    stopped, spoke = set(), set()
+    stopped, reported = set(), set()
     for entry in history.entries:
         if isinstance(entry.event, TaskStatusChanged):
             current[entry.task] = entry.event.attempt
             if entry.event.status in ("failed", "blocked"):
                 stopped.add((entry.task, entry.event.attempt))
         elif isinstance(entry.event, FilesChanged):
-            spoke.add((entry.task, current.get(entry.task, 0)))
-    return stopped - spoke
+            reported.add((entry.task, current.get(entry.task, 0)))
+    return stopped - reported
 
 
-def _carried_into(attempt: Attempt, task: Task, silent: set[tuple[str | None, int]]) -> Iterator[Attempt]:
-    """The silent attempts just before this one, latest first."""
+def _carried_into(attempt: Attempt, task: Task, unreported: set[tuple[str | None, int]]) -> Iterator[Attempt]:
+    """The attempts just before this one that recorded no files, latest first. This one records their changes."""
     for earlier in reversed(task.attempts[: task.attempts.index(attempt)]):
-        if (task.id, earlier.number) not in silent:
+        if (task.id, earlier.number) not in unreported:
             return
         yield earlier
 
 
-def _rivals(run: Run, task: Task, earlier: Attempt, silent: set[tuple[str | None, int]]) -> dict[str, list[str]]:
-    """By file, the tasks that changed it beside an earlier attempt, and not beside the one that records it."""
+def _rivals(run: Run, task: Task, earlier: Attempt, unreported: set[tuple[str | None, int]]) -> dict[str, list[str]]:
+    """By file, the tasks that changed it while an earlier attempt ran, and not while the last one did."""
     rivals = defaultdict(list)
     for other in (run.tasks[name] for name in run.writers if name != task.id):
         for path, file in other.files.items():
             recorded = [attempt for attempt in other.attempts if attempt.number in file.attempts]
-            carried = [each for attempt in recorded for each in _carried_into(attempt, other, silent)]
+            carried = [each for attempt in recorded for each in _carried_into(attempt, other, unreported)]
             if any(map(earlier.overlaps, recorded + carried)) and not any(map(task.attempts[-1].overlaps, recorded)):
                 rivals[path].append(other.id)
     return rivals
@@ -174,20 +174,20 @@ def changes_of(
     unreadable = BadInput("taking files from git needs a git repository that git can read", **_NAME_THEM)
     if not journal.project.in_git:
         raise unreadable
-    project, periods = _unrecorded(journal, target, is_narrowed=bool(scope))
+    project, spans = _unrecorded(journal, target, is_narrowed=bool(scope))
     if (now := snapshot.snapshot(project, reports := known_reports(journal))) is None:
         raise unreadable
     observed, has_files = Observed([], [], now.state), False
-    for period in periods:
-        end = snapshot.recalled(project, period.end, reports) if period.end else now
-        since = _comparable(project, period.start, now.state)
+    for span in spans:
+        end = snapshot.recalled(project, span.end, reports) if span.end else now
+        since = _comparable(project, span.start, now.state)
         if end is None or (difference := snapshot.difference(project, since, end, scope)) is None:
-            if period.end is None:
+            if span.end is None:
                 raise Refused(f"git no longer has {since.commit}, where the task started", **_NAME_THEM)
             journal.say("Warning: what an earlier attempt changed is no longer known")
             continue
         files = {path: how for path, how in difference.files.items() if path not in stated and _within(path, scope)}
-        doubt = None if scope and "." not in scope else _doubt(period, difference)
+        doubt = None if scope and "." not in scope else _doubt(span, difference)
         if files and doubt:
             journal.say(f"Recording the files as touched, since {doubt}; --only PATH says which are this task's.")
         if pulled_in := difference.commits.pulled_in:
@@ -199,9 +199,7 @@ def changes_of(
             observed.changed.append(FilesChanged.parse({**by_change, "commits": difference.commits.own}))
         contested = [] if doubt else [path for path in difference.files if path in files or path in stated]
         observed.conflicts.extend(
-            ConflictRecorded(file=path, tasks=tuple(rivals))
-            for path in contested
-            if (rivals := period.rivals.get(path))
+            ConflictRecorded(file=path, tasks=tuple(rivals)) for path in contested if (rivals := span.rivals.get(path))
         )
         has_files = has_files or bool(files)
     if scope and not has_files:
@@ -209,10 +207,10 @@ def changes_of(
     return observed
 
 
-def _doubt(period: _Period, difference: snapshot.CodeChanges) -> str | None:
+def _doubt(span: _AttemptSpan, difference: snapshot.CodeChanges) -> str | None:
     """Why the changes may not all be this task's, if there is a reason."""
-    if period.concurrent:
-        return f"{listed(period.concurrent)} ran in this worktree meanwhile"
+    if span.concurrent:
+        return f"{listed(span.concurrent)} ran in this worktree meanwhile"
     return None if difference.is_exact else "it is not known what was already changed when the task started"
 
 

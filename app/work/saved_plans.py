@@ -61,7 +61,7 @@ class SavedPlan:
 
     @property
     def is_shown(self) -> bool:
-        """Only what is over leaves by itself."""
+        """An unfinished plan is shown however old it is, until it is expired or its run is abandoned."""
         is_past = self.is_over and plan_progress.is_older(
             self.task, plan_progress.retention(self.run, self.task), datetime.now(UTC)
         )
@@ -87,9 +87,9 @@ class SavedPlans:
     def create(self, *, files: Sequence[str], key: str | None, **fields: Any) -> Entry[HandoffRecorded]:
         """The handoff, whose position is the checkpoint's id. A repeated key gives the first one again."""
         said = Progress.parse({**fields, "files": self._journal.project.names_of(files)})
-        # Narrow masks, since the hash that a key stands for must not change with the rules.
+        # Only the fixed rules of masking apply, since a key's stored hash must not change when rules are added.
         request = Progress.parse(secrets.mask_value(said.model_dump(), narrow=True)[0])
-        # What is new is told from what was stored, and that is masked.
+        # The report is compared with what is stored, which is masked, to find what is new.
         fields, masked = secrets.mask_value(said.model_dump())
         progress = Progress.parse(fields)
 
@@ -142,9 +142,7 @@ class SavedPlans:
         found = self._as_they_were(lambda plan: [e for e in plan.handoffs if e.position == checkpoint_id])
         return next(iter(found), None)
 
-    def resume(
-        self,
-    ) -> tuple[Checkpoint, resumption.Resumption] | None:
+    def resume(self) -> tuple[Checkpoint, resumption.Resumption] | None:
         """The unfinished plan with the newest checkpoint, however old that is."""
         if not self._journal.exists:
             return None
@@ -284,9 +282,9 @@ def _take_up(
     name = task.id if task else plan_progress.new_task_id(progress)
     report = plan_progress.carried_over(progress, task) if task else progress
     start = c.StartTask(plan_progress.declaration(report, Task(name)), resume=True)
-    receipt = perform(journal, transaction, Target(named, name), [start])
-    home = transaction.run(receipt.run)
-    return home, home.tasks[receipt.task or name], report
+    started = perform(journal, transaction, Target(named, name), [start])
+    home = transaction.run(started.run)
+    return home, home.tasks[started.task or name], report
 
 
 def _perform(journal: Journal, transaction: Transaction, run: Run, task: Task, commands: Sequence[c.Command]) -> None:

@@ -39,7 +39,7 @@ class Page(NamedTuple):
     template: str
     context: dict[str, Any]
     pinned: Query = MappingProxyType({})
-    """What its address must say to go on meaning the same. Links within the run of `id` keep to its `step`."""
+    """The query that keeps its address on the same run as the log grows. Links within that run keep its `step`."""
 
 
 class Site:
@@ -131,7 +131,7 @@ def _with_standing(log: FullLog, ids: Sequence[str], word: str) -> list[str]:
 
 
 def _run(log: FullLog, query: Query) -> Page:
-    """`step` counts the run's own events, so that no part of the slider is dead."""
+    """`step` counts the run's own events, so that every step of the slider changes the page."""
     position = _number(query, "event")
     if not (events := log.events(run=query.get("id") or (log.run_at(str(position)) if position else None))):
         raise BadInput("nothing is recorded yet")

@@ -46,7 +46,7 @@ class Searchable:
 
 
 def subjects(history: History) -> list[Searchable]:
-    """After a change to what this gives, raise `passage_cache.SHAPE`."""
+    """After a change to what this gives, raise `SHAPE`."""
     found: dict[tuple[str | None, ...], Searchable] = {
         (task.id,): Searchable(history.run_id, task.id, task.phase, task.title, list(_of_task(task)))
         for task in history.run.tasks.values()

@@ -54,8 +54,8 @@ def ranked(query: str, subjects: Sequence[Searchable], limit: int, embed: Embedd
     if not query.strip() or not subjects:
         return []
     texts = [(_text(subject, _HEADINGS), _text(subject)) for subject in subjects]
-    words = keyword_scores(query, texts)
-    verbatim = [holds_verbatim(query, body) for _, body in texts]
+    words = _keyword_scores(query, texts)
+    verbatim = [_holds_verbatim(query, body) for _, body in texts]
     verbatim_weight = _VERBATIM_WEIGHT / sqrt(sum(verbatim) or 1)
     meanings = _meanings(query, subjects, embed) if embed and terms(query) else [_Meaning()] * len(subjects)
     weight = _KEYWORD_WEIGHT if embed else 1
@@ -92,11 +92,11 @@ def _is_named(subject: Searchable, query: str) -> bool:
 
 
 def _result(query: str, subject: Searchable, score: float, meaning: _Meaning) -> SearchResult:
-    words = keyword_scores(query, [("", passage.text) for passage in subject.passages])
+    words = _keyword_scores(query, [("", passage.text) for passage in subject.passages])
 
     def aptness(scored: tuple[Passage, float]) -> float:
         text, share = scored[0].text, scored[1]
-        return (meaning.by_text or {}).get(text, 0) + _KEYWORD_WEIGHT * share + holds_verbatim(query, text)
+        return (meaning.by_text or {}).get(text, 0) + _KEYWORD_WEIGHT * share + _holds_verbatim(query, text)
 
     best, _ = max(zip(subject.passages, words, strict=True), key=aptness)
     about = (subject.run, subject.task, subject.phase, subject.title)
@@ -132,7 +132,7 @@ def terms(query: str) -> list[str]:
     return list(dict.fromkeys(uncommon or found))[:_MOST_TERMS]
 
 
-def keyword_scores(query: str, texts: Sequence[tuple[str, str]]) -> list[float]:
+def _keyword_scores(query: str, texts: Sequence[tuple[str, str]]) -> list[float]:
     """For each (heading, body): its score as a share of the best, and 0 if it has no term of the query."""
     if not (wanted := terms(query)):
         return [0] * len(texts)
@@ -161,7 +161,7 @@ def _terms_held(wanted: list[str], texts: Sequence[tuple[str, str]]) -> dict[int
     return {number: sum(f" {term}" in body for term in wanted) for number, body in enumerate(bodies)}
 
 
-def holds_verbatim(query: str, text: str) -> bool:
+def _holds_verbatim(query: str, text: str) -> bool:
     """Not as part of a longer word, except in scripts that put no spaces between words."""
     query, text = one_line(query.lower()).strip("\"'"), text.lower()
     if not query or query not in text:
