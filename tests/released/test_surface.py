@@ -1,12 +1,15 @@
 """A program written against a release keeps working in every later one."""
 
 import dataclasses
+import inspect
+import re
 
 import pytest
 
 import batonlog
 from tests.docs.commands import leaves
 from tests.released import surface
+from tests.shared import REPOSITORY
 
 
 @pytest.fixture(scope="module")
@@ -34,3 +37,19 @@ def test_results_are_plain_data_with_no_method_that_is_public_by_accident():
 def test_a_log_a_run_and_a_task_show_none_of_their_state():
     with batonlog.Log() as log, log.run() as run, run.task("t") as task:
         assert [name for each in (log, run, task) for name in vars(each) if surface.is_public(name)] == []
+
+
+def test_the_reference_has_every_method_with_its_parameters_and_the_fields_of_its_result():
+    page = (REPOSITORY / "docs/reference/python.md").read_text("utf-8")
+    for method, returned in surface.returned_types().items():
+        owner, name = method.split(".")
+        section = page.partition(f"\n## {owner}\n")[2].partition("\n## ")[0]
+        shown = re.search(rf"`{name}\((.*?)\)`", section)
+        taken = list(inspect.signature(getattr(getattr(batonlog, owner), name)).parameters)[1:]
+        assert shown, method
+        assert sorted(re.findall(r"(?:^|, )(\w+)", shown[1])) == sorted(taken), method
+        row = re.search(rf"(?m)^\| [^|]*`{method}`[^|]*\|(.*)", page)
+        fields = {
+            path for path in (each.removeprefix("[]")[1:] for each in surface.fields_of(returned)) if "." not in path
+        }
+        assert set(re.findall(r"`(\w+)`", row[1]) if row else ()) == fields, method
