@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
@@ -15,6 +15,7 @@ from typing import NamedTuple
 from batonlog.domain.errors import BadInput
 from batonlog.project import git
 from batonlog.project.saving import saving
+from batonlog.project.working_files import committed
 
 _MOST_COMMITS = 20_000
 """Of a longer history, the files of older commits are not read."""
@@ -56,7 +57,7 @@ class CommitLog:
 
     @cached_property
     def is_shallow(self) -> bool:
-        return git.git_text(self.folder, "rev-parse", "--is-shallow-repository") == "true"
+        return bool(git.is_shallow(self.folder))
 
     def by_hash(self, cited: str) -> PastCommit | None:
         found = [each for each in self._by_prefix.get(cited[:4].lower(), ()) if each.sha.startswith(cited.lower())]
@@ -64,18 +65,12 @@ class CommitLog:
 
     def subjects_of(self, hashes: list[str]) -> dict[str, str]:
         """Of commits that git still holds though HEAD does not reach them, as after a rebase."""
-        asked = "".join(f"{sha}^{{commit}}\n" for sha in hashes).encode()
-        answers = (asked and git.git(self.folder, "cat-file", "--batch-check", stdin=asked, env=git.OFFLINE)) or b""
-        held = {
-            line.split()[0]: sha for sha, line in zip(hashes, answers.splitlines(), strict=False) if b" commit " in line
-        }
-        options = ("--stdin", "--no-walk", "--format=%H %s")
-        listed = (held and git.git(self.folder, *_LOG, *options, stdin=b"\n".join(held), env=git.OFFLINE)) or b""
-        return {
-            held[line.partition(b" ")[0]]: line.partition(b" ")[2].decode(errors="replace")
-            for line in listed.split(b"\0")
-            if line
-        }
+        asked = [f"{sha}^{{commit}}" for sha in hashes]
+        answers = self._ask_about(asked, "cat-file", "--batch-check").decode(errors="replace").splitlines()
+        cited_as = {line.split()[0]: sha for sha, line in zip(hashes, answers, strict=False) if " commit " in line}
+        listed = self._ask_about(cited_as, *_LOG, "--stdin", "--no-walk", "--format=%H %s").decode(errors="replace")
+        rows = (line.partition(" ") for line in listed.split("\0") if line)
+        return {cited_as[sha]: subject for sha, _, subject in rows}
 
     def blob_at_head(self, path: str) -> str | None:
         return self._at_head.get(path)
@@ -114,13 +109,9 @@ class CommitLog:
     def _read(self) -> list[PastCommit]:
         listing = git.git(self.folder, *_LOG, "--topo-order", "--reverse", "--format=%H %P%x01%at%x01%s", "HEAD", "--")
         rows = [line.split("\x01", 2) for line in (listing or b"").decode(errors="replace").split("\0") if line]
-        edits = self._edits(
-            [
-                names.split()[0]
-                for names, _, _ in rows[-_MOST_COMMITS:]
-                if len(names.split()) == 2 or self._is_root(names)
-            ]
-        )
+        recent = (names.split() for names, _, _ in rows[-_MOST_COMMITS:])
+        # Where a shallow clone ends, a commit has no parent, and only seems to add every file.
+        edits = self._edits([sha for sha, *parents in recent if len(parents) == 1 or not (parents or self.is_shallow)])
         depths: dict[str, int] = {}
         commits = []
         for names, time, subject in rows:
@@ -129,9 +120,10 @@ class CommitLog:
             commits.append(PastCommit(sha, depths[sha], int(time or 0), subject, edits.get(sha, [])))
         return sorted(commits, key=lambda commit: (commit.depth, commit.time, commit.sha))
 
-    def _is_root(self, names: str) -> bool:
-        """Where a shallow clone ends, a commit only seems to bring every file."""
-        return len(names.split()) == 1 and not self.is_shallow
+    def _ask_about(self, names: Collection[str], *arguments: str) -> bytes:
+        """Run a git command that reads names from its input. Given no names, `git log` would describe HEAD."""
+        asked = "".join(f"{name}\n" for name in names).encode()
+        return (asked and git.git(self.folder, *arguments, stdin=asked, env=git.OFFLINE)) or b""
 
     def _edits(self, hashes: list[str]) -> dict[str, list[BlobEdit]]:
         known: dict[str, list[BlobEdit]] = {}
@@ -140,14 +132,14 @@ class CommitLog:
                 sha: [BlobEdit(*edit) for edit in edits] for sha, edits in json.loads(self._cache.read_bytes()).items()
             }
         if new := [sha for sha in hashes if sha not in known]:
-            known |= _parsed(git.git(self.folder, *_LOG, *_RAW, stdin="\n".join(new).encode(), env=git.OFFLINE) or b"")
+            for sha, changes in git.raw_changes(self._ask_about(new, *_LOG, *_RAW)):
+                known[sha] = [BlobEdit(each.path, each.before, each.after) for each in changes]
             self._unsaved = known
         return known
 
     @cached_property
     def _at_head(self) -> dict[str, str]:
-        entries = os.fsdecode(git.git(self.folder, "ls-tree", "-r", "-z", "HEAD", env=git.OFFLINE) or b"").split("\0")
-        return {path: about.split()[2] for about, _, path in (entry.partition("\t") for entry in entries) if path}
+        return {path: mode_and_id.split()[1] for path, mode_and_id in (committed(self.folder, "HEAD") or {}).items()}
 
     @cached_property
     def _by_prefix(self) -> dict[str, list[PastCommit]]:
@@ -179,21 +171,3 @@ def _tail(path: str) -> str:
     """A file's name and its folder's, without the date that archiving may put in front."""
     folder, name = posixpath.split(path)
     return re.sub(r"^\d{4}-\d\d-\d\d-", "", posixpath.basename(folder)) + f"/{name}"
-
-
-def _parsed(log: bytes) -> dict[str, list[BlobEdit]]:
-    """A commit's id, then for each file `:mode mode blob blob status` and its path."""
-    commits: dict[str, list[BlobEdit]] = {}
-    edits: list[BlobEdit] = []
-    words = map(os.fsdecode, log.split(b"\0"))
-    for word in filter(None, map(str.strip, words)):
-        if word.startswith(":"):
-            was, now, before, after, _ = word[1:].split()
-            edits.append(
-                BlobEdit(
-                    next(words), before if was.startswith("100") else None, after if now.startswith("100") else None
-                )
-            )
-        else:
-            edits = commits[word] = []
-    return commits

@@ -74,6 +74,11 @@ def head_commit(folder: Path) -> str | None:
     return git_text(folder, "rev-parse", "--verify", "--quiet", "HEAD")
 
 
+def is_shallow(folder: Path) -> bool | None:
+    answer = git_text(folder, "rev-parse", "--is-shallow-repository")
+    return None if answer is None else answer == "true"
+
+
 def user_name(folder: Path) -> str | None:
     return git_text(folder, "config", "user.name")
 
@@ -111,6 +116,33 @@ def files_of(folder: Path, commits: Iterable[str]) -> set[str]:
     options = ("--stdin", "-r", "-c", "-z", "--root", "--relative", "--name-only", "--no-commit-id", "--no-renames")
     names = git(folder, "diff-tree", *options, stdin="".join(f"{sha}\n" for sha in commits).encode())
     return set(filter(None, os.fsdecode(names or b"").split("\0")))
+
+
+class RawChange(NamedTuple):
+    """A blob is None where the file is absent, or is not a regular file."""
+
+    path: str
+    before: str | None
+    after: str | None
+    renamed_from: str | None
+
+
+def raw_changes(log: bytes) -> list[tuple[str, list[RawChange]]]:
+    """Parse `git log --raw -z --format=%H` into each commit's id and changes.
+
+    After an id, each change is `:mode mode blob blob status` and a path, or two paths for a rename.
+    """
+    commits: list[tuple[str, list[RawChange]]] = []
+    words = map(os.fsdecode, log.split(b"\0"))
+    for word in filter(None, map(str.strip, words)):
+        if not word.startswith(":"):
+            commits.append((word, []))
+            continue
+        old_mode, new_mode, old, new, status = word[1:].split()
+        before, after = (blob if mode.startswith("100") else None for mode, blob in ((old_mode, old), (new_mode, new)))
+        renamed_from = next(words) if status.startswith("R") else None
+        commits[-1][1].append(RawChange(next(words), before, after, renamed_from))
+    return commits
 
 
 def _rows(log: str | None) -> list[tuple[str, str]]:

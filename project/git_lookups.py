@@ -17,7 +17,7 @@ class GitLookups:
 
     @cached_property
     def is_shallow(self) -> bool:
-        return self._ask("rev-parse", "--is-shallow-repository").strip() == "true"
+        return bool(git.is_shallow(self._project.worktree))
 
     def missing_commits(self, hashes: Collection[str]) -> frozenset[str]:
         if not (hashes and self._has_history):

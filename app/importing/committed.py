@@ -1,8 +1,7 @@
 """The versions of a tree's files that git holds, oldest first."""
 
-import os
 import posixpath
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,12 +10,12 @@ from batonlog.app.importing.versions import TreeReader, TreeVersion
 from batonlog.domain import limits
 from batonlog.domain.errors import BadInput
 from batonlog.formats import planning, task_lists
-from batonlog.project.git import LOG, git, git_text, head_commit
+from batonlog.project import git, working_files
 from batonlog.projections.import_outcome import FileOutcome, failed_file
 
 # Every option that a user's configuration could turn the other way is spelled out.
 _LOG = (
-    *("--literal-pathspecs", *LOG, "--reverse", "--date-order", "--full-history", "-m"),
+    *("--literal-pathspecs", *git.LOG, "--reverse", "--date-order", "--full-history", "-m"),
     *("--raw", "-z", "--no-abbrev", "--no-color", "--no-notes", "--relative"),
     *("--find-renames=75%", "--format=%H"),
 )
@@ -59,7 +58,7 @@ def read_commits(reader: TreeReader, say: Callable[[str], None]) -> list[TreeVer
 
 
 def _commits(tree: Tree, say: Callable[[str], None]) -> list[_Revision]:
-    is_shallow = git_text(tree.top, "rev-parse", "--is-shallow-repository")
+    is_shallow = git.is_shallow(tree.top)
     if is_shallow is None:
         raise BadInput(
             "git knows no repository here",
@@ -67,41 +66,27 @@ def _commits(tree: Tree, say: Callable[[str], None]) -> list[_Revision]:
             hint="import it without --history",
             in_python="import it without `history`",
         )
-    if is_shallow == "true":
+    if is_shallow:
         say("Warning: this clone is shallow, so older versions are missing; `git fetch --unshallow` gets them")
-    if head_commit(tree.top) is None:
+    if git.head_commit(tree.top) is None:
         return []
-    log = git(tree.top, *_LOG, "HEAD", "--", *tree.surroundings(), *tree.places)
+    log = git.git(tree.top, *_LOG, "HEAD", "--", *tree.surroundings(), *tree.places)
     if log is None:
         raise BadInput("git cannot read this history", place=str(tree.top), hint="`git fsck` says why")
-    return [_Revision(commit.sha, _candidates(tree, commit.changes)) for commit in _parse(log)]
+    return [_Revision(sha, _candidates(tree, changes)) for sha, changes in git.raw_changes(log)]
 
 
-def _parse(log: bytes) -> list[_Revision]:
-    """A commit's id, then for each change `:mode mode blob blob status` and one path, or two for a rename."""
-    commits: list[_Revision] = []
-    words = map(os.fsdecode, log.split(b"\0"))
-    for word in filter(None, map(str.strip, words)):
-        if not word.startswith(":"):
-            commits.append(_Revision(word, []))
-            continue
-        _, mode, _, blob, status = word.split()
-        before = next(words) if status.startswith("R") else None
-        commits[-1].changes.append(_BlobChange(next(words), blob if mode.startswith("100") else None, before))
-    return commits
-
-
-def _candidates(tree: Tree, changes: Iterable[_BlobChange]) -> list[_BlobChange]:
+def _candidates(tree: Tree, changes: Iterable[git.RawChange]) -> list[_BlobChange]:
     """A rename becomes a removal and an addition, unless it gives a planning file another identity.
 
     A roadmap or a state file changes with nearly every commit, and only what it says now matters.
     """
     kept = []
-    for change in changes:
-        if change.renamed_from and not _changes_identity(change.renamed_from, change.path):
-            kept += [_BlobChange(change.renamed_from, None), change._replace(renamed_from=None)]
+    for path, _, blob, renamed_from in changes:
+        if renamed_from and not _changes_identity(renamed_from, path):
+            kept += [_BlobChange(renamed_from, None), _BlobChange(path, blob)]
         else:
-            kept.append(change)
+            kept.append(_BlobChange(path, blob, renamed_from))
     kept = [change for change in kept if not planning.overview_kind(change.path)]
     return [change for change in kept if tree.is_candidate(change.path) and change.path.isprintable()]
 
@@ -128,23 +113,11 @@ def _under_last_names(commits: list[_Revision]) -> list[_Revision]:
 
 
 def _blobs(tree: Tree, ids: set[str]) -> dict[str, bytes]:
-    """Those within the size limit."""
-    sizes = (line.split() for line in _cat_file(tree, "--batch-check", ids).decode().splitlines())
+    """The contents of the blobs that are within the size limit. Asking for its size fetches a partial clone's blob."""
+    answers = git.git(tree.top, "cat-file", "--batch-check", stdin="".join(f"{blob}\n" for blob in ids).encode())
+    sizes = (line.split() for line in (answers or b"").decode().splitlines())
     small = [words[0] for words in sizes if words[-1].isdigit() and int(words[-1]) <= limits.DOCUMENT_BYTES]
-    return dict(_contents(_cat_file(tree, "--batch", small)))
-
-
-def _cat_file(tree: Tree, mode: str, ids: Iterable[str]) -> bytes:
-    return git(tree.top, "cat-file", mode, stdin="".join(f"{blob}\n" for blob in ids).encode()) or b""
-
-
-def _contents(batch: bytes) -> Iterator[tuple[str, bytes]]:
-    position = 0
-    while position < len(batch):
-        start = batch.index(b"\n", position) + 1
-        blob, _, size = batch[position:start].decode().split()
-        yield blob, batch[start : start + int(size)]
-        position = start + int(size) + 1
+    return dict(working_files.blobs(tree.top, small))
 
 
 def _too_large(name: str) -> FileOutcome:
