@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from batonlog.app.trust.redacting import Redaction
     from batonlog.app.upkeep.cleaning import Expiry
     from batonlog.app.upkeep.doctor import Examination
-    from batonlog.app.upkeep.rebuilding import Validated
+    from batonlog.app.upkeep.validating import Validated
     from batonlog.app.work.saved_plans import SavedPlans
     from batonlog.hooks.guard import Challenge
     from batonlog.projections.analytics.answers import Answer
@@ -208,9 +208,9 @@ class FullLog(Log):
 
     @staticmethod
     def validate(files: Sequence[str]) -> list[Validated]:
-        from batonlog.app.upkeep import rebuilding
+        from batonlog.app.upkeep import validating
 
-        return list(map(rebuilding.validate, files))
+        return list(map(validating.validate, files))
 
     def cleanup(self, older_than: timedelta | None, **options: Any) -> list[Expiry]:
         from batonlog.app.upkeep import cleaning

@@ -376,7 +376,8 @@ class CommitsMatched(Event):
 
 
 TASK_LIST = "task-list"
-PLAN_FORMATS = ("planning-plan", TASK_LIST)
+GSD_PLAN, GSD_SUMMARY, GSD_HANDOFF = "planning-plan", "planning-summary", "planning-handoff"
+PLAN_FORMATS = (GSD_PLAN, TASK_LIST)
 """The formats of the files that declare work to be done."""
 
 

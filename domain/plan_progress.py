@@ -85,9 +85,9 @@ def in_words_of(task: Task, progress: Progress) -> Progress:
 
 
 def numbered(progress: Progress) -> Progress:
-    """Items are a set, so a step that comes again in a plan becomes `test (2)`."""
-    completed = _numbered(progress.completed)
-    plan = _numbered(progress.plan)
+    """With repeated steps told apart. A step is completed a second time only if the plan lists it twice."""
+    completed = tuple(dict.fromkeys(repeats_numbered(progress.completed)))
+    plan = tuple(dict.fromkeys(repeats_numbered(progress.plan)))
     known = {*plan, *progress.completed}
     return progress.model_copy(update={"plan": plan, "completed": tuple(step for step in completed if step in known)})
 
@@ -207,10 +207,9 @@ def _in_full(name: str, steps: Collection[str]) -> str:
     return meant[0] if len(meant) == 1 else name
 
 
-def _numbered(steps: Sequence[str]) -> tuple[str, ...]:
+def repeats_numbered(steps: Iterable[str]) -> Iterator[str]:
+    """A task's items are a set, so a second step called `test` becomes `test (2)`."""
     seen: Counter[str] = Counter()
-    names = []
     for step in steps:
         seen[step] += 1
-        names.append(step if seen[step] == 1 else f"{step} ({seen[step]})")
-    return tuple(dict.fromkeys(names))
+        yield step if seen[step] == 1 else f"{step} ({seen[step]})"

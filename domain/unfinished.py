@@ -5,16 +5,25 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from batonlog.domain import times
-from batonlog.domain.events import PLAN_FORMATS, Entry, FileImported, HandoffRecorded, RunFinished, TaskStatusChanged
+from batonlog.domain.events import (
+    GSD_HANDOFF,
+    GSD_SUMMARY,
+    PLAN_FORMATS,
+    Entry,
+    FileImported,
+    HandoffRecorded,
+    RunFinished,
+    TaskStatusChanged,
+)
 from batonlog.domain.history import History
 from batonlog.domain.milestones import QUICK
 from batonlog.domain.overtaking import Overtaking
 from batonlog.domain.rules.phases import awaited
 from batonlog.domain.state import Run, Task
 
-Kind = Literal["in_progress", "stopped", "paused", "overtaken", "next_plan", "idle", "waiting", "passed_over"]
+Kind = Literal["in_progress", "stopped", "paused", "before_pause", "next_plan", "idle", "waiting", "passed_over"]
 _ORDER: tuple[Kind, ...] = get_args(Kind)
-"""`overtaken`: an imported summary left it unfinished, but work has paused elsewhere since.
+"""`before_pause`: an imported summary left it unfinished, but work has paused elsewhere since.
 `idle`: it started by itself and holds nothing to carry on. `waiting`: declared, and never begun.
 `passed_over`: an imported plan that the work has left behind. It is taken up only if it is asked for by name.
 """
@@ -57,7 +66,7 @@ def _imported_since_finish(history: History) -> set[str | None]:
     return {
         entry.task
         for entry in later
-        if entry.event.format in (*PLAN_FORMATS, "planning-summary", "planning-handoff") and not entry.event.moved_from
+        if entry.event.format in (*PLAN_FORMATS, GSD_SUMMARY, GSD_HANDOFF) and not entry.event.moved_from
     }
 
 
@@ -75,8 +84,8 @@ def _open_work(run: Run, history: History) -> list[Work]:
         if not pause and (overtaken := overtaking.of_task(task)):
             work.append(Work(run, task, "passed_over", when, passed_over=overtaken.reason))
             continue
-        is_overtaken = bool(last_pause) and not (when and times.is_later(when, last_pause))
-        kind = _kind(task, is_paused=pause is not None, is_overtaken=is_overtaken)
+        is_before_pause = bool(last_pause) and not (when and times.is_later(when, last_pause))
+        kind = _kind(task, is_paused=pause is not None, is_before_pause=is_before_pause)
         if task.status == "pending" and run.forked_from and not awaited(run, task.phase, task.needs):
             kind, when = "stopped", run.started_at  # A fork is made to take up what did not pass.
         work.append(Work(run, task, kind, pause.occurred_at if pause and kind == "paused" else when, pause))
@@ -97,11 +106,11 @@ def by_urgency(work: Sequence[Work]) -> list[Work]:
     return sorted(work, key=urgency)
 
 
-def _kind(task: Task, *, is_paused: bool, is_overtaken: bool) -> Kind:
+def _kind(task: Task, *, is_paused: bool, is_before_pause: bool) -> Kind:
     if task.status in ("pending", "completed"):
         return "paused" if is_paused else "next_plan" if task.profile == "plan" else "waiting"
-    if task.profile == "plan" and task.source and is_overtaken and not is_paused:
-        return "overtaken"
+    if task.profile == "plan" and task.source and is_before_pause and not is_paused:
+        return "before_pause"
     if task.status != "in_progress":
         return "stopped"
     has_work = task.handoff or task.items or task.done or task.gates_pending or task.halted_by()

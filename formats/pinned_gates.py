@@ -2,7 +2,6 @@
 
 import glob
 import os
-import tomllib
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from pydantic import Field
 from batonlog.domain.errors import BadInput
 from batonlog.domain.values import Id, Model, Text
 from batonlog.domain.wording import listed
+from batonlog.formats import toml
 from batonlog.formats.text import decode, read_bytes
 
 FILE_NAME = "batonlog.toml"
@@ -31,10 +31,7 @@ class _PinnedFile(Model):
 
 
 def read_pinned_gates(content: bytes, *, place: str) -> dict[str, PinnedGate]:
-    try:
-        document = tomllib.loads(decode(content, place=place).text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadInput(f"is not valid TOML: {error}", place=place) from None
+    document = toml.parse(decode(content, place=place).text, place=place)
     try:
         return _PinnedFile.parse(document, place=place).gates
     except BadInput as error:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from batonlog.domain.events import Fact
+from batonlog.domain.events import TASK_LIST, Fact
 
 
 @dataclass(frozen=True)
@@ -24,3 +24,11 @@ class Reading:
     document: str | None = None
     """For a JSON checkpoint that needed repair, the strict JSON that it was read as."""
     warnings: tuple[str, ...] = ()
+
+    @property
+    def is_from_gsd(self) -> bool:
+        return self.format.startswith("planning-")
+
+    @property
+    def is_checkpoint_file(self) -> bool:
+        return not self.is_from_gsd and self.format != TASK_LIST

@@ -1,18 +1,18 @@
 """The TOML file behind `run start --plan`: phases, tasks, needs, criteria and settings."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from batonlog.domain import limits, wording
+from batonlog.domain import wording
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import Criterion, Plan, PlannedPhase, TaskDeclared
 from batonlog.domain.policy import POLICY_SETTINGS, check_settings
 from batonlog.domain.wording import listed
+from batonlog.formats import toml
 from batonlog.formats.settings import read_number, read_setting
 
 Table = dict[str, Any]
@@ -25,28 +25,16 @@ _PHASE_KEYS = (*_COMMON_KEYS, "criteria", "tasks", "task")
 _TASK_KEYS = (*_COMMON_KEYS, "phase", "agent", "items", "needs", "wave")
 _THRESHOLDS = {"pass": "pass_score_threshold", "warn": "warn_score_threshold"}
 _FENCED = re.compile(r"\A(\s*+)```(?:toml)?(\n.*\n)```\s*\Z", re.DOTALL)
-_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]++|\\.)*"|'[^'\n]*+')[ \t]*+"""
-# The TOML parser's time and memory grow with the square of a dotted key's length.
-_DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{limits.NESTING}}}", re.MULTILINE)
-_TOO_DEEP = f"is nested deeper than the limit of {limits.NESTING} levels"
 _CRITERION = re.compile(r"([^<>=!]+)(>=|<=|==|!=|>|<)([^%]+)%?")
 
 
 def read_plan(text: str, *, place: str) -> Plan:
-    if deep := _DEEP_KEY.search(text):
-        number = text.count("\n", 0, deep.start()) + 1
-        raise BadInput(_TOO_DEEP, place=f"{place}:{number}")
+    document = toml.parse(_FENCED.sub(r"\1\2", text), place=place)
     try:
-        # As a float, phase 3.10 would become 3.1.
-        document = tomllib.loads(_FENCED.sub(r"\1\2", text), parse_float=Decimal)
         plan = _plan(document)
         _check_needs(plan)
     except RecursionError:
-        raise BadInput(_TOO_DEEP, place=place) from None
-    except (ValueError, ArithmeticError) as error:
-        line = re.search(r"at line (\d+)", str(error))
-        last = text.rstrip().count("\n") + 1
-        raise BadInput(f"is not valid TOML: {error}", place=f"{place}:{line[1] if line else last}") from None
+        raise BadInput(toml.TOO_DEEP, place=place) from None
     except BadInput as error:
         cause = f"{error.place}: {error.cause}" if error.place else error.cause
         raise BadInput(cause, place=place, hint=error.hint) from None

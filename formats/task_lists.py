@@ -2,13 +2,14 @@
 
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import TASK_LIST, BatchCompleted, Event, Fact, FilesChanged, TaskDeclared, TaskStatusChanged
+from batonlog.domain.plan_progress import repeats_numbered
 from batonlog.domain.results import ItemResult
 from batonlog.domain.state import OPTIONAL_ITEMS
 from batonlog.domain.wording import natural_order
@@ -114,7 +115,7 @@ class _Box:
 def _read(text: str, path: str, task: str, *, is_archived: bool) -> Reading:
     lines = _shown_lines(text)
     document.refuse_conflict(lines, path)
-    boxes = _by_name(_boxes(lines))
+    boxes = _by_name(list(_boxes(lines)))
     if not boxes:
         return Reading(path, TASK_LIST, f"{TASK_LIST}:{task}", (), warnings=("has no boxes to tick",))
     optional = [name for name, box in boxes.items() if box.is_optional or not (box.is_ticked or box.is_owed)]
@@ -164,14 +165,9 @@ def _boxes(lines: list[str]) -> Iterator[_Box]:
                 optional_level = len(heading[1]) if _OPTIONAL.search(markdown_parts.plain(heading[2])) else 0
 
 
-def _by_name(boxes: Iterator[_Box]) -> dict[str, _Box]:
-    named: dict[str, _Box] = {}
-    seen: Counter[str] = Counter()
-    for box in boxes:
-        name = box.text if len(box.text) <= _LONGEST_ITEM else f"{box.text[: _LONGEST_ITEM - 1]}…"
-        seen[name] += 1
-        named[name if seen[name] == 1 else f"{name} ({seen[name]})"] = box
-    return named
+def _by_name(boxes: list[_Box]) -> dict[str, _Box]:
+    names = (box.text if len(box.text) <= _LONGEST_ITEM else f"{box.text[: _LONGEST_ITEM - 1]}…" for box in boxes)
+    return dict(zip(repeats_numbered(names), boxes, strict=True))
 
 
 def _title(lines: list[str], task: str) -> str:

@@ -60,7 +60,6 @@ def other_store(folder):
 
 
 def send(source, target, run=None):
-    """Returns (read, new)."""
+    """Returns the number of events that were sent, and of those that were new."""
     carrier = Path.home() / "carried.bundle"
-    bundles.export_bundle(source, carrier, run and [run])
-    return tuple(bundles.import_bundle(target, carrier))
+    return bundles.export_bundle(source, carrier, run and [run]), bundles.import_bundle(target, carrier)

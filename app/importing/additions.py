@@ -40,14 +40,14 @@ def additions(reading: Reading, placement: Placement) -> Additions:
     status = next((fact for fact in facts if isinstance(fact.event, e.TaskStatusChanged)), None)
     agreed = next((fact for fact in stated if live.agrees_with(fact.event)), None)
     work = [fact for fact in facts if fact is not status]
-    if reading.format == "planning-plan":
+    if reading.format == e.GSD_PLAN:
         work = [_yielding_to_summary(fact, of_task) for fact in work]
-    elif reading.format == "planning-summary" and _completes(status or agreed) and (steps := live.steps_as_planned()):
+    elif reading.format == e.GSD_SUMMARY and _completes(status or agreed) and (steps := live.steps_as_planned()):
         work.append(Fact(e.TaskDeclared(items=steps), reading.task))
     is_retry = status is not None and placement.is_rewritten and _awaits_retry(task, reading)
     attempt = max(task.attempt + is_retry, 1)
 
-    is_reread = not placement.is_rewritten and reading.format.startswith("planning")
+    is_reread = not placement.is_rewritten and reading.is_from_gsd
     found = _compare(work, of_file, is_retry=is_retry, is_reread=is_reread)
     if status and is_retry and _is_start(status.event):
         found.new.insert(0, _judged(status, task, attempt))
@@ -88,7 +88,7 @@ def _void(known: KnownFile, reading: Reading, *, starts_over: bool) -> list[str]
         return entry.task is None and isinstance(entry.event, e.GateEvaluated) and entry.event.folder not in folders
 
     # One handoff file speaks of one task after another, and each of its versions was right.
-    versions = [] if reading.format == "planning-handoff" else known.versions
+    versions = [] if reading.format == e.GSD_HANDOFF else known.versions
     entries: list[Entry[e.Event]] = [*versions, *known.facts]
     return [entry.key for entry in entries if entry.key and is_elsewhere(entry)]
 
@@ -97,7 +97,7 @@ def _yielding_to_summary(fact: Fact, of_task: Entries) -> Fact:
     """A plan's fact, less its title if a summary has given one. That stands, even if the plan is imported later."""
     if not isinstance(fact.event, e.TaskDeclared) or fingerprint(fact) in map(fingerprint_of, of_task):
         return fact
-    summaries = {each.source for each in entries_of(of_task, e.FileImported) if each.event.format == "planning-summary"}
+    summaries = {each.source for each in entries_of(of_task, e.FileImported) if each.event.format == e.GSD_SUMMARY}
     is_titled = any(each.source in summaries and each.event.title for each in entries_of(of_task, e.TaskDeclared))
     return fact._replace(event=fact.event.model_copy(update={"title": None})) if is_titled else fact
 
@@ -105,7 +105,7 @@ def _yielding_to_summary(fact: Fact, of_task: Entries) -> Fact:
 def _awaits_retry(task: Task, reading: Reading) -> bool:
     """Whether a rewritten checkpoint is the task's next attempt: it failed, or a command blocked it."""
     is_stopped = task.status == "failed" or (task.status == "blocked" and task.source is None)
-    return is_stopped and not reading.format.startswith(("planning", e.TASK_LIST))
+    return is_stopped and reading.is_checkpoint_file
 
 
 def _compare(work: list[Fact], of_file: Entries, *, is_retry: bool, is_reread: bool) -> Additions:

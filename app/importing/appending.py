@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pydantic_core import to_json
 
 from batonlog.app.importing.additions import additions
-from batonlog.app.importing.erased import masked_as_before
 from batonlog.app.importing.ledger import Ledger, Placement, RunLedger, fingerprint, version_key
-from batonlog.app.importing.ticking import in_batches
+from batonlog.app.importing.redacted_text import masked_as_before
+from batonlog.app.importing.tick_batches import in_batches
 from batonlog.app.importing.versions import FileVersion
 from batonlog.domain import limits, secrets
 from batonlog.domain.errors import BadInput

@@ -10,8 +10,9 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Literal
 
+from batonlog.app.importing.ledger import latest_files
 from batonlog.domain.errors import BadInput
-from batonlog.domain.events import TASK_LIST, Commit, Entry, FileImported, FilesChanged
+from batonlog.domain.events import GSD_PLAN, GSD_SUMMARY, TASK_LIST, Commit, Entry, FileImported, FilesChanged
 from batonlog.domain.history import History
 from batonlog.domain.milestones import QUICK, plan_number
 from batonlog.domain.paths import is_paperwork, relative_path
@@ -78,12 +79,6 @@ def scopes_of(subject: str) -> list[str]:
     ]
 
 
-def latest_files(history: History) -> list[Entry[FileImported]]:
-    """Each file of a run, in its last version and place."""
-    last = {entry.event.identity: entry for entry in history.events(FileImported)}
-    return list({entry.source: entry for entry in sorted(last.values(), key=lambda each: each.order)}.values())
-
-
 class Matcher:
     def __init__(self, history: History, log: CommitLog) -> None:
         self._history, self._log = history, log
@@ -113,7 +108,7 @@ class Matcher:
 
     @cached_property
     def _committed(self) -> dict[str, bytes]:
-        paths = (each.event.path for each in latest_files(self._history) if each.event.format != "planning-summary")
+        paths = (each.event.path for each in latest_files(self._history) if each.event.format != GSD_SUMMARY)
         return dict(blobs(self._log.folder, set(filter(None, map(self._log.blob_at_head, paths)))))
 
     def _unmatched_plans(self) -> Iterator[PlanInGit]:
@@ -126,8 +121,8 @@ class Matcher:
             changes[entry.task].append(entry.event)
         for task in (task for task in run.tasks_in_order() if task.declared_in):
             own = files[task.id]
-            listing, summary = own.get(TASK_LIST), own.get("planning-summary")
-            plan = listing or own.get("planning-plan")
+            listing, summary = own.get(TASK_LIST), own.get(GSD_SUMMARY)
+            plan = listing or own.get(GSD_PLAN)
             endings = self._log.versions(summary.event.path) if summary else []
             cited = {each.sha: each for event in changes[task.id] for each in event.commits}
             yield PlanInGit(

@@ -34,7 +34,7 @@ class CommitReader:
         self._outlines: dict[tuple[str, str], Outline] = {}
 
     def reading(self, commits: Sequence[PastCommit]) -> StoredReading | None:
-        edits = _joined(commits)
+        edits = _net_edits(commits)
         readable = [edit for edit in edits if outline.needs_reading(edit.path)]
         if len(readable) > _MOST_FILES:
             return None
@@ -106,7 +106,7 @@ class CommitReader:
         self._contents.update((blob, data) for blob, data in found if len(data) <= outline.LARGEST_FILE)
 
 
-def _joined(commits: Sequence[PastCommit]) -> list[BlobEdit]:
+def _net_edits(commits: Sequence[PastCommit]) -> list[BlobEdit]:
     """Edits of a file that follow one another become one. What other work did in between is left out."""
     by_path: dict[str, list[BlobEdit]] = {}
     for edit in (edit for commit in commits for edit in commit.edits if edit.path.isprintable()):

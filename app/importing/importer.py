@@ -7,12 +7,13 @@ from pathlib import Path
 
 from batonlog.app.importing.backfill import Backfill
 from batonlog.app.importing.checkpoint_runs import CheckpointImporter
-from batonlog.app.importing.committed import read_commits
-from batonlog.app.importing.joining import Joined, joined
+from batonlog.app.importing.commit_events import CommitEvent, new_commit_events
+from batonlog.app.importing.disk_version import read_disk
+from batonlog.app.importing.git_versions import read_commits
 from batonlog.app.importing.ledger import Ledger, RunLedger
 from batonlog.app.importing.planning_runs import SERIES, drop_deleted_plans, finished_runs, import_planning, names_in
 from batonlog.app.importing.trees import Tree, is_planning, trees_for
-from batonlog.app.importing.versions import TreeReader, TreeVersion, read_disk
+from batonlog.app.importing.versions import TreeReader, TreeVersion
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import RunStarted
 from batonlog.domain.history import History
@@ -31,7 +32,7 @@ def import_paths(journal: Journal, paths: Paths = (), *, history: bool = False, 
     bundles = [path for path in paths if _is_bundle(Path(path))]
     others = [path for path in paths if path not in bundles]
     files = [_import_bundle(journal, Path(path), dry_run=dry_run) for path in bundles]
-    matched: list[Joined] = []
+    matched: list[CommitEvent] = []
     if others or not paths:
         outcomes, matched = _import_trees(journal, others, history=history, dry_run=dry_run)
         files += outcomes
@@ -57,7 +58,7 @@ def import_bytes(
 
 def _import_trees(
     journal: Journal, paths: Paths, *, history: bool, dry_run: bool
-) -> tuple[list[FileOutcome], list[Joined]]:
+) -> tuple[list[FileOutcome], list[CommitEvent]]:
     by_tree = [_read(journal, tree, history=history) for tree in trees_for(journal.project, paths)]
     read = [version for versions in by_tree for version in versions]
     files = [*_missing(journal, paths, read), *(file for version in read for file in version.unread)]
@@ -72,7 +73,7 @@ def _import_trees(
             for finish in finished_runs(ledger, files):
                 reopen = f"batonlog retract {finish.position} --reason reopened"
                 journal.say(f"Warning: run {finish.run} is {finish.event.status}; `{reopen}` opens it again")
-    return files, [each for tree, run in reached for each in _join(journal, tree, run, dry_run=dry_run)]
+    return files, [each for tree, run in reached for each in _record_commits(journal, tree, run, dry_run=dry_run)]
 
 
 def _read(journal: Journal, tree: Tree, *, history: bool) -> list[TreeVersion]:
@@ -86,10 +87,10 @@ def _read(journal: Journal, tree: Tree, *, history: bool) -> list[TreeVersion]:
     return [*(read_commits(reader, journal.say) if history else ()), on_disk]
 
 
-def _join(journal: Journal, tree: Tree, run: RunLedger, *, dry_run: bool) -> list[Joined]:
+def _record_commits(journal: Journal, tree: Tree, run: RunLedger, *, dry_run: bool) -> list[CommitEvent]:
     """Git and the parser take their time, so this has a transaction of its own, and other writers need not wait."""
     log = CommitLog(tree.top, journal.project.cache)
-    found = joined(run.history_now, log)
+    found = new_commit_events(run.history_now, log)
     if dry_run:
         return found
     log.save()
@@ -152,7 +153,7 @@ def _import_bundle(journal: Journal, path: Path, *, dry_run: bool) -> FileOutcom
     from batonlog.app.trust import bundles
 
     try:
-        merged = bundles.import_bundle(journal, path, dry_run=dry_run)
+        new = bundles.import_bundle(journal, path, dry_run=dry_run)
     except BadInput as error:
         return failed_file(str(path), error)
-    return FileOutcome(str(path), "new" if merged.new else "unchanged", format="bundle", recorded=merged.new)
+    return FileOutcome(str(path), "new" if new else "unchanged", format="bundle", recorded=new)

@@ -258,3 +258,9 @@ def _without_secrets(data: str) -> str:
     if secrets.might_hold_secret(data) and (masked := secrets.mask_value(json.loads(data), narrow=True))[1]:
         return json.dumps(masked[0])
     return data
+
+
+def latest_files(history: History) -> list[Entry[FileImported]]:
+    """Each file of a run, in its last version and place."""
+    last = {entry.event.identity: entry for entry in history.events(FileImported)}
+    return list({entry.source: entry for entry in sorted(last.values(), key=lambda each: each.order)}.values())

@@ -9,11 +9,20 @@ from typing import NamedTuple
 
 from batonlog.app.importing.appending import record, unchanged
 from batonlog.app.importing.backfill import Backfill
-from batonlog.app.importing.commit_matching import latest_files
-from batonlog.app.importing.ledger import KnownFile, Ledger, Placement, RunLedger, fingerprint, version_key
+from batonlog.app.importing.ledger import (
+    KnownFile,
+    Ledger,
+    Placement,
+    RunLedger,
+    fingerprint,
+    latest_files,
+    version_key,
+)
 from batonlog.app.importing.trees import Tree, home_of, planning_folder
 from batonlog.app.importing.versions import FileVersion, TreeVersion
 from batonlog.domain.events import (
+    GSD_PLAN,
+    GSD_SUMMARY,
     PLAN_FORMATS,
     TASK_LIST,
     CheckpointExpired,
@@ -31,7 +40,7 @@ from batonlog.journal.keys import digest
 from batonlog.projections.import_outcome import FileOutcome
 
 SERIES = "planning"
-_DEPEND_ON_PLANS = ("planning-plan", "planning-summary")
+_DEPEND_ON_PLANS = (GSD_PLAN, GSD_SUMMARY)
 """A summary takes its id and its steps from its plan, and a plan its needs from the other plans."""
 _LEAST_LIKENESS = 0.8
 """Unrelated plans share their boilerplate, which is well under this share of their text."""
@@ -53,7 +62,7 @@ def import_planning(
     """`files` are those of one `.planning` folder. A neighbour is reported only if it gets new events."""
     run = _run_for(ledger, version.tree.root, files)
     asked = {file.path for file in files if file.is_chosen and not backfill.has_seen(file, [run])}
-    plans = (file for file in files if file.path in asked and file.reading.format == "planning-plan")
+    plans = (file for file in files if file.path in asked and file.reading.format == GSD_PLAN)
     replanned = {posixpath.dirname(plan.path) for plan in plans if not _is_current(run, plan)}
     renamed = _renamed(run, files, version)
     present = {file.identity for file in files}

@@ -1,25 +1,22 @@
 """From a tree's files to the facts that they state. Nothing here touches the store."""
 
-import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
-from pathlib import Path
 
-from batonlog.app.importing.trees import Tree, home_of, is_planning, planning_folder
+from batonlog.app.importing.trees import Tree, home_of, is_planning
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import FileImported
 from batonlog.domain.wording import SortKey, natural_order
-from batonlog.formats import planning, task_lists, text
+from batonlog.formats import planning, task_lists
 from batonlog.formats.checkpoints import read_checkpoint
 from batonlog.formats.checkpoints.recognition import is_backup
 from batonlog.formats.folder_names import FolderNames
 from batonlog.formats.reading import Reading
 from batonlog.formats.text import Decoded, decode
-from batonlog.project.locating import STORE_FOLDER
 from batonlog.projections.import_outcome import FileOutcome, failed_file, skipped_file
 
 
@@ -48,7 +45,7 @@ class FileVersion:
 
     @cached_property
     def read_as(self) -> str | None:
-        if not self.reading.format.startswith("planning"):
+        if not self.reading.is_from_gsd:
             return None
         stated = [
             (fact.task, fact.occurred_at, fact.event.model_dump_json(exclude_defaults=True))
@@ -81,10 +78,10 @@ class TreeVersion:
 class TreeReader:
     """Remembers what it has decoded, since one commit's files are mostly those of the last."""
 
-    def __init__(self, tree: Tree, names: Mapping[str, FolderNames] | None = None) -> None:
+    def __init__(self, tree: Tree, names: Mapping[str, FolderNames]) -> None:
         """`names` are those that the log has for the folders of each `.planning`."""
         self.tree = tree
-        self._names = defaultdict(FolderNames, names or {})
+        self._names = defaultdict(FolderNames, names)
         self._decoded: dict[bytes, Decoded] = {}
         self._texts: dict[bytes, str] = {}
 
@@ -168,67 +165,3 @@ def _checkpoint_order(file: FileVersion) -> tuple[bool, SortKey, str, SortKey]:
     stated_time = (reading.facts[-1].occurred_at or "") if reading.facts else ""
     phase_and_agent = file.identity.partition(":")[2]
     return reading.task is None, natural_order(phase_and_agent), stated_time, natural_order(file.path)
-
-
-_NEVER_ENTERED = (".git", STORE_FOLDER, "node_modules")
-
-
-def read_disk(reader: TreeReader, instead: Mapping[str, bytes] | None = None) -> TreeVersion:
-    """`instead` gives the bytes of some files, whatever the disk has."""
-    tree = reader.tree
-    found: dict[str, bytes | FileOutcome] = {}
-    for place in dict.fromkeys([*tree.surroundings(), *tree.places]):
-        found.update(_walk(tree, place))
-    found.update(instead or {})
-    files = {name: each for name, each in found.items() if isinstance(each, bytes)}
-    version = reader.read(files, set(filter(tree.is_chosen, files)), tree.has)
-    version.unread += [each for name, each in found.items() if isinstance(each, FileOutcome) and tree.is_chosen(name)]
-    return version
-
-
-def _walk(tree: Tree, name: str) -> Iterator[tuple[str, bytes | FileOutcome]]:
-    """Each candidate at or under a name, with its bytes or with why they cannot be had."""
-    if not tree.has(name):
-        return
-    path = tree.top / name
-    is_folder = os.path.isdir(path)
-    if not (is_folder or tree.is_candidate(name)):
-        if planning_folder(name) and (ending := planning.near_miss(name)):
-            yield name, skipped_file(_printable(name), f"its name does not end in {ending}")
-    elif reason := _reason_to_skip(tree, name, is_folder=is_folder):
-        if is_folder and tree.holds_only_lists(name):
-            return
-        yield name, (failed_file if name in tree.places else skipped_file)(_printable(name), reason)
-    elif is_folder:
-        yield from _walk_folder(tree, name)
-    else:
-        try:
-            yield name, text.read_bytes(path, place=name)
-        except BadInput as error:
-            yield name, failed_file(name, error)
-
-
-def _walk_folder(tree: Tree, name: str) -> Iterator[tuple[str, bytes | FileOutcome]]:
-    try:
-        members = set(os.listdir(tree.top / name))
-    except OSError as error:
-        yield name, failed_file(name, f"cannot be read ({error.strerror})")
-        return
-    for member in sorted(members.difference(_NEVER_ENTERED)):
-        yield from _walk(tree, member if name == "." else f"{name}/{member}")
-
-
-def _reason_to_skip(tree: Tree, name: str, *, is_folder: bool) -> str | None:
-    path = tree.top / name
-    if name != _printable(name):
-        return "its name is not valid UTF-8; rename it"
-    if path.is_symlink():
-        if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(tree.top)):
-            return "is a link that leads outside the project; name its target to import that"
-        if is_folder and name not in tree.surroundings():
-            return "is a link to a folder, which is not followed"
-    return None if is_folder or os.path.isfile(path) else "is not a regular file"
-
-
-def _printable(name: str) -> str:
-    return name.encode(errors="backslashreplace").decode()

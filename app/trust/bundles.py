@@ -2,7 +2,6 @@
 
 import os
 import struct
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -23,11 +22,6 @@ from batonlog.store.transaction import Transaction
 
 _SNIFFED_BYTES = 64 * 1024
 _OWN = struct.Struct("q32s?")
-
-
-class Merged(NamedTuple):
-    read: int
-    new: int
 
 
 class _Own(NamedTuple):
@@ -56,29 +50,27 @@ def is_bundle(path: Path) -> bool:
         return False
 
 
-def import_bundle(journal: Journal, path: Path, *, dry_run: bool = False) -> Merged:
-    """All its new events land, or none. A damaged bundle is BadInput, and creates no store."""
+def import_bundle(journal: Journal, path: Path, *, dry_run: bool = False) -> int:
+    """Record all its new events or none, and return how many. A damaged bundle is BadInput, and creates no store."""
     if not journal.exists:
         count = sum(1 for _ in _events(path))
         if dry_run or not count:
-            return Merged(count, count)
+            return count
     if dry_run:
-        is_new = Counter(own is None for _, own in _paired(journal.store, path))
-        return Merged(is_new.total(), is_new[True])
+        return sum(own is None for _, own in _paired(journal.store, path))
     overlay = Overlay()
     with journal.writing() as transaction:
-        merged = _merge(journal, transaction, path, overlay)
+        new = _merge(journal, transaction, path, overlay)
     redacting.after_merge(journal, overlay.hidden)
-    return merged
+    return new
 
 
-def _merge(journal: Journal, transaction: Transaction, path: Path, overlay: Overlay) -> Merged:
-    """An erasure on either side wins. The two bodies together tell `overlay` what was erased."""
-    store, read = journal.store, 0
+def _merge(journal: Journal, transaction: Transaction, path: Path, overlay: Overlay) -> int:
+    """An event that either side has erased ends up erased. `overlay` learns the text by comparing the two bodies."""
+    store = journal.store
     originals: dict[int, dict[str, Any]] = {}  # By position, the bodies that only one side still has.
     to_erase = []
     for theirs, own in _paired(store, path):
-        read += 1
         if own is None:
             transaction.adopt(theirs.parts)
         elif own.is_erased != (theirs.event is None):
@@ -95,7 +87,7 @@ def _merge(journal: Journal, transaction: Transaction, path: Path, overlay: Over
     for position, original in originals.items() if new else ():
         if (entry := transaction.entry(position)) and entry.event.type != ContentRedacted.type:
             overlay.of(original, store.masked_bodies(entry.run)[entry.id], same_event=False)
-    return Merged(read, new)
+    return new
 
 
 def _paired(store: Reader, path: Path) -> Iterator[tuple[Checked, _Own | None]]:

@@ -30,7 +30,7 @@ _ANY_MASK = "MASKED_"
 
 class Seal(NamedTuple):
     note: Note
-    checkpoint: TreeHead
+    head: TreeHead
     signer: VerifierKey | None
     """None if there was no key to check its signature with."""
 
@@ -72,10 +72,10 @@ def log_head(journal: Journal, at: int | None = None) -> tuple[int, str]:
 def verify(journal: Journal, since: Seal | None = None) -> Verification:
     """With a seal, also that the log has only grown since."""
     found = verification.verify(journal.store)
-    if since and (problem := _breach_of(since.checkpoint, journal.store, found)):
+    if since and (problem := _breach_of(since.head, journal.store, found)):
         found.problems.append(problem)
     if since and found.erased and not found.problems:
-        found.problems += sorted(_replacements(journal.store, since.checkpoint.size), key=attrgetter("position"))
+        found.problems += sorted(_replacements(journal.store, since.head.size), key=attrgetter("position"))
     return found
 
 
@@ -87,17 +87,15 @@ def verified(journal: Journal, bundle: Path | None, head: str | os.PathLike[str]
         since = None if head is None else read_seal(*read_input(head, journal.say), key)
         with _unpacked(bundle) if bundle else nullcontext(journal) as checked:
             found = verify(checked, since)
-            is_redacted = since and found.erased and not found.problems
-            later = (
-                checked.store.rows(since.checkpoint.size, types=[ContentRedacted.type]) if since and is_redacted else ()
-            )
-            redactions = [row.position for row in later]
+            redactions = []
+            if since and found.erased and not found.problems:
+                redactions = [row.position for row in checked.store.rows(since.head.size, types=[ContentRedacted.type])]
     except Refused as refusal:
         return Verified(False, [Problem(None, str(refusal))])
     if found.has_more_problems:
         journal.say(f"There are more problems than these {len(found.problems)}.")
     root = None if found.problems else found.root.hex()
-    sealed = (since.checkpoint.size, since.signer and str(since.signer)) if since else (None, None)
+    sealed = (since.head.size, since.signer and str(since.signer)) if since else (None, None)
     return Verified(not found.problems, found.problems, found.size, root, found.erased, redactions, *sealed)
 
 
@@ -133,8 +131,8 @@ def seal(journal: Journal) -> Seal:
         raise Refused(f"the log does not verify ({found.problems[0]})", hint="`batonlog verify` lists every problem")
     key = signing.signing_key(journal.say)
     # A key must never sign two histories under one name, and copies that grow apart have different origins.
-    checkpoint = TreeHead(f"batonlog/{journal.store.origin() or 'empty'}", found.size, found.root)
-    return Seal(key.sign(str(checkpoint)), checkpoint, key.verifier)
+    head = TreeHead(f"batonlog/{journal.store.origin() or 'empty'}", found.size, found.root)
+    return Seal(key.sign(str(head)), head, key.verifier)
 
 
 def read_seal(text: str, place: str, public_key: str | None = None) -> Seal:
@@ -156,7 +154,7 @@ def prove(journal: Journal, position: int) -> tuple[str, Seal]:
     if not 0 < position <= (head := store.head().position):
         raise BadInput(f"there is no event at position {position}", hint=f"the log ends at {head}")
     signed = seal(journal)
-    path = merkle.inclusion_proof(store.leaf_hashes, position - 1, signed.checkpoint.size)
+    path = merkle.inclusion_proof(store.leaf_hashes, position - 1, signed.head.size)
     event = store.row(position).state.decode()
     return str(Receipt(position=position, event=event, path=tuple(map(bytes.hex, path)), seal=str(signed.note))), signed
 
@@ -166,7 +164,7 @@ def check_receipt(file: str, public_key: str | None, say: Callable[[str], None])
     text, place = read_input(file, say, limit=4 * limits.EVENT_BYTES)
     receipt = Receipt.read(text, place=place)
     signed = read_seal(receipt.seal, place, public_key)
-    parts, header, _ = receipt.check(signed.checkpoint, place=place)
+    parts, header, _ = receipt.check(signed.head, place=place)
     return Proven(receipt.position, header, form.parse(parts.body) if parts.body else None, signed)
 
 
@@ -177,13 +175,13 @@ def _replacements(store: Reader, sealed: int) -> Iterator[Problem]:
         last = {each.event.event: each for each in entries_of(entries.values(), ContentRedacted) if each.event.masked}
         for event_id, redaction in last.items():
             entry = entries[event_id]
-            if entry.position <= sealed < redaction.position and (sign := _sign(entry, redaction.event, entries)):
-                cause = f"the event was replaced after the seal: its redaction at position {redaction.position} {sign}"
+            if entry.position <= sealed < redaction.position and (fault := _misuse(entry, redaction.event, entries)):
+                cause = f"the event was replaced after the seal: its redaction at position {redaction.position} {fault}"
                 yield Problem(entry.position, cause)
 
 
-def _sign(entry: Entry[Event], redaction: ContentRedacted, entries: Mapping[str, Entry[Event]]) -> str | None:
-    """Of something that `redact` never does."""
+def _misuse(entry: Entry[Event], redaction: ContentRedacted, entries: Mapping[str, Entry[Event]]) -> str | None:
+    """What the redaction does that `redact` would never do, if anything."""
     if isinstance(entry.event, ContentRedacted):
         return None  # What stands in for a redaction is never folded.
     if _ANY_MASK not in str(redaction.masked):

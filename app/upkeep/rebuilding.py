@@ -1,21 +1,17 @@
 """Checkpoint files on request: made again from the events, or checked against the log or their formats."""
 
-import json
 import os
 import shutil
 from pathlib import Path
-from typing import NamedTuple
 
 from batonlog.app.checkpoint_files.output_folder import is_reserved
 from batonlog.app.checkpoint_files.refreshing import CheckpointFiles, Rebuilt
 from batonlog.domain.errors import BadInput
 from batonlog.domain.state import is_foreign
-from batonlog.formats import text
-from batonlog.formats.checkpoints.validation import breaches
 from batonlog.journal import histories
 from batonlog.journal.journal import Journal
 from batonlog.project.project import Project
-from batonlog.projections.checkpoints import CONSOLIDATION_SCHEMA, places
+from batonlog.projections.checkpoints import places
 
 _CACHES = ("analytics", "search")
 """Each is made again when it is next asked."""
@@ -76,25 +72,3 @@ def _require_shown(journal: Journal, run: str) -> None:
     for folder, profiles in places.PROFILES.items():
         if not set(profiles).isdisjoint(listing.profiles) and shown[folder] != run:
             raise BadInput(f"{folder}/ shows the later run {shown[folder]}", hint=hint)
-
-
-class Validated(NamedTuple):
-    file: str
-    format: str | None
-    """None if it is no checkpoint, or not even JSON."""
-    breaches: tuple[str, ...]
-    """Each begins with its place."""
-    readable: bool = True
-
-
-def validate(file: str) -> Validated:
-    """A file that cannot be opened is not `readable`. Whatever is wrong inside one is a breach."""
-    try:
-        data = text.read_bytes(Path(file), place=file)
-    except BadInput as error:
-        return Validated(file, None, (str(error),), readable=False)
-    try:
-        found = breaches(file, text.decode(data, place=file).text, json.loads(CONSOLIDATION_SCHEMA.read_bytes()))
-    except BadInput as error:
-        return Validated(file, None, (str(error),))
-    return Validated(file, found.format, tuple(f"{file}: {breach}" for breach in found.breaches))

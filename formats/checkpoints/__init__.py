@@ -5,7 +5,7 @@ import json
 from batonlog.formats import lenient_json
 from batonlog.formats.checkpoints import agent, qa
 from batonlog.formats.checkpoints.fields import Fields
-from batonlog.formats.checkpoints.recognition import format_of, is_backup
+from batonlog.formats.checkpoints.recognition import format_of
 from batonlog.formats.reading import Reading
 
 _READERS = {
@@ -17,9 +17,7 @@ _READERS = {
 
 
 def read_checkpoint(path: str, text: str) -> Reading | None:
-    """None for JSON that is no checkpoint, and for the backup of a corrupt one. Raises BadInput if it is unreadable."""
-    if is_backup(path):
-        return None
+    """None for JSON that is not a checkpoint file. Raises BadInput if it is unreadable."""
     document, repairs = lenient_json.parse(text, place=path)
     if (format := format_of(path, document)) is None:
         return None

@@ -26,9 +26,9 @@ def read(path: str, fields: Fields) -> CheckpointContent:
     task, phase = fields.name("agent") or COMPLIANCE_AGENT, fields.phase(otherwise=COMPLIANCE_PHASE)
     config = _config(fields.table("config_used"))
     policy = Policy.of(config)
-    components = read_components(fields, policy)
+    components = _read_components(fields, policy)
     resume_data = fields.table("resume_data")
-    gates = read_gates(fields, resume_data, policy, finished=status == "completed")
+    gates = _read_gates(fields, resume_data, policy, finished=status == "completed")
     stated = {
         "output_file": fields.setting("output_file"),
         "checkpoint_batch_size": components.batch_size,
@@ -78,7 +78,7 @@ def _config(config_used: Fields) -> dict[str, Any]:
 _LISTS = ("completed_components", "pending_components", "partial_scores", "component_scores")
 
 
-class Components(NamedTuple):
+class _Components(NamedTuple):
     names: tuple[str, ...]
     elided: bool
     batches: tuple[BatchCompleted, ...]
@@ -87,7 +87,7 @@ class Components(NamedTuple):
     """By status, how many components that did not pass the file counts without naming them."""
 
 
-def read_components(fields: Fields, policy: Policy) -> Components:
+def _read_components(fields: Fields, policy: Policy) -> _Components:
     done = {item.name: item for item in _items(fields, "completed_components")}
     done |= {item.name: item for key in ("partial_scores", "component_scores") for item in _items(fields, key)}
     waiting = [item.name for item in _items(fields, "pending_components")]
@@ -103,7 +103,7 @@ def read_components(fields: Fields, policy: Policy) -> Components:
     items = tuple(judged(item, policy) for item in done.values())
     elided = any(map(fields.is_elided, _LISTS))
     unnamed = _unnamed(fields, items) if elided or any(item.status is None for item in items) else {}
-    return Components((*done, *pending), elided, _batches(items, batches_done, size), size, unnamed)
+    return _Components((*done, *pending), elided, _batches(items, batches_done, size), size, unnamed)
 
 
 def _unnamed(fields: Fields, items: tuple[ItemResult, ...]) -> dict[str, int]:
@@ -187,14 +187,14 @@ def _batches(items: tuple[ItemResult, ...], count: int, size: int | None) -> tup
     return (BatchCompleted(number=count or None, items=items),) if items or count else ()
 
 
-class Gates(NamedTuple):
+class _Gates(NamedTuple):
     names: tuple[str, ...]
     results: tuple[GateEvaluated, ...]
     only_listed: tuple[str, ...]
     """Said to be completed, with no word on how they came out."""
 
 
-def read_gates(fields: Fields, resume_data: Fields, policy: Policy, *, finished: bool) -> Gates:
+def _read_gates(fields: Fields, resume_data: Fields, policy: Policy, *, finished: bool) -> _Gates:
     table = fields.table("gate_results")
     stated = {name: key for key in table.raw if (name := table.as_name(key, key))}
     usual = tuple(filter(None, (fields.as_name("gate_order", gate) for gate in policy.gate_order.split(","))))
@@ -214,7 +214,7 @@ def read_gates(fields: Fields, resume_data: Fields, policy: Policy, *, finished:
         completed = tuple(gate for n, gate in enumerate(usual, 1) if resume_data.flag(f"gate_{n}_complete"))
     # Work in progress that does not say which gates lie ahead still has the usual ones to pass.
     pending = fields.names("gates_pending") if finished or "gates_pending" in fields.raw else usual
-    return Gates(
+    return _Gates(
         names=tuple(dict.fromkeys((*completed, *stated, *pending))),
         results=tuple(results.values()),
         only_listed=tuple(gate for gate in completed if gate not in results),

@@ -31,8 +31,7 @@ class _Tried(NamedTuple):
 
 
 def read(document: PlanningDocument, file: PlanningFile, folder: Folder, warnings: list[str]) -> list[Fact]:
-    fields = document.fields
-    stated = text_of(fields, "status") or next(markdown_parts.labelled(document.opening, "status"), "")
+    fields, stated = document.fields, document.status
     # Closing the gaps changes the status, and leaves each test's first result in place.
     is_resolved = bool(re.match(r"(?i)\W*(?:resolved|fixed|approved|accepted|passed)", stated))
     trials = list(_in_sections(document)) or list(_in_tables(document))

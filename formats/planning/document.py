@@ -8,6 +8,7 @@ from itertools import dropwhile
 
 from batonlog.domain.errors import BadInput
 from batonlog.formats.planning import front_matter, markdown_parts
+from batonlog.formats.planning.field_shapes import text_of
 from batonlog.formats.planning.front_matter import Value
 from batonlog.formats.planning.markdown_parts import HEADING, Block, HeadedText
 
@@ -40,14 +41,20 @@ class PlanningDocument:
         end = next((index for index, line in enumerate(self.lines) if line.startswith(("##", "<"))), None)
         return self.lines[:end]
 
+    @property
+    def below_title(self) -> list[str]:
+        return [line for line in self.opening if not HEADING.match(line)]
+
     @cached_property
     def rows(self) -> list[Block]:
-        """Those of all its tables."""
-        return [
-            row
-            for row in markdown_parts.blocks([line if line.startswith("|") else "" for line in self.lines])
-            if row.cells
-        ]
+        """The rows of all its tables."""
+        tables = [line if line.startswith("|") else "" for line in self.lines]
+        return [row for row in markdown_parts.blocks(tables) if row.cells]
+
+    @property
+    def status(self) -> str:
+        """As the front matter states it, or else a `Status:` line above the first section."""
+        return text_of(self.fields, "status") or next(markdown_parts.labelled(self.opening, "status"), "")
 
     @property
     def heading(self) -> str:

@@ -42,8 +42,7 @@ def read_markdown(
         return document.tagged(tag) or document.section(title)
 
     is_titled_state = re.match(_STATE, document.heading, re.IGNORECASE)
-    below_title = [line for line in document.opening if is_titled_state and not markdown_parts.HEADING.match(line)]
-    state = _paragraphs(part("current_state", _STATE) or below_title)
+    state = _paragraphs(part("current_state", _STATE) or (document.below_title if is_titled_state else ()))
     said = "\n".join(filter(None, (state, _paragraphs(part("context", "context")))))
     constraints = [markdown_parts.plain(found[1]) for line in document.lines if (found := _CONSTRAINT.match(line))]
     worked = notes.entries(part("completed_work", "completed|done|what (?:was|is|has been) (?:done|completed)"))

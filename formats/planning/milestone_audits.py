@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from batonlog.domain.events import Fact, MilestoneAudited
 from batonlog.domain.wording import plain_phase
-from batonlog.formats.planning import markdown_parts, moments, requirements
+from batonlog.formats.planning import moments, requirements
 from batonlog.formats.planning.document import PlanningDocument
 from batonlog.formats.planning.field_shapes import distinct, field, members, sentence, text_of
 from batonlog.formats.planning.layout import PlanningFile
@@ -24,8 +24,7 @@ _FAILED = re.compile(r"(?i)gaps.found")
 def read(document: PlanningDocument, file: PlanningFile) -> list[Fact]:
     fields = document.fields
     named = _VERSION.search(f"{text_of(fields, 'milestone')} {file.name} {document.heading}")
-    status = text_of(fields, "status") or next(markdown_parts.labelled(document.opening, "status"), "")
-    status = "_".join(re.findall("[a-z]+", status.lower())[:2])
+    status = "_".join(re.findall("[a-z]+", document.status.lower())[:2])
     is_accepted = status.startswith(("pass", "tech_debt"))
     still_open = distinct(_open_gaps(document))
     statements = [*_debts(document), *(line for line in document.lines if _GAP.search(line) or _SETTLED.search(line))]

@@ -3,11 +3,11 @@
 import html
 import posixpath
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 from batonlog.domain.events import CheckpointExpired, Event, Fact, FilesChanged, TaskDeclared
 from batonlog.domain.milestones import is_archived, workstream_of
+from batonlog.domain.plan_progress import repeats_numbered
 from batonlog.formats.planning import cited_changes, cited_paths, markdown_parts, notes, requirements, titles
 from batonlog.formats.planning.document import PlanningDocument
 from batonlog.formats.planning.field_shapes import distinct, field, members, says_nothing, sentence, text_of
@@ -51,13 +51,8 @@ def read(
 def steps(document: PlanningDocument) -> tuple[str, ...]:
     """The names of its `<task>` elements, or else of the steps that it gives in Markdown."""
     names = [_step_name(attributes or "", body) for attributes, body in _elements(document)]
-    names = names or _markdown_steps(document)
-    seen: Counter[str] = Counter()
-    unique = []
-    for number, name in enumerate(names, 1):
-        seen[name] += 1
-        unique.append(f"Task {number}" if not name else name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return distinct(unique)
+    names = [name or f"Task {number}" for number, name in enumerate(names or _markdown_steps(document), 1)]
+    return distinct(repeats_numbered(names))
 
 
 def _references(text: str) -> list[str]:

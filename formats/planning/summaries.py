@@ -25,8 +25,8 @@ from batonlog.formats.planning import (
     markdown_parts,
     moments,
     notes,
-    progress,
     requirements,
+    steps_done,
     titles,
     verifications,
     vocabulary,
@@ -62,9 +62,9 @@ def read(
     self_check = verifications.self_check(document)
     if status.status == "completed":
         is_doubted = self_check is not None and self_check.status == "FAIL"
-        done = progress.of_completed(document, steps, _step_count(document), is_doubted=is_doubted)
+        done = steps_done.of_completed(document, steps, _step_count(document), is_doubted=is_doubted)
     else:
-        done = progress.of_unfinished(document, steps, _step_count(document))
+        done = steps_done.of_unfinished(document, steps, _step_count(document))
     files, cited = cited_changes.files_changed(document), commits.cited_in(document)
     metrics = _metrics(document)
     events: list[Event | None] = [
@@ -107,11 +107,10 @@ def _title(document: PlanningDocument, *, has_plan: bool) -> str:
 
 
 def _one_liner(document: PlanningDocument) -> str:
-    below_title = [line for line in document.opening if not markdown_parts.HEADING.match(line)]
     return (
         text_of(document.fields, "one_liner", "oneliner", "summary", "description")
-        or next(markdown_parts.labelled(below_title, "one.?liner?(?: summary)?|summary"), "")
-        or _first_words(markdown_parts.blocks(below_title))
+        or next(markdown_parts.labelled(document.below_title, "one.?liner?(?: summary)?|summary"), "")
+        or _first_words(markdown_parts.blocks(document.below_title))
         or notes.prose(document.section("one.?liner|(?:executive )?summary$|overview|outcome|objective"))
         or notes.prose(document.section("what (?:was|changed|shipped)|accomplishments|(?:work )?completed$"))
     )

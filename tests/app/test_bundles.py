@@ -64,18 +64,18 @@ def rewrite(change):
 def test_a_bundle_carries_the_stored_bytes_through_crlf_and_a_bom(log, clone):
     FILE.write_bytes(codecs.BOM_UTF8 + FILE.read_bytes().replace(b"\n", b"\r\n"))
     assert bundles.is_bundle(FILE)
-    assert bundles.import_bundle(clone, FILE) == (7, 7)
+    assert bundles.import_bundle(clone, FILE) == 7
     assert list(clone.store.rows()) == list(log.store.rows())
 
 
 @pytest.mark.usefixtures("backend")
 def test_a_dry_run_counts_and_records_nothing(log, clone):
-    assert bundles.import_bundle(clone, FILE, dry_run=True) == (7, 7)
+    assert bundles.import_bundle(clone, FILE, dry_run=True) == 7
     assert not clone.exists
     bundles.import_bundle(clone, FILE)
     note(log, "more")
     bundles.export_bundle(log, FILE, None)
-    assert bundles.import_bundle(clone, FILE, dry_run=True) == (8, 1)
+    assert bundles.import_bundle(clone, FILE, dry_run=True) == 1
     assert clone.store.head().position == 7
 
 
@@ -90,7 +90,7 @@ def test_one_run_can_travel_alone(log, clone):
 def test_an_older_bundle_loses_nothing_and_doubles_nothing(log):
     note(log, "newer")
     before = list(log.store.rows())
-    assert [bundles.import_bundle(log, FILE) for _ in range(2)] == [(7, 0), (7, 0)]
+    assert [bundles.import_bundle(log, FILE) for _ in range(2)] == [0, 0]
     assert list(log.store.rows()) == before
 
 
@@ -187,7 +187,7 @@ def test_a_redaction_travels_and_an_old_bundle_cannot_undo_it(log, clone):
     redacting.redact(log, SECRET, "leaked")
     assert send(log, clone) == (8, 1)
     for each in (log, clone):
-        assert bundles.import_bundle(each, FILE) == (7, 0)
+        assert bundles.import_bundle(each, FILE) == 0
         assert holders(each, SECRET) == []
         assert proofs.verify(each).problems == []
     assert told(clone) == told(log)

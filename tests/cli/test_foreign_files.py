@@ -71,7 +71,7 @@ def test_a_mangled_bundle_is_refused_or_holds_the_same_events(key, journal):
     for data in mangled(Path("bundle").read_bytes()):
         Path("mangled").write_bytes(data)
         with suppress(BadInput):
-            assert bundles.import_bundle(journal, Path("mangled"), dry_run=True) == (7, 0)
+            assert bundles.import_bundle(journal, Path("mangled"), dry_run=True) == 0
 
 
 def test_a_bundle_is_verified_against_a_seal_without_a_store(baton, key, tmp_path):

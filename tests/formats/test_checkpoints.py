@@ -256,10 +256,6 @@ def test_other_json_is_not_ours(text):
     assert read_checkpoint(".qa/other.json", text) is None
 
 
-def test_the_backup_of_a_corrupt_checkpoint_is_passed_over():
-    assert read_checkpoint(".qa/checkpoint-5-corrupted-backup.json", '{"phase": 5, "ag') is None
-
-
 @needs_shared
 def test_the_original_examples_are_read_but_for_the_one_that_is_not_json():
     examples = original_examples("compliance-checkpoint.md")

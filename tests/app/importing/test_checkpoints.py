@@ -6,7 +6,7 @@ import pytest
 from batonlog.app.importing.importer import import_paths
 from batonlog.domain.events import GateEvaluated, TaskStatusChanged
 from tests.app.importing.files import counting, having, run_of, write
-from tests.checkpoint_files import derived, read
+from tests.checkpoint_files import BACKUP, derived, read
 from tests.formats.checkpoint_samples import (
     AGENT,
     AGENT_PATH,
@@ -245,3 +245,8 @@ def test_a_new_task_does_not_join_another_projects_run(journal, baton, tmp_path)
     import_paths(journal, [tmp_path])
     baton("task start 004 --phase 2 --profile agent")
     assert read(AGENT_PATH)["status"] == "in_progress"
+
+
+def test_the_backup_of_a_corrupt_checkpoint_is_skipped(journal):
+    [file] = import_each(journal, BACKUP, '{"phase": 5, "ag').files
+    assert (file.result, file.reason) == ("skipped", "is the backup of a corrupt checkpoint")

@@ -7,10 +7,12 @@ from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
-from batonlog.app.importing.commit_matching import CommitMatch, Matcher, PlanInGit, latest_files, scopes_of, work_in
+from batonlog.app.importing.commit_matching import CommitMatch, Matcher, PlanInGit, scopes_of, work_in
 from batonlog.app.importing.commit_reading import CommitReader
+from batonlog.app.importing.ledger import latest_files
 from batonlog.domain import times
 from batonlog.domain.events import (
+    GSD_HANDOFF,
     CommitsMatched,
     Entry,
     Fact,
@@ -26,7 +28,7 @@ from batonlog.domain.wording import plain_phase, printable
 from batonlog.journal.keys import digest
 from batonlog.project.commit_log import BlobEdit, CommitLog, PastCommit
 
-_PLACED = ("planning-verification", "planning-uat", "planning-handoff")
+_DATED_BY_GIT = ("planning-verification", "planning-uat", GSD_HANDOFF)
 _LEAVES_BEHIND = 20
 """After this many commits of code, a handoff or a stray plan no longer says where the work stands."""
 _LIST_SECONDS = 30 * 86_400
@@ -37,7 +39,7 @@ _MOST_SHARING = 15
 _LAST_YEAR = 253_402_300_799
 
 
-class Joined(NamedTuple):
+class CommitEvent(NamedTuple):
     """An event to record."""
 
     fact: Fact
@@ -46,12 +48,12 @@ class Joined(NamedTuple):
     new_commits: int
 
 
-def joined(history: History, log: CommitLog) -> list[Joined]:
+def new_commit_events(history: History, log: CommitLog) -> list[CommitEvent]:
     """Only what differs from the log's last word on each task and file."""
-    return list(_Joining(history, log).news()) if log.commits else []
+    return list(_CommitEvents(history, log).news()) if log.commits else []
 
 
-class _Joining:
+class _CommitEvents:
     def __init__(self, history: History, log: CommitLog) -> None:
         self._history, self._log = history, log
         self._matcher, self._reader = Matcher(history, log), CommitReader(log)
@@ -63,19 +65,19 @@ class _Joining:
             if history.hidden.get(entry.id) != "duplicate":
                 self._earlier[entry.task, None if entry.task else entry.source].append(entry)
 
-    def news(self) -> Iterator[Joined]:
+    def news(self) -> Iterator[CommitEvent]:
         for plan in self._plans:
             earlier = self._earlier[plan.task.id, None]
             yield from self._if_new(self._of_plan(plan, earlier), plan.task.id, plan.task.declared_in or "", earlier)
         for file in latest_files(self._history):
-            if file.event.format in _PLACED:
+            if file.event.format in _DATED_BY_GIT:
                 yield from self._if_new(
                     self._of_file(file), None, file.event.path, self._earlier[None, file.event.path]
                 )
 
     def _if_new(
         self, now: CommitsMatched, task: str | None, source: str, earlier: Sequence[Entry[CommitsMatched]]
-    ) -> Iterator[Joined]:
+    ) -> Iterator[CommitEvent]:
         """A shallow clone knows less than the clone that was there before it, so it corrects nothing."""
         last = earlier[-1].event if earlier else CommitsMatched()
         if _gist(now) == _gist(last) or (self._log.is_shallow and len(now.commits) < len(last.commits)):
@@ -85,7 +87,7 @@ class _Joining:
         commits = tuple(each.model_copy(update=known.get(each.sha, {})) for each in now.commits)
         key = digest(self._history.run_id, now.type, task or source, len(earlier), repr(_gist(now)))
         new = sum(each.sha not in known for each in commits) if task else 0
-        yield Joined(Fact(now.model_copy(update={"commits": commits}), task), key, source, new)
+        yield CommitEvent(Fact(now.model_copy(update={"commits": commits}), task), key, source, new)
 
     def _of_plan(self, plan: PlanInGit, earlier: Sequence[Entry[CommitsMatched]]) -> CommitsMatched:
         matches, task = plan.in_order, plan.task
@@ -113,7 +115,7 @@ class _Joining:
     def _of_file(self, file: Entry[FileImported]) -> CommitsMatched:
         written = self._matcher.last_change(file)
         changed = written.depth if written else None
-        if file.event.format == "planning-handoff":
+        if file.event.format == GSD_HANDOFF:
             return CommitsMatched(changed=changed, left_behind=self._is_left_behind(written))
         gate = next((each for each in self._history.events(GateEvaluated) if each.source == file.source), None)
         later = list(self._in_its_phase(gate, changed))[:_MOST_LATER] if gate else []
