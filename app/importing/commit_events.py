@@ -10,6 +10,7 @@ from typing import NamedTuple
 from batonlog.app.importing.commit_matching import CommitMatch, Matcher, PlanInGit, scopes_of, work_in
 from batonlog.app.importing.commit_reading import CommitReader
 from batonlog.app.importing.ledger import latest_files
+from batonlog.app.importing.redacted_text import commits_masked_as_before
 from batonlog.domain import times
 from batonlog.domain.events import (
     GSD_HANDOFF,
@@ -23,6 +24,7 @@ from batonlog.domain.events import (
 )
 from batonlog.domain.history import History, entries_of
 from batonlog.domain.milestones import QUICK
+from batonlog.domain.redaction import MASK
 from batonlog.domain.values import Change
 from batonlog.domain.wording import plain_phase, printable
 from batonlog.journal.keys import digest
@@ -87,7 +89,13 @@ class _CommitEvents:
         commits = tuple(each.model_copy(update=known.get(each.sha, {})) for each in now.commits)
         key = digest(self._history.run_id, now.type, task or source, len(earlier), repr(_gist(now)))
         new = sum(each.sha not in known for each in commits) if task else 0
-        yield CommitEvent(Fact(now.model_copy(update={"commits": commits}), task), key, source, new)
+        fact = commits_masked_as_before(now.model_copy(update={"commits": commits}), task, self._redacted)
+        yield CommitEvent(fact, key, source, new)
+
+    @cached_property
+    def _redacted(self) -> list[CommitsMatched]:
+        events = (entry.event for entries in self._earlier.values() for entry in entries)
+        return [event for event in events if MASK in event.model_dump_json()]
 
     def _of_plan(self, plan: PlanInGit, earlier: Sequence[Entry[CommitsMatched]]) -> CommitsMatched:
         matches, task = plan.in_order, plan.task

@@ -1,7 +1,8 @@
-"""Keeping redacted text out of the log when the file that held it changes, and still holds it.
+"""Keeping redacted text out of the log when it is imported again, from a changed file or from git.
 
-The log does not know the text. But it has the masked version and the hash of its original bytes, so a guess can be
-checked: take it from the new version, put it in the mask's place, and hash.
+The log no longer knows the text. For a file it has the masked version and the hash of the original bytes, so a guess
+can be checked: take it from the new version, put it in the mask's place, and hash. For a commit or a test, the text
+is whatever git has where the log has a mask.
 """
 
 import re
@@ -9,11 +10,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
 from itertools import chain, islice, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from batonlog.app.importing.versions import FileVersion
 from batonlog.domain import limits
-from batonlog.domain.events import Fact, FileImported
+from batonlog.domain.events import CommitsMatched, Fact, FileImported
+from batonlog.domain.pieces import CodeReading
 from batonlog.domain.redaction import MASK, SHORTEST, Overlay, Secret
 
 _MOST_VERSIONS = 8
@@ -36,11 +38,40 @@ def masked_as_before(file: FileVersion, earlier: Sequence[FileImported]) -> File
     erased: set[str] = set()
     for version in islice(reversed(redacted.values()), _MOST_VERSIONS):
         erased |= _erased_from(version, file.decoded.content, erased)
-    for secret in Secret.among(sorted(erased, key=len, reverse=True)):
+    for secret in _longest_first(erased):
         file = _masked(file, secret)
     if earlier and MASK in earlier[-1].content and MASK not in file.decoded.content:
         return replace(file, reading=replace(file.reading, warnings=(*file.reading.warnings, _UNSURE)))
     return file
+
+
+def commits_masked_as_before(now: CommitsMatched, task: str | None, redacted: Sequence[CommitsMatched]) -> Fact:
+    """The event, less what was erased from the same commits, tests or stubs in the `redacted` events."""
+    overlay = Overlay()
+    masked_parts = [(key, part) for event in redacted for key, part in _parts_of(event) if MASK in repr(part)]
+    for (key, masked), (own_key, part) in product(masked_parts, _parts_of(now) if masked_parts else ()):
+        if key == own_key:
+            overlay.of(part, masked, same_event=False)
+    fact = Fact(now, task)
+    for secret in _longest_first(overlay.hidden):
+        fact = _masked_fact(fact, secret)
+    return fact
+
+
+def _parts_of(matched: CommitsMatched) -> Iterator[tuple[str | None, dict[str, Any]]]:
+    """Each commit under its author's time, which a rebase keeps, and each piece of code under its hash."""
+    for commit in matched.commits:
+        yield commit.time, commit.model_dump(include={"message", "files"})
+    for reading in filter(None, (matched.reading, matched.later_reading)):
+        for change in CodeReading.parse(reading).changes:
+            yield from (
+                (piece.digest, piece.model_dump(mode="json")) for piece in (change.before, change.after) if piece
+            )
+
+
+def _longest_first(texts: set[str]) -> Iterator[Secret]:
+    """Masking a part of a longer text first would leave the rest of it."""
+    return Secret.among(sorted(texts, key=len, reverse=True))
 
 
 def _erased_from(earlier: FileImported, content: str, likely: set[str]) -> set[str]:

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from tests.logs import holders
 from tests.plans import CART, commit, found, plan, planning, put, rows, summary
 from tests.shell import git
 
@@ -11,6 +12,7 @@ FIRST, TASK = f"{CART}/01-01", "01-cart/01-01"
 COMMITS = "select sha, git_commit, matched_by from commits order by sha"
 TESTS = "def test_total():\n    assert total([1]) == 1\n\n\ndef test_refund():\n    assert refund(3) == -3\n"
 FEWER = TESTS.partition("\n\n")[0] + "\n"
+SECRET = "walrus-tusk"
 STUB = "def discount(cart):\n    raise NotImplementedError\n"
 
 
@@ -134,14 +136,38 @@ def test_a_dry_run_gives_the_same_account_and_two_stores_merge_without_doubling(
     assert baton.json("import")["recorded"] == 0
 
 
-def test_a_redacted_subject_does_not_come_back(baton):
-    planned()
-    commit("feat(01-01): log in as walrus-tusk", cart_py="a = 1")
+def redact_imported(baton, journal):
     baton("import")
-    baton("redact --text-from - --reason secret", stdin="walrus-tusk")
+    assert holders(journal, SECRET)
+    baton("redact --text-from - --reason secret", stdin=SECRET)
+
+
+def assert_stays_out(baton, journal):
+    assert baton.json("import")["recorded"] > 0
+    assert holders(journal, SECRET) == []
+    assert baton.json("import")["recorded"] == 0
+
+
+@pytest.mark.parametrize("then", ["another commit", "a rewrite"])
+def test_a_redacted_subject_does_not_come_back(baton, journal, then):
+    planned()
+    commit(f"feat(01-01): log in as {SECRET}", cart_py="a = 1")
+    redact_imported(baton, journal)
+    if then == "another commit":
+        commit("feat(01-01): more", cart_py="a = 2")
+    else:
+        put("cart.py", "a = 2")
+        git("commit", "--quiet", "--all", "--amend", "--no-edit")
+    assert_stays_out(baton, journal)
+
+
+def test_text_that_was_redacted_from_a_lost_test_does_not_come_back(baton, journal):
+    commit("Tests", test_cart_py=TESTS.replace("refund(3)", f"refund('{SECRET}')"))
+    planned()
+    commit("feat(01-01): the cart", cart_py="a = 1", test_cart_py=FEWER)
+    redact_imported(baton, journal)
     commit("feat(01-01): more", cart_py="a = 2")
-    assert baton.json("import")["commits"] == 1
-    assert "walrus-tusk" not in baton("log --all --json").stdout
+    assert_stays_out(baton, journal)
 
 
 def test_a_test_that_a_plan_lost_is_a_finding_until_it_is_back(baton):
