@@ -13,8 +13,8 @@ from batonlog.journal.journal import Journal
 from batonlog.project.project import Project
 from batonlog.projections.checkpoints import places
 
-_CACHES = ("analytics", "search")
-"""Each is made again when it is next asked."""
+_CACHES = ("analytics", "search", "commits")
+"""Each is made again when it is next needed."""
 
 
 def rebuild(

@@ -55,9 +55,9 @@ def test_out_must_be_an_ordinary_folder(baton, out):
 
 
 @pytest.mark.usefixtures("backend")
-def test_rebuild_drops_the_analytics_and_search_caches(baton, journal):
+def test_rebuild_drops_the_caches(baton, journal):
     baton(CHECK)
-    caches = [journal.project.cache / name / "old" for name in ("analytics", "search")]
+    caches = [journal.project.cache / name / "old" for name in ("analytics", "search", "commits")]
     for cached in caches:
         write(cached, b"")
     baton("rebuild --check")
