@@ -21,7 +21,6 @@ from batonlog.formats.reading import Reading
 FOLDERS = {".kiro/specs": "kiro", "openspec/changes": "openspec", ".specify/specs": "specs", "specs": "specs"}
 """Where each tool keeps its lists, and what the ids of their tasks begin with."""
 _PATH = re.compile(rf"(.*?/|)??({'|'.join(map(re.escape, FOLDERS))})/(_?archived?/)?(.+)/tasks\.md")
-_BOX = re.compile(r"(\s*)(?:>\s*)?(?:[-*+]|\d{1,3}[.)]|#{2,6})\s+\[\s?([xX✓✔✅~/-]?)\s?\](?!\()(\\?\*(?=\s))?\s*(.*)")
 _NUMBER = re.compile(r"(?:T-?\d+[a-z]?|\d+[a-z]?)(?:\.\d+[a-z]?)*(?=[.:)]?\s)")
 _OPTIONAL = re.compile(
     r"(?i)[(\[](?:[^()\[\]]{0,30}, )?optional(?:[)\]]|\s?[-—,;:])|^[\W\d]*(?:T\d+\W+)?optional(?::|$)"
@@ -91,14 +90,11 @@ def _original(path: str, paths: list[str], texts: Mapping[str, str]) -> str | No
 @dataclass
 class _Box:
     text: str
-    mark: str
     indent: int
+    is_ticked: bool
+    is_begun: bool
     is_optional: bool
     parts: list["_Box"] = field(default_factory=list)
-
-    @property
-    def is_ticked(self) -> bool:
-        return self.mark in ("x", "X", "✓", "✔", "✅")
 
     @property
     def is_owed(self) -> bool:
@@ -129,7 +125,7 @@ def _read(text: str, path: str, task: str, *, is_archived: bool) -> Reading:
         events.append(BatchCompleted(items=ticked))
     if is_archived or (ticked and not any(box.is_owed for box in boxes.values())):
         events.append(TaskStatusChanged(status="completed"))
-    elif any(box.mark for box in boxes.values()):
+    elif any(box.is_begun for box in boxes.values()):
         events.append(TaskStatusChanged(status="in_progress"))
     return Reading(path, TASK_LIST, f"{TASK_LIST}:{task}", tuple(Fact(event, task) for event in events), task)
 
@@ -148,9 +144,10 @@ def _boxes(lines: list[str]) -> Iterator[_Box]:
     above: list[_Box] = []
     optional_level = 0
     for line in lines:
-        if found := _BOX.match(line.expandtabs(4)):
-            text = markdown_parts.plain(found[4])
-            box = _Box(text, found[2], len(found[1]), bool(found[3] or optional_level or _OPTIONAL.search(text)))
+        if found := markdown_parts.checkbox(line):
+            text = markdown_parts.plain(found.text)
+            is_optional = bool(found.is_starred or optional_level or _OPTIONAL.search(text))
+            box = _Box(text, found.indent, found.is_ticked, is_begun=bool(found.mark), is_optional=is_optional)
             while above and not above[-1].holds(box):
                 above.pop()
             if above:

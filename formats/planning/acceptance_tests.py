@@ -15,8 +15,9 @@ from batonlog.formats.planning.layout import Folder, PlanningFile
 _Result = Literal["passed", "failed", "skipped", "waiting"]
 _RESULTS: dict[_Result, str] = {
     "passed": r"[✅✓✔]|pass|ok\b|approved|verified|fixed|resolved|confirmed|accepted|yes\b|auto",
-    "failed": r"[❌✗]|issue|fail",
-    "waiting": r"$|[⏳?-]|pending|blocked|awaiting|to.?do|tbd|not (?:yet )?(?:tested|run|started)|untested|needs",
+    "failed": r"[❌✗]|issue|fail|broken|rejected|(?:not|did not|didn't|does not|doesn't) (?:pass|work|ok\b)|no\W*$",
+    "waiting": r"$|[⏳?-]|pending|blocked|awaiting|to.?do|tbd|not (?:yet )?(?:tested|run|started)|untested|needs|"
+    r"partial",
 }
 _MENDED = re.compile(r"(?i)(?<!not )\b(?:fixed|resolved|closed)\b|(?:→|->|now|retest\w*:?) ?pass")
 _SLIGHT = ("minor", "cosmetic")
@@ -71,19 +72,23 @@ def _finding(trial: _Tried) -> Finding:
 
 
 def _in_sections(document: PlanningDocument) -> Iterator[_Tried]:
-    closed = _closed_gaps(document)
+    closed, body = _closed_gaps(document), "\n".join(document.lines)
     for section in document.sections:
         own = next((index for index, line in enumerate(section.lines) if line.startswith("#")), len(section.lines))
         said = dict(map(markdown_parts.label, section.lines[:own]))
         if "result" in said and section.title and not re.match("(?i)current test|summary|gaps", section.title):
             result = _result(said["result"])
-            number = re.search(rf"^#+ (\d+)\W+{re.escape(section.title[:20])}", "\n".join(document.lines), re.MULTILINE)
-            is_mended = result == "failed" and (
-                said.get("retest", "").startswith("pass") or bool(number and number[1] in closed)
-            )
+            is_retested = _result(said.get("retest", "")) == "passed"
+            is_mended = result == "failed" and (is_retested or _test_number(section.title, body) in closed)
             expected, reported = (said.get(name, "").strip('"|> ') for name in ("expected", "reported"))
             severity = re.sub(r"\W.*", "", said.get("severity", "").lower())
             yield _Tried(section.title, "passed" if is_mended else result, severity, expected, reported)
+
+
+def _test_number(title: str, body: str) -> str | None:
+    """Of `### Test 2: Pay`, or of `### 2. Pay`, whose title has lost its number."""
+    found = re.match(r"(?i)test (\d+)", title) or re.search(rf"(?m)^#+ (\d+)\W+{re.escape(title[:20])}", body)
+    return found[1] if found else None
 
 
 def _in_tables(document: PlanningDocument) -> Iterator[_Tried]:
@@ -96,7 +101,7 @@ def _in_tables(document: PlanningDocument) -> Iterator[_Tried]:
 def _closed_gaps(document: PlanningDocument) -> set[str]:
     """The numbers of the tests whose entries under Gaps are marked as resolved."""
     gaps = re.split(r"(?m)^- ", "\n".join(document.section("gaps")))
-    closed = (gap for gap in gaps if re.search(r"status: \W?(?:resolved|fixed|closed|passed)", gap))
+    closed = (gap for gap in gaps if re.search(r"(?i)status: \W?(?:resolved|fixed|closed|passed)", gap))
     return {number for gap in closed for number in re.findall(r"\btest: (\d+)", gap)}
 
 

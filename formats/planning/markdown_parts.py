@@ -14,6 +14,9 @@ from batonlog.formats.planning import vocabulary
 HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _ITEM = re.compile(r"(\s*)(?:[-*+•]|\d{1,3}[.)])\s+(.*)")
+_CHECKBOX = re.compile(
+    r"(\s*)(?:>\s*)?(?:[-*+]|\d{1,3}[.)]|#{2,6})\s+\[\s?([xX✓✔✅~/-]?)\s?\](?!\()(\\?\*(?=\s))?\s*(.*)"
+)
 _RULE = re.compile(r"\s*(?:-{3,}|\*{3,}|_{3,})\s*$")
 _LABEL = re.compile(r"[^\w`]{0,12}([^\W\d][\w /'-]{0,40}?)[*_]{0,2} ?[:\uff1a](?!//)(.*)")
 _QUOTED_FIELD = re.compile(r"""(?: {4}|\t|>)[\s>]*["']?[a-z_]+["']?:""")
@@ -33,6 +36,25 @@ class Block(NamedTuple):
     text: str
     cells: tuple[tuple[str, str], ...] = ()
     """Of a table row: each cell under its column's name in lower case."""
+
+
+class Checkbox(NamedTuple):
+    indent: int
+    mark: str
+    """Empty in an open box. `-`, `~` and `/` mean that the work has begun."""
+    is_starred: bool
+    """`- [ ]*` is how Kiro marks an optional task."""
+    text: str
+
+    @property
+    def is_ticked(self) -> bool:
+        return self.mark in ("x", "X", "✓", "✔", "✅")
+
+
+def checkbox(line: str) -> Checkbox | None:
+    """The box that a list item or a heading begins with."""
+    found = _CHECKBOX.match(line.expandtabs(4))
+    return Checkbox(len(found[1]), found[2], bool(found[3]), found[4]) if found else None
 
 
 def outside_code(lines: Sequence[str]) -> list[str]:

@@ -11,7 +11,7 @@ from batonlog.formats.planning.field_shapes import distinct, field, sentence
 from batonlog.formats.planning.markdown_parts import Block
 
 ID = re.compile(r"\b[A-Z][A-Z0-9]{0,11}(?:-[A-Z][A-Z0-9]{0,11}){0,2}-\d{1,4}[a-z]?(?:\.\d+)?\b(?!-\d)")
-_LISTED = re.compile(rf"\s*(?:[-*+]|\d+\.) \[([ xX~-])\] \W*({ID.pattern})(.*)")
+_LISTED = re.compile(rf"\W*({ID.pattern})(.*)")
 _REMARK = re.compile(r"\s+(?:[*_]\(([^()]+)\)[*_]|[*_]([^*_]+)[*_]|[—→] (.+))$")
 _WAITING = re.compile(r"(?i)human|manual|uncertain|\?|runtime|\bn/a\b|out of scope|supersed|withdrawn|descoped|overrid")
 _UNMET = re.compile(
@@ -25,15 +25,15 @@ def read_list(document: PlanningDocument) -> list[Fact]:
     """A box counts for more than the row that traces it. What has neither is for a later release."""
     rows = {name: dict(row.cells) for row in document.rows if _column(row, "phase|status") for name in _ids_of(row)}
     listed: dict[str, Requirement] = {}
-    for line in document.lines:
-        if (found := _LISTED.match(line)) and found[2] not in listed:
-            remark = _REMARK.search(found[3].rstrip())
-            listed[found[2]] = Requirement(
-                id=found[2],
-                text=markdown_parts.plain(found[3]).lstrip("*`:—- ") or None,
-                met=found[1] in "xX",
+    for box in filter(None, map(markdown_parts.checkbox, document.lines)):
+        if (found := _LISTED.match(box.text)) and found[1] not in listed:
+            remark = _REMARK.search(found[2].rstrip())
+            listed[found[1]] = Requirement(
+                id=found[1],
+                text=markdown_parts.plain(found[2]).lstrip("*`:—- ") or None,
+                met=box.is_ticked,
                 stated=next(filter(None, remark.groups())) if remark else None,
-                phases=_phases(rows.get(found[2], {})),
+                phases=_phases(rows.get(found[1], {})),
             )
     for name, cells in rows.items():
         if name not in listed and (status := cells.get("status")):

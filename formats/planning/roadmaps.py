@@ -17,8 +17,8 @@ _MILESTONE = re.compile(
     rf"(?i)\W*(?:x\]\W*)?(?:(?:\w+ )?(?:milestone|roadmap)\b[^:\d]*?:? (?=v\d))?({_NAME})(?![\w.]|-v\d|-[A-Z]{{3}})(.*)"
 )
 _PHASE = re.compile(rf"\W*(?:\[[ xX]\]\W*|[xX ]\]\W*)?(?i:phase|fase) ({_ID})(?![\w-]|\.\d)(.*)")
-_PLAN = re.compile(r"\s*[-*] \[([ xX])\] \W*(?i:plan )?(\d[\w.-]*)")
-_BOX = re.compile(r"\s*[-*] \[([ xX])\]")
+_PLAN = re.compile(r"\W*(?i:plan )?(\d[\w.-]*)")
+_TAG = re.compile(r"</?(?:details|summary|b|strong)\b[^<>]*>")
 _RANGES = re.compile(rf"(?i:phases?) ((?:{_ID}(?: ?[-\u2013—] ?{_ID})?(?:, (?={_ID}(?! \w))| and | ?[+&] ?)?)+)")
 _DONE = re.compile(
     r"[✅✓✔]|\[[xX]\]|(?:[-—(,:]\s*|\s(?=[A-Z]{4}))(?i:shipped|completed?|done|archived|released)\b(?! [a-z]{3})"
@@ -66,7 +66,8 @@ class _RoadmapOutline:
         self._phase: _PhaseMention | None = None
 
     def read(self, line: str) -> None:
-        text = markdown_parts.plain(re.sub(r"</?(?:details|summary|b|strong)\b[^<>]*>", "", line))
+        text = markdown_parts.plain(_TAG.sub("", line))
+        box = markdown_parts.checkbox(text)
         if "<summary" in line:
             self._open(0, text)
         elif heading := HEADING.match(line):
@@ -74,11 +75,11 @@ class _RoadmapOutline:
             while self._sections and self._sections[-1][0] >= level:
                 self._sections.pop()
             self._open(level, markdown_parts.plain(heading[2]))
-        elif plan := _PLAN.match(line):
-            self._note_plan(plan_number(plan[2]), is_ticked=plan[1] != " ")
-        elif (box := _BOX.match(line)) and (phase := _PHASE.match(text)):
-            self._phase = self._list(phase[1], phase[2], done=box[1] != " ")
-        elif line.startswith(("- ", "* ")) and not self._phase:
+        elif box and (plan := _PLAN.match(box.text)):
+            self._note_plan(plan_number(plan[1]), is_ticked=box.is_ticked)
+        elif box and (phase := _PHASE.match(box.text)):
+            self._phase = self._list(phase[1], phase[2], done=box.is_ticked)
+        elif line.startswith(("- ", "* ", "+ ")) and not self._phase:
             self._note_milestone(text)
         elif self._phase and (status := next(markdown_parts.labelled([line], "status"), None)):
             self._phase.done = self._phase.done or vocabulary.is_plainly_completed(status) or None
@@ -94,11 +95,9 @@ class _RoadmapOutline:
             named = _MILESTONE.match(cells.get("milestone", ""))
             is_done = vocabulary.is_plainly_completed(status) or status.strip() in ("✅", "✓")
             milestone = self._spelled(named[1]) if named else None
-            self._mentions.append(
-                _PhaseMention(
-                    plain_phase(phase[1]), milestone, _title(phase[2]), is_done or None, bool(_PARKED.search(status))
-                )
-            )
+            is_parked = bool(_PARKED.search(status))
+            mention = _PhaseMention(plain_phase(phase[1]), milestone, _title(phase[2]), is_done or None, is_parked)
+            self._mentions.append(mention)
 
     def phases(self) -> tuple[RoadmapPhase, ...]:
         mentions: dict[tuple[str | None, str], list[_PhaseMention]] = {}
@@ -172,7 +171,6 @@ def _is_done(text: str) -> bool:
 
 def _title(rest: str) -> str:
     """The name after a number, without the remarks that follow it."""
-    name = re.split(r" (?:-{1,2}|[—\u2013]) |\s*\(|\s*[✅✓🚧]", f" {re.sub(r'^[ .:—-]+', '', rest)}", maxsplit=1)[
-        0
-    ].strip()
+    words = " " + rest.lstrip(" .:—-")
+    name = re.split(r" (?:-{1,2}|[—\u2013]) |\s*\(|\s*[✅✓🚧]", words, maxsplit=1)[0].strip()
     return "" if re.match(r"(?i)phases? \d|shipped\b", name) else name[:140]

@@ -120,6 +120,12 @@ def test_a_verification_judges_each_requirement(statuses, met):
         ("complete", ["skipped"], "WARN"),
         ("partial", ["pass", "[pending]"], "WARN"),
         ("partial", ["pass", "blocked"], "WARN"),
+        ("complete", ["pass", "not passed"], "FAIL"),
+        ("complete", ["pass", "Did not work"], "FAIL"),
+        ("complete", ["pass", "no"], "FAIL"),
+        ("complete", ["pass", "no issues"], "PASS"),
+        ("complete", ["pass", "partial"], "WARN"),
+        ("complete", ["issue\nretest: Passed"], "PASS"),
         ("resolved", ["issue"], "PASS"),
         ("diagnosed", ["issue\n## Gaps\n- truth: It works\n  status: resolved\n  test: 1"], "PASS"),
     ],
@@ -127,6 +133,21 @@ def test_a_verification_judges_each_requirement(statuses, met):
 def test_an_acceptance_test_goes_by_its_results(status, results, verdict):
     tests = "".join(f"### {number}. Pay\nresult: {each}\n" for number, each in enumerate(results, 1))
     assert stated("03-UAT.md", f"---\nstatus: {status}\n---\n## Tests\n{tests}").status == verdict
+
+
+def test_a_gap_that_is_closed_finds_its_test_under_a_longer_heading():
+    text = "## Tests\n### Test 2: Pay\nresult: issue\n## Gaps\n- truth: It works\n  status: Resolved\n  test: 2"
+    assert stated("03-UAT.md", text).status == "PASS"
+
+
+@pytest.mark.parametrize(
+    ("box", "is_ticked"), [("+ [x]", True), ("1. [X]", True), ("1) [x]", True), ("- [✓]", True), ("- [~]", False)]
+)
+def test_a_box_is_read_however_it_is_typed(box, is_ticked):
+    [phase] = stated("ROADMAP.md", f"{box} **Phase 3: Tax**\n    {box} 03-01-PLAN.md").phases
+    [requirement] = stated("REQUIREMENTS.md", f"{box} **PAY-01**: Cards work").requirements
+    assert (phase.id, phase.title, phase.done, phase.plans) == ("3", "Tax", is_ticked, {"3-1": is_ticked})
+    assert (requirement.id, requirement.met) == ("PAY-01", is_ticked)
 
 
 def test_an_audit_says_which_gaps_it_still_counts_and_which_it_has_settled():
