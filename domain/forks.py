@@ -1,4 +1,4 @@
-"""What a new run takes from the run that it forks. No gate result is among it, so none can vouch for new code."""
+"""What a new run takes from the run that it forks. Gate results are left out, as they ran on older code."""
 
 from collections.abc import Collection, Iterator
 
@@ -58,7 +58,7 @@ def _declaration(task: Task) -> e.TaskDeclared:
 
 
 def _carried(origin: Run, task: Task) -> Iterator[e.Event]:
-    """With what later tasks and the phase's criteria need of it."""
+    """The task's ending, after what later tasks and the phase's criteria need: items, metrics, decisions, handoff."""
     if task.done:
         yield e.BatchCompleted(items=tuple(ItemResult(name=name) for name in task.done))
     if task.metrics:

@@ -120,7 +120,7 @@ class Roadmaps:
         return task.phase is not None and task.phase in stated
 
     def unplanned_phases(self) -> Iterator[RoadmapPhase]:
-        """Those that the roadmap still has open, and for which no plan is written."""
+        """The phases that the roadmap still has open, and that have no GSD plan yet."""
         planned = {
             (workstream_of(task.declared_in), task.phase) for task in self._plans if not is_archived(task.declared_in)
         }
@@ -144,7 +144,7 @@ class Roadmaps:
             for milestone, roadmap in self._archived[workstream]
             if any(each.id == phase and each.done for each in roadmap.phases)
         ]
-        # A milestone whose own folder of this number is in the archive has no claim to another.
+        # If a milestone's folder for this phase number is already archived, this folder belongs to another.
         taken = [archived_as(task.declared_in) for task in self._plans if task.phase == phase]
         options = [
             each for each in options if not any(is_same_milestone(each.milestone, name) for name in taken if name)
@@ -158,7 +158,7 @@ class Roadmaps:
         return Membership(name, name is not None and self._is_shipped(workstream, name), is_parked, phase)
 
     def _is_shipped(self, workstream: str, name: str) -> bool:
-        """The roadmap's word, if it has the milestone. Otherwise one that was archived is shipped."""
+        """As the roadmap says, if it lists the milestone. Otherwise a milestone is shipped if it was archived."""
         if listed := [each for each in self.milestones(workstream) if is_same_milestone(each.id, name)]:
             return listed[0].shipped
         archived = (*(each for each, _ in self._archived[workstream]), *self._archived_milestones)

@@ -1,4 +1,7 @@
-"""Which imported plans and handoffs the work has left behind, though their files do not say so."""
+"""Which GSD plans, task lists and handoff files look unfinished, but have been overtaken by later work.
+
+`resume` and `ready` do not offer those. The evidence is the roadmap, the archive and the order of commits.
+"""
 
 from bisect import bisect
 from collections import defaultdict
@@ -17,13 +20,13 @@ _LATER_LISTS = 3
 
 class Overtaken(NamedTuple):
     reason: str
-    """Follows the task's name: `the roadmap ticks it`."""
+    """A clause for messages, such as `the roadmap ticks it`."""
     is_built: bool = False
     """Something says that its work was done, so it holds up no other task."""
     is_intended: bool = False
-    """Nobody expects a summary of it."""
+    """It is meant to have no summary, as in the backlog."""
     is_guess: bool = False
-    """Nothing but a task that needed it says that it was built."""
+    """The only sign that it was built is a completed task that needs it."""
 
 
 _LEFT_BEHIND = Overtaken("the work has moved on since it last changed")
@@ -42,7 +45,7 @@ class Overtaking:
         self.roadmaps = Roadmaps(run)
 
     def of_task(self, task: Task) -> Overtaken | None:
-        """What a command has recorded on a task shows that somebody means to do it."""
+        """None if the task is still to do. That includes any task that a command has recorded something on."""
         if task.status == "completed" or task.profile != "plan" or not task.declared_in or task.live_clock:
             return None
         return self._of_list(task) if task.is_list else self._of_plan(task)
@@ -110,7 +113,7 @@ class Overtaking:
         return Overtaken(f"the work has moved on to {later.id}", is_built=is_begun) if later else None
 
     def _of_list(self, task: Task) -> Overtaken | None:
-        """Only Spec Kit's numbers give lists an order. Without one, a list that nobody has begun is a proposal."""
+        """Only Spec Kit numbers its task lists. One with no number that nobody has begun is a proposal, and stays."""
         is_begun = task.status != "pending" or commits_without_summary(task)
         if not (task.in_git and task.in_git.changed and (is_begun or plan_number(task.id))):
             return None
@@ -119,7 +122,7 @@ class Overtaking:
         return _LEFT_BEHIND if later >= _LATER_LISTS or task.in_git.is_left_behind else None
 
     def _later_than(self, task: Task) -> list[Task]:
-        """The completed plans of later phases in its line of work or, for a quick task, the later quick tasks."""
+        """The completed plans of later phases in its workstream or, for a quick task, the later quick tasks."""
         line = self._lines.get((workstream_of(task.declared_in), task.phase == QUICK), []) if task.phase else []
         return line[bisect(line, _place_in_line(task), key=_place_in_line) :]
 
@@ -164,7 +167,7 @@ def _place_in_line(task: Task) -> SortKey:
 
 
 def _ended_after(done: Task, task: Task) -> bool:
-    """By git's order, in which what is not committed yet comes last. Without git, by the order of importing."""
+    """Whether `done` ended after `task` last changed: in git's order, uncommitted work last, or else import order."""
     ended, written = done.in_git and done.in_git.changed, task.in_git and task.in_git.added and task.in_git.last
     if ended or written:
         return bool(written) and (not ended or ended >= (written or 0))

@@ -1,4 +1,4 @@
-"""A stretch of time, as `--since` and `--until` give it."""
+"""A period of time, as `--since` and `--until` give it."""
 
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from batonlog.domain.errors import BadInput
 
 
 class ChosenPeriod(NamedTuple):
-    """Both ends are in it. One that is None is open."""
+    """It includes both ends. An end that is None sets no limit."""
 
     since: datetime | None = None
     until: datetime | None = None
@@ -25,7 +25,7 @@ class ChosenPeriod(NamedTuple):
         return cls(first, last)
 
     def may_hold(self, moment: str | None) -> bool:
-        """True of a time that is not known."""
+        """Whether the moment lies in the period, or is unknown."""
         if moment is None:
             return True
         when = times.to_datetime(moment)

@@ -1,4 +1,4 @@
-"""Plan checkpoints: a plan is a task, its steps are items, and each checkpoint records only what is new."""
+"""Saved plans, for the `checkpoint` command. A plan is a task, its steps are items, and a save records what is new."""
 
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ from batonlog.domain.wording import plain_phase
 
 
 class Progress(Model):
-    """What an agent says of its plan. It may say everything each time, or only the news."""
+    """What an agent says of its plan. It may repeat everything each time, or give only what is new."""
 
     phase: PhaseId
     title: Text
@@ -38,25 +38,25 @@ def new_task_id(progress: Progress) -> str:
 
 
 def plan_id(task: Task) -> str | None:
-    """That of an imported plan is its file's stem."""
+    """The id that it was saved with or, for a GSD plan, the stem of its file's name."""
     if "plan_id" in task.settings:
         return str(task.settings["plan_id"])
     return task.id.rpartition("/")[2] if task.folder else None
 
 
 def is_in_phase(task: Task, phase: str) -> bool:
-    """An imported plan's phase also goes by the name of its folder, as in the plan's own front matter."""
+    """A GSD plan's phase also goes by the name of its folder, as in the plan's own front matter."""
     return plain_phase(phase) in (task.phase, plain_phase(task.folder or "") or None)
 
 
 def has_id(task: Task, name: str) -> bool:
-    """An imported plan `04-01` is also plan `01`, as in its own front matter."""
+    """The GSD plan `04-01` is also plan `01`, as in its own front matter."""
     own, number = plan_id(task) or "", plain_phase(name)
     return own == name or (task.folder is not None and plain_phase(own) in (number, f"{task.phase}-{number}"))
 
 
 def continued_task(run: Run, progress: Progress) -> Task | None:
-    """The plan of that phase with the same id, or else the same title. One that a summary completed stays as it is."""
+    """The plan of that phase with the same id, or else the same title. One that a summary completed is left out."""
     if (own := new_task_id(progress)) in run.tasks:
         return run.tasks[own]
     phases = (phase for name, phase in run.phases.items() if f"{progress.phase}-".startswith(f"{name}-"))
@@ -93,7 +93,7 @@ def numbered(progress: Progress) -> Progress:
 
 
 def carried_over(progress: Progress, earlier: Task) -> Progress:
-    """With all that an unfinished plan had reached in a run that has ended."""
+    """`progress`, added to what the same plan had reached in an earlier run that has ended."""
     return progress.model_copy(
         update={
             "plan_id": progress.plan_id or plan_id(earlier),
@@ -109,9 +109,9 @@ def carried_over(progress: Progress, earlier: Task) -> Progress:
 
 
 def reopened(progress: Progress, task: Task) -> Progress | None:
-    """What the next attempt of a completed plan begins with, or None if there is no more work in the report.
+    """What the next attempt of a completed plan begins with, or None if `progress` holds no more work.
 
-    A report that gives the whole plan is taken at its word; one that does not keeps the steps that were done.
+    If `progress` lists the whole plan, it alone says which steps are done. Otherwise the done steps stay done.
     """
     has_open_steps = not set(progress.plan) <= set(progress.completed)
     has_new_steps = any(step not in task.done for step in progress.completed)
@@ -122,7 +122,7 @@ def reopened(progress: Progress, task: Task) -> Progress | None:
 
 
 def declaration(progress: Progress, task: Task) -> TaskDeclared:
-    """A plan that only grew is not stored again. A step that was done stays in it, planned or not."""
+    """If the plan only grew, just its new steps are stored. A completed step always stays in the plan."""
     steps = dict.fromkeys(progress.plan or task.items)
     kept = [step for step in task.items if step in steps or step not in task.done]
     if steps:
@@ -167,12 +167,12 @@ def first_open_step(task: Task) -> str | None:
 
 
 def is_due_to_finish(task: Task) -> bool:
-    """Being on the last step is not enough: every step is done."""
+    """Whether every step is done, and no gate is still to run."""
     return task.status == "in_progress" and bool(task.items) and not (task.pending or task.gates_pending)
 
 
 def completion(task: Task) -> list[c.Command]:
-    """Saying that a plan is complete says so of its open steps, but of no gate."""
+    """Marking a plan complete completes its open steps too, but passes no gate."""
     return [*_completing(task.pending), c.FinishTask(force="the plan was marked complete")]
 
 
@@ -189,7 +189,7 @@ def _completing(steps: Iterable[str]) -> list[c.Command]:
 
 
 def _rejoined(pieces: Sequence[str], known: Iterable[str]) -> Iterator[str]:
-    """Lists are split at commas, so neighbours that spell a known step are that step."""
+    """A list is split at its commas, which also splits a step that has one. Put a known step together again."""
     split = {tuple(filter(None, map(str.strip, step.split(",")))): step for step in known if "," in step}
     sizes = sorted(set(filter(None, map(len, split))), reverse=True)
     start = 0

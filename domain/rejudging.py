@@ -68,7 +68,7 @@ def _instead_of(entry: Entry[Event], recorded: Run, again: Run, settings: Mappin
 
 
 def _item_again(item: ItemResult, was: Policy, now: Policy) -> ItemResult:
-    """A status or a score that its policy does not explain was given, so it stays."""
+    """A status or a score that the old policy would not have produced was stated by the reporter, so it stays."""
     stated_score = None if item.score == item.computed_score else item.score
     bare = item.model_copy(update={"status": None, "score": stated_score})
     before, after = scoring.judge_item(bare, was), scoring.judge_item(bare, now)
@@ -78,7 +78,10 @@ def _item_again(item: ItemResult, was: Policy, now: Policy) -> ItemResult:
 
 
 def _gate_again(result: GateEvaluated, was: Policy, now: Policy, task: Task | None, *, imported: bool) -> GateEvaluated:
-    """A stated status stays, except in a compliance checkpoint, which also states those that the rules gave."""
+    """A status that the reporter stated stays.
+
+    A compliance checkpoint file states every status, so one from there is judged again if the old policy explains it.
+    """
     if result.status == "SKIPPED":
         return result
     compliance = task is not None and task.profile == "compliance"
@@ -120,7 +123,7 @@ def _halting(task: Task, subject: str) -> set[str]:
 
 
 def _end_again(was: Task, now: Task) -> None:
-    """If a file stated a verdict that its parts did not give, it can only get worse. Such a score stays as it is."""
+    """If a file stated a verdict or a score of its own, the verdict can only get worse, and the score stays."""
     if (ended := now.ending) is None:
         return
     verdict, score = ended.verdict, ended.score

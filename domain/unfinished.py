@@ -23,9 +23,12 @@ from batonlog.domain.state import Run, Task
 
 Kind = Literal["in_progress", "stopped", "paused", "before_pause", "next_plan", "idle", "waiting", "passed_over"]
 _ORDER: tuple[Kind, ...] = get_args(Kind)
-"""`before_pause`: an imported summary left it unfinished, but work has paused elsewhere since.
-`idle`: it started by itself and holds nothing to carry on. `waiting`: declared, and never begun.
-`passed_over`: an imported plan that the work has left behind. It is taken up only if it is asked for by name.
+"""The most urgent first.
+
+- `before_pause`: an imported summary left it unfinished, but a later handoff file paused the work elsewhere.
+- `idle`: batonlog started it automatically, and it holds nothing to resume.
+- `waiting`: it was declared, and never begun.
+- `passed_over`: later work has overtaken it, so it is resumed only if it is asked for by name.
 """
 
 
@@ -40,13 +43,13 @@ class Work:
     """None if it has not begun, or comes from a file that states no time."""
     pause: Entry[HandoffRecorded] | None = None
     passed_over: str | None = None
-    """Why, for that kind."""
+    """Why it is passed over, if it is."""
 
 
 def unfinished_work(run: Run, history: History) -> list[Work]:
     """`history` needs only the run's handoffs, changes of status and finish. Plans come in the order to do them.
 
-    A finished run has none, but for what its planning tree has gained since.
+    A finished run has none, except in planning files that were imported after it finished.
     """
     if not run.finish:
         return _open_work(run, history)
@@ -55,7 +58,7 @@ def unfinished_work(run: Run, history: History) -> list[Work]:
 
 
 def finish_of(history: History) -> Entry[RunFinished] | None:
-    """Retracting it opens the run again."""
+    """The event that finished the run. Retracting it opens the run again."""
     return next(history.events(RunFinished), None)
 
 
@@ -118,7 +121,7 @@ def _kind(task: Task, *, is_paused: bool, is_before_pause: bool) -> Kind:
 
 
 def _in_working_order(run: Run, overtaking: Overtaking) -> list[Task]:
-    """A plan that later phases passed by, or that waits for another, is not the next one. One with commits is."""
+    """Plans of phases that the work has gone beyond, and plans that wait for another, last. Begun ones first."""
     tasks = list(run.tasks_in_order())
     phases = {phase: place for place, phase in enumerate(run.phase_order())}
     done = (task for task in tasks if task.status == "completed" and task.phase != QUICK)

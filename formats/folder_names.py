@@ -1,4 +1,7 @@
-"""Names for folders that share one. A folder keeps its name when its namesakes come, move and go."""
+"""Unique names for folders that are called the same, such as `01-setup` and `01-setup~2` in two milestones.
+
+Task ids are made from these, so a folder keeps its name when it is archived, or when the others move or go.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -40,7 +43,7 @@ class FolderNames:
 
 
 def _claim(earlier: _Sighting, path: str, folders: Mapping[str, Collection[str]]) -> tuple[int, bool, bool]:
-    """The same files count most, since a new folder may take the path of one that was archived."""
+    """How surely this folder is the earlier one. Shared files count most, as a new folder may reuse an old path."""
     was, now = workstream_of(f"{earlier.path}/"), workstream_of(f"{path}/")
     may_have_moved = earlier.path not in folders and (was == now or not (was and now))
     is_succeeded = is_archived(f"{earlier.path}/") and not is_archived(f"{path}/")

@@ -29,7 +29,7 @@ _BY_LETTERS = {name.replace("_", ""): name for name in POLICY_SETTINGS}
 class Config(NamedTuple):
     settings: dict[str, Any]
     exact: dict[str, Any]
-    """As the lines that need no interpreting give them. An idempotency key stands for these."""
+    """The settings that are spelled and laid out as documented. Only these are hashed with an idempotency key."""
     warnings: list[str]
 
 
@@ -50,7 +50,7 @@ class _Stated(NamedTuple):
 
 
 def read_config(text: str, *, place: str) -> Config:
-    """The policy settings that the file gives for every framework. Whatever else looks like a setting is named.
+    """The policy settings that the file gives for every framework. Anything else like a setting gets a warning.
 
     A `key: value` line overrides a table of defaults, and a later line an earlier one. Among
     tables the first counts, since it is the special cases that follow the general ones.

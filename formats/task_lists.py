@@ -60,7 +60,7 @@ def ticked_in(text: str) -> int:
 
 
 def read_lists(texts: Mapping[str, str], near: Collection[str], names: FolderNames) -> Iterator[Reading | BadInput]:
-    """Those that are `near`, and their namesakes. What archiving left in both places is read in the archive."""
+    """Read the lists whose paths are in `near`, and others of the same name. Of two copies, the archived one counts."""
     namesakes: dict[str, dict[str, ListPath]] = defaultdict(dict)
     for path in sorted(texts, key=natural_order):
         if place := locate(path):
@@ -98,7 +98,7 @@ class _Box:
 
     @property
     def is_owed(self) -> bool:
-        """Agents tick the parts of a box and forget the box, so one with parts is only as open as they are."""
+        """Whether it is still to do. Agents forget to tick a parent box, so one whose parts are all done is not."""
         if self.is_ticked or self.is_optional:
             return False
         return not any(part.is_ticked for part in self.parts) or any(part.is_owed for part in self.parts)

@@ -24,7 +24,7 @@ _RAW = ("--stdin", "--no-walk=unsorted", "--raw", "--no-abbrev", "--no-renames",
 
 
 class BlobEdit(NamedTuple):
-    """The blobs are null where the file is not there, or is no regular file."""
+    """A blob is None where the file is absent, or is not a regular file."""
 
     path: str
     before: str | None
@@ -38,7 +38,7 @@ class PastCommit(NamedTuple):
     time: int
     subject: str
     edits: list[BlobEdit]
-    """Of a merge, none."""
+    """Empty for a merge."""
 
 
 class CommitLog:
@@ -47,7 +47,7 @@ class CommitLog:
         self._cache = cache / "commits" / f"{sha256(os.fsencode(folder)).hexdigest()[:16]}.json"
         self._unsaved: dict[str, list[BlobEdit]] = {}
         self.commits = self._read()
-        """Oldest first. Outside a repository, none."""
+        """Oldest first. Empty outside a repository."""
 
     def save(self) -> None:
         """Keeps what was read for the next time. Without it, the next time is only slower."""
@@ -64,7 +64,7 @@ class CommitLog:
         return found[0] if len(found) == 1 else None
 
     def subjects_of(self, hashes: list[str]) -> dict[str, str]:
-        """Of commits that git still holds though HEAD does not reach them, as after a rebase."""
+        """By hash, the subjects of commits that git still holds though HEAD does not reach them, as after a rebase."""
         asked = [f"{sha}^{{commit}}" for sha in hashes]
         answers = self._ask_about(asked, "cat-file", "--batch-check").decode(errors="replace").splitlines()
         cited_as = {line.split()[0]: sha for sha, line in zip(hashes, answers, strict=False) if " commit " in line}
@@ -79,7 +79,7 @@ class CommitLog:
         return {edit.path for commit in self.commits if commit.depth > depth for edit in commit.edits}
 
     def versions(self, path: str) -> list[tuple[PastCommit, BlobEdit]]:
-        """The commits that brought a file and changed its text, oldest first, wherever it was at the time."""
+        """The commits that added a file and changed its text, oldest first, wherever it was at the time."""
         found: list[tuple[PastCommit, BlobEdit]] = []
         limit = len(self.commits)
         while earlier := [each for each in self._by_path.get(path, ()) if each[0] < limit and each[1].after]:

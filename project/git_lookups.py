@@ -72,7 +72,7 @@ class GitLookups:
 
     @cached_property
     def _ever_committed(self) -> set[str] | None:
-        """Every stretch of a committed path: people cite folders, and files without their first folders."""
+        """Every run of consecutive parts of a committed path, since summaries cite folders and shortened paths too."""
         # -c lists the files that a merge itself added.
         arguments = (*git.LOG, "--all", "--format=", "--name-only", "--no-renames", "-z", "-c")
         if (listing := git.git(self._project.worktree, *arguments, env=git.OFFLINE)) is None:

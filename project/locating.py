@@ -107,7 +107,7 @@ def _usual_location(here: str) -> Location:
 
 
 def _stranded_top(here: str) -> str | None:
-    """Outside any repository that can be reached, the top of the linked worktree that holds this folder."""
+    """The top of the linked worktree that holds this folder, for when that worktree cannot reach its repository."""
     for folder in _upwards(here):
         try:
             if isfile(join(folder, ".git")) and "/worktrees/" in _git_folder(folder).replace("\\", "/"):

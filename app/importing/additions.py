@@ -21,12 +21,12 @@ Entries = Sequence[Entry[e.Event]]
 class Additions:
     new: list[Fact] = field(default_factory=list)
     superseded: list[str] = field(default_factory=list)
-    """Keys."""
+    """The idempotency keys of those events."""
     warnings: list[str] = field(default_factory=list)
 
 
 def additions(reading: Reading, placement: Placement) -> Additions:
-    """The work comes first and the status last, since the verdict is decided from the work."""
+    """The status is the last of the new facts, since the task's verdict is decided from the others."""
     known, task_id = placement.known or KnownFile(), reading.task or ""
     void = dict.fromkeys(_void(known, reading, starts_over=placement.starts_over))
     of_file = [entry for entry in known.facts if entry.key not in void]
@@ -74,9 +74,9 @@ def _completes(status: Fact | None) -> bool:
 
 
 def _void(known: KnownFile, reading: Reading, *, starts_over: bool) -> list[str]:
-    """The keys of the earlier events that go whatever this version states.
+    """The keys of the earlier events that are superseded whatever this version states.
 
-    A file that turns out to be about another task or folder takes everything along, or its work would count twice.
+    If a file turns out to be about another task or folder, all its old events must go, or its work would count twice.
     """
     if starts_over:
         return [entry.key for entry in (*known.versions, *known.facts) if entry.key]
@@ -87,14 +87,14 @@ def _void(known: KnownFile, reading: Reading, *, starts_over: bool) -> list[str]
             return True
         return entry.task is None and isinstance(entry.event, e.GateEvaluated) and entry.event.folder not in folders
 
-    # One handoff file speaks of one task after another, and each of its versions was right.
+    # A handoff file is reused for one task after another, so its earlier versions were not mistaken.
     versions = [] if reading.format == e.GSD_HANDOFF else known.versions
     entries: list[Entry[e.Event]] = [*versions, *known.facts]
     return [entry.key for entry in entries if entry.key and is_elsewhere(entry)]
 
 
 def _yielding_to_summary(fact: Fact, of_task: Entries) -> Fact:
-    """A plan's fact, less its title if a summary has given one. That stands, even if the plan is imported later."""
+    """A GSD plan's fact, without the title if the summary has one. The summary wins, whichever is imported first."""
     if not isinstance(fact.event, e.TaskDeclared) or fingerprint(fact) in map(fingerprint_of, of_task):
         return fact
     summaries = {each.source for each in entries_of(of_task, e.FileImported) if each.event.format == e.GSD_SUMMARY}
@@ -103,7 +103,7 @@ def _yielding_to_summary(fact: Fact, of_task: Entries) -> Fact:
 
 
 def _awaits_retry(task: Task, reading: Reading) -> bool:
-    """Whether a rewritten checkpoint is the task's next attempt: it failed, or a command blocked it."""
+    """Whether a rewritten checkpoint file begins a new attempt, because the task failed or a command blocked it."""
     is_stopped = task.status == "failed" or (task.status == "blocked" and task.source is None)
     return is_stopped and reading.is_checkpoint_file
 
@@ -111,7 +111,8 @@ def _awaits_retry(task: Task, reading: Reading) -> bool:
 def _compare(work: list[Fact], of_file: Entries, *, is_retry: bool, is_reread: bool) -> Additions:
     """What the file states for the first time, and what it no longer states.
 
-    Earlier gate results stay, as attempts. Another reading of the same bytes is no new attempt, and replaces the last.
+    Earlier gate results stay in the log as earlier attempts. If the bytes are unchanged and only read differently
+    (`is_reread`), nothing was attempted again, so the new result replaces the old.
     """
     last_results = {(each.event.gate, each.event.item): each for each in entries_of(of_file, e.GateEvaluated)}
     others = [entry for entry in of_file if not isinstance(entry.event, e.GateEvaluated | e.TaskStatusChanged)]
@@ -132,7 +133,11 @@ def _compare(work: list[Fact], of_file: Entries, *, is_retry: bool, is_reread: b
 
 
 def _must_be_repeated(event: e.Event, new: list[Fact], *, is_retry: bool) -> bool:
-    """A result belongs to its attempt, and a skip to the failure that caused it. Anything new undoes an expiry."""
+    """Whether to record an event again although the file's last version stated it too.
+
+    A retry needs its own results, and a new failure its own SKIPPED gates. An expiry must follow any new work, which
+    would otherwise cancel it.
+    """
     if isinstance(event, e.CheckpointExpired):
         return bool(new)
     if isinstance(event, e.GateEvaluated) and event.halted_by:
@@ -142,13 +147,13 @@ def _must_be_repeated(event: e.Event, new: list[Fact], *, is_retry: bool) -> boo
 
 
 def _after(found: Additions, task: str, of_task: Entries, source: str) -> Task:
-    """The task as the difference will leave it."""
+    """The task as it will be once `found` is recorded."""
     kept = (entry for entry in of_task if entry.key not in found.superseded)
     return folded(task, [*kept, *(unrecorded(fact, source) for fact in found.new)])
 
 
 def _judged(status: Fact, task: Task, attempt: int) -> Fact:
-    """What the file leaves open about an ended task is decided now, from its items and gates."""
+    """The status with its attempt and, if the task has ended, a verdict and a score from its items and gates."""
     stated = status.event
     assert isinstance(stated, e.TaskStatusChanged)
     decided: dict[str, object] = {"attempt": attempt}
@@ -162,9 +167,9 @@ def _judged(status: Fact, task: Task, attempt: int) -> Fact:
 
 
 def _ending_again(live: Entry[e.TaskStatusChanged], agreed: Fact, task: Task) -> Fact:
-    """A command's ending, with the verdict that the file's results add up to and, for a plan, the summary's times.
+    """The ending that a command recorded, restated with a verdict that includes the file's results.
 
-    The commands of a plan tell only when its checkpoints were saved.
+    A saved plan also takes the summary's times, since its own events tell only when it was saved.
     """
     stated = agreed.event
     assert isinstance(stated, e.TaskStatusChanged)
@@ -187,7 +192,10 @@ def _last_status(of_file: Entries, attempt: int) -> Entry[e.TaskStatusChanged] |
 
 
 def _restate_status(found: Additions, status: Fact, last: Entry[e.TaskStatusChanged] | None, live: LiveWork) -> None:
-    """Another status supersedes the file's last one, unless that began a retry or a command has built on it."""
+    """When a file's status changes, replace the old status event.
+
+    Keep it if it started a retry, or if a command has changed the status too: later events depend on it.
+    """
     if last and fingerprint_of(last) == fingerprint(status):
         return
     found.new.append(status)

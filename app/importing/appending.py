@@ -24,7 +24,7 @@ def unchanged(file: FileVersion, run: RunLedger, imported: FileImported, task: s
 def record(
     ledger: Ledger, file: FileVersion, placement: Placement, root: str, runs: Sequence[RunLedger]
 ) -> FileOutcome:
-    """`root` is the project's, for a run that starts with this file. `runs` may hold earlier versions, oldest first."""
+    """`root` is the project root, needed if this file starts a run. `runs` are searched for earlier versions."""
     run, known = placement.run, placement.known
     histories = [*(each.files.get(file.identity) for each in runs if each is not run), known]
     read_as = file.read_as
@@ -88,7 +88,7 @@ def _imported(file: FileVersion, placement: Placement, superseded: list[str]) ->
 
 
 def _fault(file: FileVersion, events: list[Event]) -> BadInput | None:
-    """What the store would refuse halfway through the file, when it would be too late to leave all of it out."""
+    """Why the store would refuse one of the events. Asked beforehand, so that no file is recorded in part."""
     tasks = [file.reading.task, *(fact.task for fact in file.reading.facts)]
     names = set(filter(None, (*tasks, *(getattr(event, "gate", None) for event in events))))
     if any(len(name) > limits.ID_LENGTH for name in names):

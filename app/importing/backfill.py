@@ -1,7 +1,7 @@
-"""For `--history`: fitting the versions that git holds to those that the log already has.
+"""For `--history`: which of a file's committed versions the log already has.
 
-Both give each file a list of versions. Those from git are passed over for as long as the log has them in the same
-order, and are all recorded from the first that it lacks.
+Git's versions are skipped for as long as the log has them in the same order. From the first one that the log lacks,
+all are recorded.
 """
 
 from collections import defaultdict
@@ -17,7 +17,7 @@ class _Alignment:
     """How far one file's two lists have been matched. Versions are given by their hashes."""
 
     offered: set[str] = field(default_factory=set)
-    """All that this import has of the file."""
+    """Every version of the file in this import."""
     unmatched: list[str] | None = None
     """The log's versions after the last match; None until the log is asked."""
     last: str | None = None
@@ -52,10 +52,10 @@ class Backfill:
         return False
 
     def starts_over(self, file: FileVersion, run: RunLedger, known: KnownFile | None) -> bool:
-        """Whether this version supersedes all that the log has of the file, which will come again in its right order.
+        """Whether to supersede all that the log has of the file, so that its versions can be recorded in git's order.
 
-        Without this, a plain import followed by `--history` would make the last attempt the first as well.
-        It says yes at most once for a file.
+        Otherwise a plain import followed by `--history` would record the last attempt first, and again at the end.
+        It is true at most once for a file.
         """
         match = self._matches[file.identity]
         if known is None or not match.is_out_of_order:

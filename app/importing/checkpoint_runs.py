@@ -1,6 +1,6 @@
-"""Where JSON checkpoints go: to the open task that they belong to, or else to the run `qa` or `progress`.
+"""Which run a checkpoint file is recorded in: the open one that has its task, or else the run `qa` or `progress`.
 
-Those of another project go to runs of their own, such as `shop.qa`, and to no task of this one.
+Another project's files get runs of their own, such as `shop.qa`, and never join a task of this project.
 """
 
 import json
@@ -45,7 +45,7 @@ class _Owner(NamedTuple):
         return next((name for name in run.task_ids if self._is(run.task(name))), None)
 
     def task_id(self, run: RunLedger) -> str:
-        """Its task's, or a new one. One agent in two phases is two tasks, and the later has its phase in its id."""
+        """The id of its task, or a new id. An agent that works in a second phase gets a task such as `phase-3/002`."""
         prefix = f"phase-{self.phase or 'none'}/" if self.agent in run.task_ids else ""
         return self.task_in(run) or prefix + (self.agent or "")
 
@@ -59,7 +59,7 @@ class _Owner(NamedTuple):
 
 
 class CheckpointImporter:
-    """For one version of a tree."""
+    """Records the checkpoint files of one version of a tree."""
 
     def __init__(self, ledger: Ledger, version: TreeVersion, backfill: Backfill) -> None:
         self._ledger, self._version, self._tree, self._backfill = ledger, version, version.tree, backfill
@@ -91,7 +91,7 @@ class CheckpointImporter:
         ]
 
     def _already_held(self, file: FileVersion, runs: list[RunLedger]) -> FileOutcome | None:
-        """The outcome of a file that adds nothing: the last import of it, one that we wrote, or a copy of another."""
+        """The outcome for a file that is unchanged, was written by batonlog or is a copy. None for any other."""
         held = [(run, entry) for run in runs for entry in run.imports if entry.event.identity == file.identity]
         held.sort(key=lambda pair: pair[1].order)
         if here := [(run, entry) for run, entry in held if file.path in (entry.event.path, entry.event.moved_from)]:
@@ -108,7 +108,7 @@ class CheckpointImporter:
         return None
 
     def _writer_of(self, file: FileVersion, runs: list[RunLedger]) -> RunLedger | None:
-        """Another checkout can hold what we wrote for any run, through git or a shared store."""
+        """The run for which batonlog wrote this file. Through git or a shared store, another checkout may have it."""
         if self._tree.is_foreign:
             listings = self._ledger.listings.items()
             live = [name for name, listing in listings if listing.profiles and listing.kind != "imported"]
@@ -159,7 +159,7 @@ class CheckpointImporter:
         return run.task(task).status == "completed" and placement.is_rewritten and not placement.starts_over
 
     def _addressed(self, file: FileVersion, owner: _Owner, run: RunLedger) -> FileVersion:
-        """The file, with the run's task ids in the place of its agent ids, and the main tree in that of a worktree."""
+        """The file with its agent ids turned into task ids, and its paths in a worktree into paths in the main tree."""
         if owner.agent is None:
             return file
         task, trees = owner.task_id(run), trees_of(self._tree.root)
@@ -186,7 +186,7 @@ class CheckpointImporter:
 
 
 def _says_the_same(known: KnownFile, file: FileVersion) -> bool:
-    """Saving a checkpoint with other spacing or line ends begins no attempt and no run."""
+    """Whether only spacing or line ends have changed, which must not start a new attempt or run."""
     before, now = known.latest.document or known.latest.content, file.reading.document or file.decoded.text
     try:
         was, has_become = (json.loads(secrets.mask(text.lstrip("\ufeff"))[0]) for text in (before, now))

@@ -1,4 +1,4 @@
-"""Recording what git has of a planning run: each plan's commits, and what followed each verification and handoff."""
+"""The `commits.matched` events of a run: each plan's commits, and what followed each verification and handoff."""
 
 import re
 from collections import Counter, defaultdict
@@ -32,13 +32,13 @@ from batonlog.project.commit_log import BlobEdit, CommitLog, PastCommit
 
 _DATED_BY_GIT = ("planning-verification", "planning-uat", GSD_HANDOFF)
 _LEAVES_BEHIND = 20
-"""After this many commits of code, a handoff or a stray plan no longer says where the work stands."""
+"""After this many commits of code, a handoff or an open plan of no phase no longer says where the work stands."""
 _LIST_SECONDS = 30 * 86_400
-"""A task list may rest while other people work, so it takes a month as well."""
+"""A task list may rest while other people commit, so it must also be this old to count as left behind."""
 _MOST_FILES = 200
 _MOST_LATER = 20
 _MOST_SHARING = 15
-_LAST_YEAR = 253_402_300_799
+_END_OF_YEAR_9999 = 253_402_300_799
 
 
 class CommitEvent(NamedTuple):
@@ -51,7 +51,7 @@ class CommitEvent(NamedTuple):
 
 
 def new_commit_events(history: History, log: CommitLog) -> list[CommitEvent]:
-    """Only what differs from the log's last word on each task and file."""
+    """An event for each task and file whose commits differ from those that the log last recorded."""
     return list(_CommitEvents(history, log).news()) if log.commits else []
 
 
@@ -80,7 +80,7 @@ class _CommitEvents:
     def _if_new(
         self, now: CommitsMatched, task: str | None, source: str, earlier: Sequence[Entry[CommitsMatched]]
     ) -> Iterator[CommitEvent]:
-        """A shallow clone knows less than the clone that was there before it, so it corrects nothing."""
+        """A shallow clone may lack commits that a full clone recorded, so it never shortens the list."""
         last = earlier[-1].event if earlier else CommitsMatched()
         if _gist(now) == _gist(last) or (self._log.is_shallow and len(now.commits) < len(last.commits)):
             return
@@ -117,7 +117,7 @@ class _CommitEvents:
         )
 
     def _speaks_for(self, plan: PlanInGit, commit: PastCommit) -> bool:
-        """A commit that several plans share is read once. Of one that many share, nothing can be put down to any."""
+        """Whether to blame this plan for the commit's code: the last of the plans that share it, unless many do."""
         return self._last_owners[commit.sha] is plan and self._owners[commit.sha] <= _MOST_SHARING
 
     def _of_file(self, file: Entry[FileImported]) -> CommitsMatched:
@@ -156,7 +156,7 @@ class _CommitEvents:
 
     @cached_property
     def _by_scope_head(self) -> dict[str, list[PastCommit]]:
-        """By what a scope begins with: `3` for `3-2`."""
+        """The commits by the first part of their scope: `3` for `3-2`."""
         found = defaultdict(list)
         for commit in self._log.commits:
             for scope in scopes_of(commit.subject):
@@ -169,7 +169,7 @@ class _CommitEvents:
         return sum(each.depth > commit.depth and bool(work_in(each)) for each in self._log.commits) >= _LEAVES_BEHIND
 
     def _recorded(self, match: CommitMatch, plan: PlanInGit | None = None) -> MatchedCommit:
-        """Of a commit that carries several plans, a plan has only the files that it names."""
+        """If several plans share the commit, each gets only the files that it names."""
         commit = match.commit
         edits = [edit for edit in work_in(commit) if edit.path.isprintable()]
         if plan and (self._owners[commit.sha] > 1 or commit.depth == 1):
@@ -180,13 +180,17 @@ class _CommitEvents:
             matched_by=match.way,
             cited_as=tuple(match.cited_as),
             depth=commit.depth,
-            time=times.from_microseconds(commit.time * 10**6) if 0 < commit.time < _LAST_YEAR else None,
+            time=times.from_microseconds(commit.time * 10**6) if 0 < commit.time < _END_OF_YEAR_9999 else None,
             files={edit.path: _change(edit) for edit in edits[:_MOST_FILES]} or None,
         )
 
 
 def _follows(commit: PastCommit, gate: Entry[GateEvaluated], written: int | None, built: int | None) -> bool:
-    """By git's order. A failure is often committed after its fix, or never, so its stated time counts too."""
+    """Whether the commit came after the gate's file, which was `written` at that depth.
+
+    A failed verification is often committed after its fix, or never. So a commit also counts if it follows both the
+    phase's last plan (`built`) and the time that the file states.
+    """
     if written is not None and commit.depth > written:
         return True
     if gate.event.status != "FAIL" or gate.occurred_at is None or built is None:
@@ -199,7 +203,7 @@ def _change(edit: BlobEdit) -> Change:
 
 
 def _gist(matched: CommitsMatched) -> tuple[object, ...]:
-    """Without any text, so that a redaction makes no difference."""
+    """What decides whether two events say the same. It holds no free text, so a redaction does not change it."""
     commits = [(each.sha, each.matched_by, each.cited_as, each.depth) for each in matched.commits]
     since = [sorted(each) for each in (matched.later_reading or {}).get("changes", ())]
     return commits, matched.added, matched.changed, matched.left_behind, since

@@ -1,4 +1,8 @@
-"""Which commits carried out each plan: by the hashes that it cites, by their scope, or by the squashed commit."""
+"""Which commits carried out each GSD plan or task list.
+
+A commit matches if the summary cites its hash, if the scope in its subject names the plan, as in `feat(03-02): …`, if
+it ticks a box of the list, or if it is a squash that added the summary together with the code.
+"""
 
 import os
 import re
@@ -38,15 +42,15 @@ class CommitMatch:
 
 @dataclass(eq=False)
 class PlanInGit:
-    """A task, and what git has of it."""
+    """An imported task, and the commits that concern it."""
 
     task: Task
     cited: list[Commit]
     named_files: set[str]
     plan: list[tuple[PastCommit, BlobEdit]]
-    """The versions of its plan or its list."""
+    """The committed versions of its GSD plan or task list."""
     ending: PastCommit | None
-    """The commit that brought its summary, or that last changed its list."""
+    """The commit that added its summary, or that last changed its task list."""
     matches: dict[str, CommitMatch] = field(default_factory=dict)
 
     @property
@@ -65,6 +69,7 @@ class PlanInGit:
 
 
 def work_in(commit: PastCommit) -> list[BlobEdit]:
+    """Its edits, apart from those to plans, summaries and the like."""
     return [edit for edit in commit.edits if not is_paperwork(edit.path)]
 
 
@@ -98,7 +103,7 @@ class Matcher:
         return plans
 
     def last_change(self, file: Entry[FileImported]) -> PastCommit | None:
-        """None if the imported text is not the committed one."""
+        """The commit that last changed the file. None if the imported text has not been committed."""
         versions = self._log.versions(file.event.path)
         content = self._committed.get(self._log.blob_at_head(file.event.path) or "")
         spellings = () if content is None else (content, content.replace(b"\n", b"\r\n"))
@@ -148,7 +153,10 @@ class Matcher:
                     max(fitting, key=lambda plan: _fit(plan, commit)).take(commit, "scope")
 
     def _may_own(self, plan: PlanInGit, commit: PastCommit, *, is_tracked: bool) -> bool:
-        """Milestones reuse numbers, so a commit from before the plan needs more than its scope."""
+        """Milestones reuse plan numbers, so a matching scope is not enough for a commit from before or after the plan.
+
+        `is_tracked` says whether the project commits its planning files at all.
+        """
         if commit.subject.startswith("docs") and any(commit is each for each, _ in plan.plan):
             return False  # It wrote the plan, and perhaps a line in the README.
         if plan.added is not None and commit.depth >= plan.added:
@@ -212,7 +220,7 @@ class Matcher:
 
 
 def _by_squash(plan: PlanInGit, lost: list[Commit]) -> None:
-    """After a squash, the commit that brought the summary carries the code."""
+    """After a squash, the commit that added the summary holds the code too."""
     squashed = plan.ending
     if squashed is None or plan.task.is_list or not work_in(squashed) or set(plan.matches) - {squashed.sha}:
         return
@@ -225,7 +233,7 @@ def _by_squash(plan: PlanInGit, lost: list[Commit]) -> None:
 def _scopes_for(task: Task) -> set[str]:
     folder, _, stem = plain_phase(task.id).lower().rpartition("/")
     if task.is_list:
-        return {stem} if "-" in stem else set()  # One word, such as `auth`, is the scope of much else.
+        return {stem} if "-" in stem else set()  # Unrelated commits use one-word scopes such as `auth`.
     if task.phase == QUICK:
         name = re.match(r"\d{6}-[a-z0-9]{3}\b|\d+", (task.folder or "").lower())
         short = plain_phase(name[0]) if name else folder
@@ -249,7 +257,7 @@ def _plan_number_in(scope: str) -> str:
 
 
 def _fit(plan: PlanInGit, commit: PastCommit) -> tuple[bool, bool, int]:
-    """Of plans with one number: one that was open at the time, then one that names its files, then the newest."""
+    """Ranks plans that share a number: open at the commit's time, then naming its files, then the newest."""
     began = plan.added or 0
     was_open = 0 < began <= commit.depth and (plan.ending is None or commit.depth <= plan.ending.depth)
     return was_open, plan.names_a_file_of(commit), began if began <= commit.depth else -began

@@ -1,4 +1,4 @@
-"""What a plan's commits did to the tests and the stubs. It is kept only where the audit may have something to say."""
+"""The tests that a plan's commits lost and the stubs that they added. Other changes to the code are not stored."""
 
 import re
 from collections import Counter
@@ -49,7 +49,7 @@ class CommitReader:
         return _stored([each for each in changes if each.piece.kind == "stub"]) if _stubs(changes) else None
 
     def later_reading(self, reading: StoredReading, depth: int) -> StoredReading | None:
-        """Those of its tests that HEAD has again, in whichever file, and those of its stubs that HEAD lacks."""
+        """What has been mended by HEAD: lost tests that are back, in whichever file, and stubs that are gone."""
         changes = CodeReading.parse(reading).changes
         lost, added = _lost(changes), _stubs(changes)
         names, own = {each.piece.own_name for each in lost}, {each.piece.path for each in (*lost, *added)}
@@ -83,7 +83,7 @@ class CommitReader:
         return not outline.is_support(edit.path) and (edit.after is None or bool(self._lines(edit)[0]))
 
     def _lines(self, edit: BlobEdit) -> tuple[bytes, bytes]:
-        """Those that it removed, and those that it added."""
+        """The lines that it removed, and the lines that it added."""
         before, after = (Counter(self._contents.get(blob, b"").splitlines()) for blob in (edit.before, edit.after))
         return b"\n".join(before - after), b"\n".join(after - before)
 
@@ -107,7 +107,7 @@ class CommitReader:
 
 
 def _net_edits(commits: Sequence[PastCommit]) -> list[BlobEdit]:
-    """Edits of a file that follow one another become one. What other work did in between is left out."""
+    """Consecutive edits of a file become one. They stay apart if another plan's commit came between them."""
     by_path: dict[str, list[BlobEdit]] = {}
     for edit in (edit for commit in commits for edit in commit.edits if edit.path.isprintable()):
         earlier = by_path.setdefault(edit.path, [])

@@ -28,7 +28,7 @@ def read_disk(reader: TreeReader, instead: Mapping[str, bytes] | None = None) ->
 
 
 def _walk(tree: Tree, name: str) -> Iterator[tuple[str, bytes | FileOutcome]]:
-    """Each candidate at or under a name, with its bytes or with why they cannot be had."""
+    """Each candidate at or under a name, with its bytes or with the reason why it was not read."""
     if not tree.has(name):
         return
     path = tree.top / name

@@ -34,7 +34,10 @@ class _Revision(NamedTuple):
 
 
 def read_commits(reader: TreeReader, say: Callable[[str], None]) -> list[TreeVersion]:
-    """One for each commit that changed a chosen file. The newest is read first, so folders go by their last names."""
+    """A version for each commit that changed a chosen file.
+
+    They are read newest first, so that of several folders with one name, each keeps the task ids that it has today.
+    """
     tree = reader.tree
     commits = _under_last_names(_commits(tree, say))
     blobs = _blobs(tree, {change.blob for commit in commits for change in commit.changes if change.blob})
@@ -126,5 +129,5 @@ def _too_large(name: str) -> FileOutcome:
 
 
 def _in_the_past(file: FileOutcome, commit: str) -> FileOutcome:
-    """Nobody can mend an old version, so it does not fail every import to come."""
+    """A broken old version cannot be mended, so it is skipped. As an error it would fail every import."""
     return replace(file, result="skipped", reason=f"in commit {commit[:7]}, {file.reason}", git_commit=commit)

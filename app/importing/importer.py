@@ -1,4 +1,4 @@
-"""The use cases. Files are read before the write lock is taken, and recorded in one transaction."""
+"""The `import` command. Files are read before the write lock is taken, and recorded in one transaction."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -77,7 +77,7 @@ def _import_trees(
 
 
 def _read(journal: Journal, tree: Tree, *, history: bool) -> list[TreeVersion]:
-    """Oldest first."""
+    """The tree's versions, oldest first. The last is the one on disk."""
     runs: list[str] = []
     if journal.exists:
         with journal.store.reading() as states:
@@ -88,7 +88,7 @@ def _read(journal: Journal, tree: Tree, *, history: bool) -> list[TreeVersion]:
 
 
 def _record_commits(journal: Journal, tree: Tree, run: RunLedger, *, dry_run: bool) -> list[CommitEvent]:
-    """Git and the parser take their time, so this has a transaction of its own, and other writers need not wait."""
+    """Asking git and parsing code are slow, so they happen outside the lock, before a second transaction."""
     log = CommitLog(tree.top, journal.project.cache)
     found = new_commit_events(run.history_now, log)
     if dry_run:

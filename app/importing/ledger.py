@@ -1,6 +1,6 @@
 """What the log holds of imported files, kept up to date as an import adds to it.
 
-Superseding an event makes the store fold its whole run again. A ledger folds one task at a time instead.
+Asking the store would be slow, as it folds the whole run again after each superseded event. A ledger folds one task.
 """
 
 import json
@@ -44,7 +44,7 @@ class KnownFile:
 
     versions: list[Entry[FileImported]] = field(default_factory=list)
     facts: list[Entry[Event]] = field(default_factory=list)
-    """Retracted ones too, or the next version would bring them back."""
+    """Retracted ones too, or else the next version would record them again as new."""
 
     @property
     def latest(self) -> FileImported:
@@ -79,7 +79,7 @@ class RunLedger:
         self._of_task: dict[str, list[Entry[Event]]] = defaultdict(list)
         self._tasks: dict[str, Task] = {}
         self._being_read: dict[str, KnownFile] = {}
-        """By origin, the file whose events come next. A merge can put another store's in between."""
+        """For each store of origin, the file that it imported last. A merge can interleave two stores' imports."""
         self._superseded: set[str | None] = set()
         for entry in history.recorded:
             self._note(entry, history.hidden.get(entry.id))
@@ -97,7 +97,7 @@ class RunLedger:
         return History.of(self.id, [*self.history.recorded, *self.added]) if self.added else self.history
 
     def entries_of(self, task: str) -> list[Entry[Event]]:
-        """Those that count."""
+        """The task's events, without the retracted and superseded ones."""
         return [entry for entry in self._of_task.get(task, ()) if entry.key not in self._superseded]
 
     def task(self, name: str) -> Task:
@@ -122,7 +122,7 @@ class RunLedger:
             self._tasks.pop(entry.task, None)
 
     def _file_of(self, fact: Entry[Event]) -> KnownFile | None:
-        """Facts follow their file, except that no version comes before the expiry of a deleted plan."""
+        """A fact is recorded straight after its file's version. The expiry of a deleted plan has no such version."""
         if not isinstance(fact.event, CheckpointExpired):
             return self._being_read.get(fact.origin)
         plans = (file for file in self.files.values() if file.latest.format in PLAN_FORMATS)
@@ -156,7 +156,7 @@ class Placement(NamedTuple):
     known: KnownFile | None = None
     moved_from: str | None = None
     is_rewritten: bool = True
-    """False if it is the same, or only its spacing has changed."""
+    """False if it equals the last version, or differs only in spacing."""
     starts_over: bool = False
     """It supersedes all of `known`: see `Backfill.starts_over`."""
 
@@ -214,7 +214,7 @@ class Ledger:
 
 
 def _is_fact(entry: Entry[Event], hidden: str | None) -> bool:
-    """Whether it belongs among a `KnownFile`'s facts. No file states the end of its run, or what git has."""
+    """Whether a file stated it. The end of a run and matched commits name a file as source, but are not in it."""
     return (
         entry.source is not None
         and not isinstance(entry.event, RunFinished | CommitsMatched)
@@ -236,9 +236,9 @@ def folded(task: str, entries: Iterable[Entry[Event]]) -> Task:
 
 
 def version_key(run: str, imported: FileImported) -> str:
-    """It and `fingerprint` go into headers, which can never change.
+    """The idempotency key of a file's version. Like `fingerprint`, it is stored, so its formula can never change.
 
-    They depend only on the run and the file, so stores that import the same files can be merged without doubling.
+    Both depend only on the run and the file, so stores that import the same files can be merged without duplicates.
     """
     return digest(run, imported.identity, imported.version, _without_secrets(to_json(imported.content).decode()))
 

@@ -1,4 +1,4 @@
-"""An import never reverses a live event: where a file and a command disagree, the command stands."""
+"""Where an imported file disagrees with a live event, which is one that a command recorded, the live event wins."""
 
 from collections.abc import Sequence
 
@@ -31,7 +31,7 @@ class LiveWork:
         return isinstance(stated, e.TaskStatusChanged) and stated.status == live and live in ENDED
 
     def steps_as_planned(self) -> tuple[str, ...] | None:
-        """The plan file's steps and those done live, if commands left steps of their own wording open beside them."""
+        """The GSD plan's steps plus those completed live. None unless a saved plan has other steps, still open."""
         planned = _declared_items(self._imported)
         steps = dict.fromkeys((*planned, *self._done()))
         return tuple(steps) if planned and any(step not in steps for step in _declared_items(self._entries)) else None
@@ -60,7 +60,7 @@ class LiveWork:
         return None if any(live.event == event for live in self._entries) else event
 
     def _allows_status(self, stated: e.TaskStatusChanged, when: str | None) -> bool:
-        """A file may end an attempt that a command began. To undo a stop or a retry, it must be the later word."""
+        """A file may end an attempt that a command began. To undo a stop or a retry, it must state a later time."""
         if self.last_change is None:
             return True
         live, live_time = self.last_change.event, self.last_change.occurred_at or self.last_change.recorded_at
@@ -81,7 +81,7 @@ class LiveWork:
         return is_allowed
 
     def _allows_gate(self, stated: e.GateEvaluated) -> bool:
-        """Only for a gate that no command has tried or waived."""
+        """A file's result counts only for a gate that no command has recorded or waived."""
         results = [
             live.event
             for live in self._entries

@@ -1,4 +1,4 @@
-"""Where planning files go: a tree is one run, and a file is followed when it is archived, renamed or deleted."""
+"""Recording GSD's files and task lists: a project's are one run, and each is followed if it moves or is deleted."""
 
 import os
 import posixpath
@@ -76,7 +76,7 @@ def import_planning(
         is_current = _is_current(run, file)
         is_affected = file.reading.format in _DEPEND_ON_PLANS and posixpath.dirname(file.path) in replanned
         may_be_back = known is not None and known.is_dropped and file.git_commit is None
-        # Deleting a file takes nothing back, not even what its neighbours drew from it.
+        # Deleting a file retracts nothing, so the other files of its folder keep the reading that they had.
         reads_otherwise = _reads_otherwise(file, known) and posixpath.dirname(file.path) not in thinned
         if known and is_current and not (is_affected or may_be_back or reads_otherwise):
             outcome = unchanged(file, run, known.latest, known.task)
@@ -92,7 +92,7 @@ def import_planning(
 
 
 def finished_runs(ledger: Ledger, files: Iterable[FileOutcome]) -> Iterator[Entry[RunFinished]]:
-    """The finish of each planning run to which these files added work. A command ended it, so that stands."""
+    """The `run.finished` event of each finished run that these files added work to. An import never reopens one."""
     added_to = {file.run for file in files if file.result in ("new", "changed")}
     return filter(None, (finish_of(ledger.run(name).history) for name in ledger.series(SERIES) if name in added_to))
 
@@ -100,7 +100,7 @@ def finished_runs(ledger: Ledger, files: Iterable[FileOutcome]) -> Iterator[Entr
 def _run_for(ledger: Ledger, root: str, files: list[FileVersion]) -> RunLedger:
     """The run of this tree. Another project's tree, or a second one in this project, gets its own.
 
-    A project that was cloned or moved is known by a file that the run has, or else by its old root being gone.
+    A cloned or moved project is recognised by a file that the run already has, or else by its old root being gone.
     """
     folder, hashes = home_of(files[0].path), {file.sha256 for file in files}
     runs = [run for run in map(ledger.run, ledger.series(SERIES)) if run.imports and run.start]
@@ -114,7 +114,10 @@ def _run_for(ledger: Ledger, root: str, files: list[FileVersion]) -> RunLedger:
 
 
 def names_in(runs: Iterable[History], root: str) -> dict[str, FolderNames]:
-    """For each `.planning` of a project, the names that its run has given to folders. Only imports need be there."""
+    """For each `.planning` of a project, the folder names that its task ids use.
+
+    A history needs only its `run.started` and `file.imported` events.
+    """
     names: dict[str, FolderNames] = defaultdict(FolderNames)
     for history in runs:
         start = next(history.events(RunStarted), None)
@@ -132,7 +135,10 @@ def names_in(runs: Iterable[History], root: str) -> dict[str, FolderNames]:
 
 
 def _reads_otherwise(file: FileVersion, known: KnownFile | None) -> bool:
-    """A neighbour, or a later release, may make the same bytes state something else. That must undo no redaction."""
+    """Whether an unchanged file now gives other facts, because of a neighbouring file or a newer batonlog.
+
+    A redacted file is never read again, since that would bring the text back.
+    """
     return bool(known and not file.git_commit and file.read_as != known.latest.read_as and not known.is_redacted)
 
 
@@ -179,9 +185,9 @@ def _likeness(one: set[str], other: set[str]) -> float:
 
 
 def drop_deleted_plans(ledger: Ledger, tree: Tree, reached: Collection[str | None]) -> Iterator[FileOutcome]:
-    """A plan that is deleted before it began, or a list before it is done, expires until the file comes back.
+    """Expire the task of a deleted GSD plan that never began, or of a deleted task list that is unfinished.
 
-    It comes after the tree's files, so that renames are known. `reached` are the runs that those went to.
+    Call it after recording the tree's files, so that renames are known. `reached` are the runs that they went to.
     """
     has_planning = bool(tree.list_folders) or any(map(planning_folder, tree.places))
     for name in ledger.series(SERIES):

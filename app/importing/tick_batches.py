@@ -11,7 +11,7 @@ from batonlog.formats.task_lists import item_number
 
 
 def in_batches(reading: Reading, known: KnownFile | None, git_commit: str | None) -> Reading:
-    """Earlier batches are stated again, less the boxes that are no longer ticked. A reworded box stays in its own."""
+    """Restate earlier batches without the boxes that are no longer ticked. A reworded box stays in its batch."""
     stated = next((fact for fact in reading.facts if isinstance(fact.event, BatchCompleted)), None)
     if stated is None or not isinstance(stated.event, BatchCompleted):
         return reading

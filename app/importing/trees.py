@@ -1,4 +1,4 @@
-"""From the paths that a user names to the trees that hold them."""
+"""Grouping the paths that a user names into trees, one for each project that they lie in."""
 
 import os
 import posixpath
@@ -93,7 +93,7 @@ def is_planning(name: str) -> bool:
 
 
 def home_of(name: str) -> str:
-    """The `.planning` whose run a file goes to. A task list goes with the one of its project, if only in name."""
+    """The `.planning` folder whose run a file is recorded in. For a task list, that folder need not exist."""
     place = task_lists.locate(name)
     return planning_folder(name) or (place.project if place else "") + PLANNING
 
@@ -105,7 +105,7 @@ def _folder_if_planning(place: str) -> str:
 
 
 def _usual_places(project: Project) -> list[Path]:
-    """Those of the project and, in a subfolder that has some of its own, those too."""
+    """Where the project keeps files to import, and where the working folder does, if it is a subproject."""
     here = Path.cwd().resolve()
     is_subproject = here != project.worktree and here.is_relative_to(project.worktree)
     names = (*_USUAL_PLACES, *task_lists.FOLDERS)

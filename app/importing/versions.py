@@ -45,6 +45,7 @@ class FileVersion:
 
     @cached_property
     def read_as(self) -> str | None:
+        """A hash of a GSD file's facts, which shows when the same bytes come to be read differently."""
         if not self.reading.is_from_gsd:
             return None
         stated = [

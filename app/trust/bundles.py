@@ -1,4 +1,4 @@
-"""Pooling logs: a bundle leaves one store, and joins another as a union by event id."""
+"""Exporting a store's events as a bundle, and merging a bundle into a store as a union by event id."""
 
 import os
 import struct
@@ -40,7 +40,7 @@ def export_bundle(journal: Journal, out: Path, runs: Sequence[str] | None = None
 
 
 def is_bundle(path: Path) -> bool:
-    """By content, whatever its name, and even if it is damaged."""
+    """Judged by content and not by name. A damaged bundle is still a bundle."""
     if not os.path.isfile(path):
         return False
     try:

@@ -169,7 +169,7 @@ def check_receipt(file: str, public_key: str | None, say: Callable[[str], None])
 
 
 def _replacements(store: Reader, sealed: int) -> Iterator[Problem]:
-    """Sealed events whose later redaction plainly did more than mask. With the original gone, not all can be told."""
+    """Sealed events that a later redaction changed, and did not just mask. Only plain cases can be detected."""
     for run in {row.run for row in store.rows(sealed, types=[ContentRedacted.type])}:
         entries = {entry.id: entry for entry in store.history(run).recorded}
         last = {each.event.event: each for each in entries_of(entries.values(), ContentRedacted) if each.event.masked}
@@ -183,7 +183,7 @@ def _replacements(store: Reader, sealed: int) -> Iterator[Problem]:
 def _misuse(entry: Entry[Event], redaction: ContentRedacted, entries: Mapping[str, Entry[Event]]) -> str | None:
     """What the redaction does that `redact` would never do, if anything."""
     if isinstance(entry.event, ContentRedacted):
-        return None  # What stands in for a redaction is never folded.
+        return None  # The masked copy of a redaction has no effect on any state.
     if _ANY_MASK not in str(redaction.masked):
         return "masks no text"
     if isinstance(entry.event, EventRetracted):
@@ -194,7 +194,7 @@ def _misuse(entry: Entry[Event], redaction: ContentRedacted, entries: Mapping[st
 
 
 def _breach_of(sealed: TreeHead, store: Reader, found: Verification) -> Problem | None:
-    """How the log fails to begin with what was sealed. One with a damaged event has no root to compare."""
+    """Why the log does not begin with the sealed events, if it does not. A damaged log has no root to compare."""
     if found.size < sealed.size:
         cause = f"the log was cut: it ends at {found.size}, and had {counted(sealed.size, 'event')} when it was sealed"
         return Problem(found.size + 1, cause)

@@ -51,9 +51,9 @@ def redact(journal: Journal, text: str, reason: str, key: str | None = None) -> 
 
 
 def after_merge(journal: Journal, hidden: Iterable[str]) -> None:
-    """Scrub, if the merge erased anything. `hidden` is what its redactions were seen to cover.
+    """Scrub, if the merge erased anything. `hidden` are the texts that its redactions masked, as far as is known.
 
-    Other events that hold it are only named: were they erased, the log would depend on the order of the merges.
+    Other events that hold them only get a warning. Erasing those would make the log depend on the order of merges.
     """
     texts = (text for text in sorted(hidden) if len(text.strip()) >= _SHORTEST_INFERRED)
     secrets = list(islice(Secret.among(texts), _MOST_INFERRED))
@@ -74,8 +74,8 @@ def _erase(
 ) -> list[int]:
     """The positions of the events that now read differently.
 
-    A key belongs to the whole log. No hash of the text is kept with it, since that would confirm a guess; a repeat is
-    known by having nothing left to erase.
+    The idempotency key holds for the whole log. No hash of the text is kept with it, since that would confirm a guess
+    at the secret. A repeated call is recognised by having nothing left to erase.
     """
     hashed = None if key is None else keys.digest("redact", key)
     holder = transaction.keyed(hashed) if hashed else None
@@ -95,7 +95,7 @@ def _erase(
 
 
 def _standing(run: Run) -> object:
-    """The statuses and counts that would change if masking made two names one. No header guards against that."""
+    """The statuses and counts that would change if masking gave two items or gates the same name."""
     return len(run.phases), [
         (task.status, task.verdict, len(task.items), len(task.done), [len(each) for each in task.gates.values()])
         for task in run.tasks.values()

@@ -55,7 +55,7 @@ def _masked(words: str, secrets: Sequence[Secret]) -> str:
 
 
 def _empty_cache(project: Project) -> None:
-    """Keeps only the mark that derived files are stale, which the next command must still see."""
+    """Keeps only the marker that checkpoint files are stale, which the next command must still see."""
     for path in list(project.cache.iterdir()) if project.cache.is_dir() else ():
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
@@ -64,9 +64,9 @@ def _empty_cache(project: Project) -> None:
 
 
 def _refresh_files(journal: Journal, secrets: Sequence[Secret]) -> list[Path]:
-    """Write the derived files again, and return the copies that were kept of replaced ones.
+    """Write the checkpoint files again, and return the copies that were kept of replaced ones.
 
-    An imported checkpoint counts as current in its original bytes, so one that holds a secret must go first.
+    `rewrite` leaves an imported file as it found it, so one that holds a secret must be deleted first.
     """
     files = CheckpointFiles(journal)
     outcome = files.rewrite()

@@ -56,7 +56,7 @@ def _text_or_file(given: str) -> str:
 
 
 def _create(path: Path) -> None:
-    """The draft has mode 600. Of two first seals at once, both end up with the key that was linked first."""
+    """`mkstemp` gives mode 600. If two processes create a key at once, both use the one that was linked first."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=path.parent)
     try:

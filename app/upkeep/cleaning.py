@@ -1,4 +1,4 @@
-"""Retention: expiring old checkpoints. Their files go, and the log keeps everything."""
+"""The `cleanup` command: expiring old checkpoint files and saved plans. The log keeps everything."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -73,7 +73,7 @@ def _checkpoints(journal: Journal, states: States | Transaction) -> Iterator[_Ex
 
 
 def _age(task: Task, now: datetime) -> timedelta:
-    """One whose writer's clock ran ahead is new, not from the future."""
+    """Never negative, even if the writer's clock ran ahead."""
     return max(now - times.to_datetime(timestamp(task)), timedelta())
 
 

@@ -1,4 +1,4 @@
-"""Examining a store and all around it. It mends only what any command would, and says how to mend the rest."""
+"""The `doctor` command. It mends only what any other command would, and says how to mend the rest."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""Checkpoint files on request: made again from the events, or checked against the log or their formats."""
+"""The `rebuild` command: making checkpoint files, snapshots and caches again from the events."""
 
 import os
 import shutil
@@ -25,7 +25,7 @@ def rebuild(
     point: str | None = None,
     out: Path | None = None,
 ) -> Rebuilt:
-    """With `check`, it only compares. The project shows the present, so the past needs a folder of its own."""
+    """With `check`, it only compares. The files of an earlier `point` can only be written to `out`."""
     if not (journal.exists or check or run or point):
         return Rebuilt([], [])
     project, store, files = journal.project, journal.store, CheckpointFiles(journal)

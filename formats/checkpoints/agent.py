@@ -66,6 +66,6 @@ def _conflicts(fields: Fields, task: str) -> Iterator[e.ConflictRecorded]:
 
 def read_consolidation(path: str, fields: Fields) -> CheckpointContent:
     """It only repeats the agents' files, in no fixed shape, so it gives no facts."""
-    # Its name says which of our files it stands in for, and inside, `phase` may be any wording.
+    # The file's name gives the phase more surely than its `phase` field, which may hold any wording.
     named = Fields({}, warnings=fields.warnings).phase(otherwise=progress_name(path).phase)
     return CheckpointContent(named or fields.phase(otherwise=None))

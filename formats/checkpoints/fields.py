@@ -127,7 +127,7 @@ class Fields:
         return bool(self._get(key, "true or false"))
 
     def setting(self, key: str) -> Any:
-        """One of our settings, if a live command would have taken it. So no file can aim a report elsewhere."""
+        """A setting, checked as a command's would be. So a file cannot send its report outside the project."""
         if (value := _whole(self.raw.get(key))) is None:
             return None
         try:
@@ -203,7 +203,7 @@ class Fields:
         return {key: value for key, value in kept.items() if key.strip() and (value is None) == (self.raw[key] is None)}
 
     def closing_facts(self, task: str, status: TaskStatus | None, **outcome: Any) -> list[Fact]:
-        """The status comes last, and it alone happened at the file's time."""
+        """The status event, which comes last. The file's timestamp dates only this event."""
         when = self._get("timestamp", "an ISO 8601 time") or self._get("last_checkpoint", "an ISO 8601 time")
         return [Fact(TaskStatusChanged(status=status, **outcome), task, when)] if status else []
 

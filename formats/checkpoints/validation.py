@@ -1,4 +1,4 @@
-"""Whether a checkpoint meets its format. A rule takes a field and its value, yields every breach, and forgives none."""
+"""Whether a checkpoint file strictly meets its format. A rule takes a field and its value, and yields every breach."""
 
 import json
 import re
@@ -94,7 +94,7 @@ class Validation(NamedTuple):
 def breaches(path: str, text: str, consolidation_schema: Schema | None = None) -> Validation:
     """Raises BadInput if the text cannot be read as JSON, or is no checkpoint at all.
 
-    The protocol leaves the shape of a consolidation to its writer, so the schema binds only one with our own keys.
+    A consolidation may have any shape, so the schema applies only to one that has the keys that batonlog writes.
     """
     document, repairs = lenient_json.parse(text, place=path)
     if (format := format_of(path, document)) is None:

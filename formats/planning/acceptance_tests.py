@@ -106,7 +106,7 @@ def _closed_gaps(document: PlanningDocument) -> set[str]:
 
 
 def _result(text: str) -> _Result:
-    """One that is given in free words says nothing either way."""
+    """A result in words that are not known counts as skipped."""
     words = text.strip("[]\"'`* ")
     found: _Result = next((name for name, known in _RESULTS.items() if re.match(f"(?i){known}", words)), "skipped")
     return "passed" if found == "failed" and _MENDED.search(words) else found

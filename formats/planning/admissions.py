@@ -51,7 +51,10 @@ def _in_coverage(document: PlanningDocument) -> Iterator[str]:
 
 
 def _in_prose(document: PlanningDocument) -> Iterator[tuple[str, int]]:
-    """Without a word such as `still`, a failure may be a step in the story, so any sign of that is enough."""
+    """A summary often tells of failures that it went on to fix.
+
+    So any sign of a fix rules a sentence out, unless it has a word such as `still` or `pre-existing`.
+    """
     is_red_plan = bool(re.search(r"\bRED\b|(?i:wave.?0|failing tests? first)", "\n".join(document.lines)))
     blocks = markdown_parts.blocks(document.lines)
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):

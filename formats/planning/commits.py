@@ -18,7 +18,7 @@ _CONVENTIONAL = re.compile(r"\b[a-z]+\([^()]{1,60}\)!?: [^`|]+")
 
 
 def cited_in(document: PlanningDocument) -> tuple[Commit, ...]:
-    """Those that it lists as its own. A hash in running prose may be anybody's, and is left out."""
+    """The commits that it lists as its own. A hash in running prose may be anybody's, and is left out."""
     cited = [sentence(member) for member in members(field(document.fields, "commits", "commit", "metrics.commits"))]
     for section in document.titled(r"(?:[\w-]+ ){0,2}commits?\b|tasks? (?:completed|&|and|results)|completed tasks"):
         cited += [_cited_in_row(block) for block in markdown_parts.blocks(section.lines) if block.cells]

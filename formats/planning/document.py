@@ -142,7 +142,7 @@ def _front_matter(source: list[str], lines: list[str]) -> tuple[int, int]:
 
 
 def _is_example(source: list[str], lines: list[str], opening: int) -> bool:
-    """A block that a sentence introduces is quoted. So is a fenced one below the title, unless it names its phase."""
+    """A block is an example if a sentence introduces it, or if it is fenced, below the title and names no phase."""
     before = next((line.strip() for line in reversed(lines[:opening]) if line.strip()), "")
     if not before or _METADATA.match(before):
         return False

@@ -192,7 +192,7 @@ def _task(fields: Value, mentioned: Sequence[str], own: Folder, tree: Sequence[F
 
 
 def _named_folder(fields: Value, tree: Sequence[Folder]) -> Folder | None:
-    """Of namesakes, the one at the stated path, or else the newest."""
+    """The phase folder that the handoff names. Of several with that name, the one at its path, or else the newest."""
     path, phase = text_of(fields, "phase_dir").replace("\\", "/").rstrip("/"), text_of(fields, "phase")
     name = posixpath.basename(path) or phase
     at_path = [folder for folder in tree if path and f"/{path}".endswith(f"/{folder.path}")]

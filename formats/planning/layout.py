@@ -147,7 +147,7 @@ class Folder:
         return pairs
 
     def twin_of(self, file: PlanningFile) -> PlanningFile | None:
-        """`SUMMARY.md` beside one `ID-SUMMARY.md` is the same task's. For the lesser of the two, the other."""
+        """`SUMMARY.md` and one `ID-SUMMARY.md` describe one task. Given the secondary one, return the main one."""
         summaries = self.of_kind("summary")
         stems = sorted(each.stem for each in summaries)
         is_pair = len(stems) == 2 and not stems[0] and re.search(r"\d", stems[1])
@@ -270,7 +270,7 @@ def _inside_tree(path: str) -> list[str]:
 
 
 def _is_aside(path: str) -> bool:
-    """GSD's notes. A phase or a quick task may have such a name too."""
+    """Whether it lies in GSD's `research/` or `codebase/` notes, and not in a phase or quick task of that name."""
     parts = ["", *_inside_tree(path)[:-1]]
     return any(
         part in ("research", "codebase") and not above.endswith(("phases", "quick")) for above, part in pairwise(parts)
@@ -303,7 +303,7 @@ def _merge(archived: Folder, files: list[PlanningFile]) -> None:
 
 
 def valid_id(name: str) -> str:
-    """A name that cannot be an id as it is gets a hash, which keeps it apart from its like."""
+    """A name that cannot be an id as it is is cleaned and shortened, with a hash to keep it unique."""
     if name.isprintable() and name == name.strip() and len(name) <= limits.ID_LENGTH:
         return name
     printable = "".join(character for character in name if character.isprintable()).strip()

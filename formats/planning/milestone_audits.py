@@ -37,7 +37,7 @@ def read(document: PlanningDocument, file: PlanningFile) -> list[Fact]:
         for name in _subjects(text)
     )
     verified = (name for text in statements if re.search(r"VERIFICATION.*\bpassed", text) for name in _subjects(text))
-    # So has one that passes, and lists what a phase left as debt.
+    # A passing audit also accepts each phase that it lists under technical debt.
     indebted = (name for text in _debts(document) if is_accepted for name in _subjects(text)[-1:])
     satisfied = (each.id for each in requirements.judged_rows(document) if each.met)
     audited = MilestoneAudited(

@@ -1,4 +1,4 @@
-"""A plan declares a task. It states no status, so the task is pending until a summary says more."""
+"""`PLAN.md`: a GSD plan declares a task. It states no status, so the task is pending until a summary says more."""
 
 import html
 import posixpath

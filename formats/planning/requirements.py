@@ -22,7 +22,7 @@ _MET = re.compile(r"(?i)\W*(?:[✓✅✔]|satisfied|met\b|pass|verified|complete
 
 
 def read_list(document: PlanningDocument) -> list[Fact]:
-    """A box counts for more than the row that traces it. What has neither is for a later release."""
+    """A requirement's box overrides its row in the traceability table. One with neither is for a later release."""
     rows = {name: dict(row.cells) for row in document.rows if _column(row, "phase|status") for name in _ids_of(row)}
     listed: dict[str, Requirement] = {}
     for box in filter(None, map(markdown_parts.checkbox, document.lines)):
@@ -43,7 +43,7 @@ def read_list(document: PlanningDocument) -> list[Fact]:
 
 
 def taken_on(document: PlanningDocument) -> RequirementsStated | None:
-    """By a plan, or by a summary."""
+    """The requirements that a plan or a summary names in its front matter."""
     stated = sentence(field(document.fields, "requirements", "requirements_completed", "requirements_addressed"))
     named = tuple(Requirement(id=name) for name in distinct(ID.findall(stated)))
     return RequirementsStated(role="planned", requirements=named) if named else None
@@ -79,7 +79,7 @@ def _is_met(status: str) -> bool | None:
 
 
 def _ids_of(row: Block) -> list[str]:
-    """Those that its first cell begins with."""
+    """The requirement ids that its first cell begins with."""
     leading = re.match(rf"\W*(?:{ID.pattern}(?:, | ?/ ?)?)+", row.cells[0][1])
     return ID.findall(leading[0]) if leading else []
 

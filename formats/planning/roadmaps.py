@@ -62,7 +62,7 @@ class _RoadmapOutline:
         self.milestones: dict[str, Milestone] = {}
         self._mentions: list[_PhaseMention] = []
         self._sections: list[tuple[int, str | None, bool]] = []
-        """Of each open one: its level, its milestone, and whether it is a backlog. `<details>` has level 0."""
+        """For each open section: its level, its milestone, and whether it is a backlog. `<details>` has level 0."""
         self._phase: _PhaseMention | None = None
 
     def read(self, line: str) -> None:
@@ -89,7 +89,7 @@ class _RoadmapOutline:
             self._phase = None
 
     def read_row(self, cells: dict[str, str]) -> None:
-        """Of the table of progress."""
+        """Read a row of the progress table."""
         phase = re.match(rf"(?:Phase )?({_ID})(?![\w-])(.*)", cells.get("phase") or cells.get("#") or "")
         if phase and (status := cells.get("status")):
             named = _MILESTONE.match(cells.get("milestone", ""))
@@ -156,7 +156,7 @@ class _RoadmapOutline:
         return next((known for known in self.milestones if is_same_milestone(known, name)), name)
 
     def _milestone_of(self, phase: str) -> str | None:
-        """For a phase that is mentioned outside any milestone. An open box is not of one that was shipped."""
+        """For a phase that is mentioned outside any milestone. An unticked phase is never in a shipped one."""
         same = [each for each in self._mentions if each.id == phase]
         names = [each.milestone for each in same if each.milestone]
         names += [name for name, milestone in self.milestones.items() if covers(milestone, phase)][::-1]

@@ -1,4 +1,4 @@
-"""A summary is exactly one task: what was done, decided and left for the next."""
+"""`SUMMARY.md`: how one task ended, and what it did, decided and left for the next."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -84,7 +84,7 @@ def read(
 
 
 def not_repeated(facts: Sequence[Fact], first: Sequence[Fact]) -> list[Fact]:
-    """Of a second summary of one task, what it adds to the first. The first has the last word on the outcome."""
+    """What a second summary of a task adds to the first. The first one decides the task's status."""
     known = [fact.event for fact in first]
     texts = [event.text for event in known if isinstance(event, NoteRecorded)]
 
@@ -156,7 +156,7 @@ def _status(document: PlanningDocument, warnings: list[str]) -> TaskStatusChange
 
 
 def _status_lines(document: PlanningDocument) -> Iterator[str]:
-    """Those about the whole task. A `Status:` inside some section may be about any part."""
+    """The statuses that it states for the whole task. A `Status:` inside some section may be about any part."""
     yield from filter(None, [text_of(document.fields, "status")])
     yield from markdown_parts.labelled([*document.opening, *document.main_headings], "status")
     if "## Status" in document.main_headings:
