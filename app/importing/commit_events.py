@@ -101,7 +101,8 @@ class _CommitEvents:
         matches, task = plan.in_order, plan.task
         last = earlier[-1].event if earlier else CommitsMatched()
         commits = [each.commit for each in matches]
-        if [each.sha for each in last.commits] == [each.sha for each in commits]:
+        # A redacted name would not be found in today's code, so its stub would seem to be gone.
+        if [each.sha for each in last.commits] == [each.sha for each in commits] and MASK not in repr(last.reading):
             reading = last.reading
         else:
             reading = self._reader.reading([each for each in commits if self._speaks_for(plan, each)])

@@ -13,7 +13,7 @@ from itertools import chain, islice, product
 from typing import Any, NamedTuple
 
 from batonlog.app.importing.versions import FileVersion
-from batonlog.domain import limits
+from batonlog.domain import limits, secrets
 from batonlog.domain.events import CommitsMatched, Fact, FileImported
 from batonlog.domain.pieces import CodeReading
 from batonlog.domain.redaction import MASK, SHORTEST, Overlay, Secret
@@ -51,7 +51,7 @@ def commits_masked_as_before(now: CommitsMatched, task: str | None, redacted: Se
     masked_parts = [(key, part) for event in redacted for key, part in _parts_of(event) if MASK in repr(part)]
     for (key, masked), (own_key, part) in product(masked_parts, _parts_of(now) if masked_parts else ()):
         if key == own_key:
-            overlay.of(part, masked, same_event=False)
+            overlay.of(secrets.mask_value(part)[0], masked, same_event=False)  # The store masked tokens in it too.
     fact = Fact(now, task)
     for secret in _longest_first(overlay.hidden):
         fact = _masked_fact(fact, secret)

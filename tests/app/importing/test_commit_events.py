@@ -170,6 +170,18 @@ def test_text_that_was_redacted_from_a_lost_test_does_not_come_back(baton, journ
     assert_stays_out(baton, journal)
 
 
+def test_a_stub_whose_name_is_redacted_is_a_finding_until_it_is_gone(baton, journal):
+    planned()
+    commit("feat(01-01): the cart", cart_py=STUB.replace("discount", "walrus"))
+    finished()
+    baton("import")
+    baton("redact --text-from - --reason secret", stdin="walrus")
+    assert len(found(baton, "leftover-stub")) == 1
+    commit("Discounts", cart_py="def discount(cart):\n    return cart.total // 10\n")
+    assert found(baton, "leftover-stub") == []
+    assert holders(journal, "walrus") == []
+
+
 def test_a_test_that_a_plan_lost_is_a_finding_until_it_is_back(baton):
     commit("Tests", test_cart_py=TESTS)
     planned()
