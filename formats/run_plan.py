@@ -35,6 +35,8 @@ def read_plan(text: str, *, place: str) -> Plan:
         _check_needs(plan)
     except RecursionError:
         raise BadInput(toml.TOO_DEEP, place=place) from None
+    except (ValueError, ArithmeticError) as error:  # TOML allows numbers that are too large to convert.
+        raise BadInput(f"holds a value that cannot be read ({error})", place=place) from None
     except BadInput as error:
         cause = f"{error.place}: {error.cause}" if error.place else error.cause
         raise BadInput(cause, place=place, hint=error.hint) from None

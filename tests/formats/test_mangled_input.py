@@ -3,7 +3,6 @@
 import copy
 import json
 import random
-from contextlib import suppress
 
 import pytest
 
@@ -64,11 +63,14 @@ def read_as_checkpoint(text, *, place):
     ids=lambda value: getattr(value, "__name__", ""),
 )
 def test_mangled_text_is_read_or_refused(reader, sample):
-    chance = random.Random(3)
+    chance, refused_at = random.Random(3), set()
     for _ in range(400):
         text = sample
         for _ in range(chance.randint(1, 2)):
             at = chance.randrange(len(text))
             text = text[:at] + chance.choice(["", chance.choice(SCRAPS)]) + text[at + chance.randrange(6) :]
-        with suppress(BadInput):
+        try:
             reader(text, place="f")
+        except BadInput as error:
+            refused_at.add(error.place.partition(":")[0])
+    assert refused_at == {"f"}

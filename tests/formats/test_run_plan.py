@@ -88,6 +88,7 @@ def test_tasks_inherit_profile_gates_and_settings():
         ("thresholds.coverage = 40", "no threshold coverage"),
         ("thresholds.pass = 140", "from 0 to 100"),
         ("tasks.a.profile = 'other'", "task a: profile"),
+        (f"tasks = [0x{'f' * 5000}]", "p: holds a value that cannot be read"),
         ("settings.x = " + "[" * 5000, "limit of 64 levels"),
     ],
     ids=lambda value: value[:30],
