@@ -8,7 +8,7 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
-from bench import reads, sessions, writes
+from bench import growth, reads, sessions, writes
 from bench.workloads import Bench
 
 BENCHMARKS = {
@@ -22,6 +22,9 @@ BENCHMARKS = {
         writes.writers,
         writes.postgresql,
         writes.disk,
+        growth.open_runs,
+        growth.agents,
+        growth.items,
         reads.analytics,
         reads.scaling,
         reads.check,
