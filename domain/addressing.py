@@ -1,19 +1,29 @@
 """Which run and task a command means, when it does not say or says it briefly."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Protocol
 from unicodedata import normalize
 
 from batonlog.domain import commands as c
 from batonlog.domain.conflicts import conflicts_in
 from batonlog.domain.errors import BadInput, Refused
-from batonlog.domain.state import Catalog, Run, is_foreign
+from batonlog.domain.state import Catalog, Listing, Run, is_foreign
 from batonlog.domain.wording import listed, plain_phase
 
 MAIN_TASK = "main"
 STRANDED = "stranded"
 """The name of an implicit run that began in a worktree while that could not reach the project's store."""
 RELATIVE_NAMES = ("latest", "previous")
-_Fit = Callable[[Run], object]
+_Fit = tuple[Iterable[str], Callable[[Run], object]]
+"""A test, after the only runs that can pass it. Thousands may be open, and each takes time to load."""
+
+
+class Runs(Protocol):
+    @property
+    def catalog(self) -> Catalog: ...
+
+    def run(self, run_id: str) -> Run: ...
 
 
 def named_run(catalog: Catalog, name: str) -> str:
@@ -80,13 +90,12 @@ def at_work(run: Run) -> list[str]:
     return [task for task in run.active if not (task == MAIN_TASK and run.tasks[task].is_automatic)]
 
 
-def run_for(open_runs: Sequence[Run], command: c.Command, task: str | None) -> Run | None:
+def run_for(runs: Runs, command: c.Command, task: str | None) -> Run | None:
     """The first test that any open run passes decides. None means that a new one is needed."""
-    own = [run for run in open_runs if not run.is_session and not is_foreign(run.id, run.kind)]
-    sessions = [run for run in open_runs if run.is_session]
-    tests = _fits_for_task(command, task) if c.is_for_a_task(command) else _fits_for_run(command)
-    for runs, fits in [(sessions, _is_about(command, task, own)), *((own, fits) for fits in tests)]:
-        fitting = list(filter(fits, runs))
+    catalog = runs.catalog
+    tests = _fits_for_task(catalog, command, task) if c.is_for_a_task(command) else _fits_for_run(catalog, command)
+    for names, fits in chain(_fits_for_session(runs, command, task), tests):
+        fitting = list(filter(fits, map(runs.run, names)))
         if fits is _is_implicit:
             fitting = [run for run in fitting if not (run.start and run.start.name == STRANDED)] or fitting[-1:]
         if len(fitting) > 1:
@@ -105,48 +114,73 @@ def can_begin_work(command: c.Command) -> bool:
     return c.is_for_a_task(command) and isinstance(command, c.Record | c.CompleteBatch | c.RecordGate)
 
 
-def _is_about(command: c.Command, task: str | None, own: Sequence[Run]) -> _Fit:
+def _fits_for_session(runs: Runs, command: c.Command, task: str | None) -> Iterator[_Fit]:
     """A session's run takes only a command about a subagent or an open conflict that no other run has."""
+    resolves = isinstance(command, c.RecordConflict) and command.conflict.resolution
+    names_task = task not in (None, MAIN_TASK) and c.is_for_a_task(command) and not creates_task(command)
 
     def has_it(run: Run) -> bool:
-        if isinstance(command, c.RecordConflict) and command.conflict.resolution:
-            return _has_conflict(run, command)
-        is_named = task is not None and task != MAIN_TASK and task in run.tasks
-        return is_named and c.is_for_a_task(command) and not creates_task(command)
+        return _has_conflict(run, command) if resolves else task in run.tasks
 
-    return lambda session: has_it(session) and not any(map(has_it, own))
+    def likeliest_first() -> Iterator[str]:
+        yield from _running(runs.catalog, task)
+        yield from runs.catalog.where(_is_own)
+
+    if (resolves or names_task) and not any(map(has_it, map(runs.run, likeliest_first()))):
+        yield runs.catalog.where(_is_open_session), has_it
 
 
-def _fits_for_task(command: c.Command, task: str | None) -> list[_Fit]:
-    if task is None:
-        return [_is_busy, _is_explicit, _has_live_checkpoint, _is_implicit]
-
+def _fits_for_task(catalog: Catalog, command: c.Command, task: str | None) -> Iterator[_Fit]:
     def having(run: Run) -> list[str]:
-        return matching_tasks(run, task, whole_parts=creates_task(command))
+        return matching_tasks(run, task or "", whole_parts=creates_task(command))
 
     def running(run: Run) -> bool:
         return any(name in run.active for name in having(run))
 
-    return [running, _is_explicit, having, _is_implicit, lambda run: _joins_pipeline(run, command)]
+    yield _running(catalog, task), _is_busy if task is None else running
+    yield catalog.where(_is_own_and_explicit), _is_any
+    own = catalog.where(_is_own)
+    yield own, _has_live_checkpoint if task is None else having
+    yield own, _is_implicit
+    if task is not None:
+        yield own, lambda run: _joins_pipeline(run, command)
 
 
-def _fits_for_run(command: c.Command) -> list[_Fit]:
-    return [
-        lambda run: _has_conflict(run, command),
-        _is_explicit,
-        lambda run: _phase_of(command) in run.phases,
-        _has_live_checkpoint,
-        _is_implicit,
-        lambda run: True,
-    ]
+def _fits_for_run(catalog: Catalog, command: c.Command) -> Iterator[_Fit]:
+    own = catalog.where(_is_own)
+    if isinstance(command, c.RecordConflict):
+        yield own, lambda run: _has_conflict(run, command)
+    yield catalog.where(_is_own_and_explicit), _is_any
+    yield own, lambda run: _phase_of(command) in run.phases
+    yield own, _has_live_checkpoint
+    yield own, _is_implicit
+    yield own, _is_any
+
+
+def _running(catalog: Catalog, task: str | None) -> list[str]:
+    own = (run for run in catalog.maybe_running(task) if _is_own(run, catalog.runs[run]))
+    return sorted(own, key=catalog.start_order)
+
+
+def _is_own(run: str, listing: Listing) -> bool:
+    """Whether it is open, and neither a session nor another project's."""
+    return listing.is_open and not listing.is_session and not is_foreign(run, listing.kind)
+
+
+def _is_own_and_explicit(run: str, listing: Listing) -> bool:
+    return _is_own(run, listing) and listing.kind == "explicit"
+
+
+def _is_open_session(run: str, listing: Listing) -> bool:
+    return listing.is_open and listing.is_session
+
+
+def _is_any(run: Run) -> bool:
+    return True
 
 
 def _is_busy(run: Run) -> bool:
-    return bool(run.active if _is_explicit(run) else _is_implicit(run) and at_work(run))
-
-
-def _is_explicit(run: Run) -> bool:
-    return run.kind == "explicit"
+    return bool(run.active if run.kind == "explicit" else _is_implicit(run) and at_work(run))
 
 
 def _is_implicit(run: Run) -> bool:

@@ -3,9 +3,11 @@
 These classes are also the snapshots, so a change to their fields needs a new `store.snapshots.SHAPE`.
 """
 
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from batonlog.domain import scoring, times
 from batonlog.domain.events import (
@@ -419,10 +421,17 @@ class Listing(NamedTuple):
     profiles: tuple[str, ...]
     """The kinds of checkpoint that it has."""
     is_session: bool = False
+    active: tuple[str, ...] = ()
+    """Its tasks in progress, if it is open and not a session."""
 
 
-@dataclass(slots=True)
+RunTest = Callable[[str, Listing], bool]
+
+
+@dataclass
 class Catalog:
+    """Enough of every run to choose one without loading the others."""
+
     runs: dict[str, Listing] = field(default_factory=dict)
     reports: dict[str, None] = field(default_factory=dict, compare=False)
     """Of all runs. A report is not code. One whose gate is retracted stays until the next rebuild."""
@@ -432,16 +441,62 @@ class Catalog:
         profiles = {profile for profile, tasks in run.profiles.items() if tasks}
         if run.documents:
             profiles.add("agent")
-        is_open = run.finish is None
-        self.runs[run.id] = Listing(run.started_clock, run.kind, is_open, tuple(sorted(profiles)), run.is_session)
+        listing = Listing(run.started_clock, run.kind, run.finish is None, tuple(sorted(profiles)), run.is_session)
+        before = self.runs.get(run.id)
+        if before is None or before._replace(active=()) != listing:
+            self._selections.clear()
+        active = tuple(run.active) if listing.is_open and not listing.is_session else ()
+        self.runs[run.id] = listing._replace(active=active)
+        if "_running" in vars(self):
+            for task in set(before.active if before else ()).symmetric_difference(active):
+                key = _index_key(task)
+                self._running.setdefault(key, set()).symmetric_difference_update([(run.id, task)])
+                if not self._running[key]:
+                    del self._running[key]
+
+    def where(self, test: RunTest) -> tuple[str, ...]:
+        """By start, oldest first. The answer is kept, so `test` must be a plain function that ignores `active`."""
+        if test not in self._selections:
+            passing = (run for run, listing in self.runs.items() if test(run, listing))
+            self._selections[test] = tuple(sorted(passing, key=self.start_order))
+        return self._selections[test]
 
     def in_order(self) -> list[str]:
         """By start, oldest first."""
-        return sorted(self.runs, key=lambda run: (self.runs[run].started_clock, run))
+        return sorted(self.runs, key=self.start_order)
 
     def open_runs(self) -> list[str]:
-        return [run for run in self.in_order() if self.runs[run].is_open]
+        return list(self.where(_is_open))
 
-    def last_started_with(self, *profiles: str) -> str | None:
-        using = [run for run in self.in_order() if not set(profiles).isdisjoint(self.runs[run].profiles)]
-        return using[-1] if using else None
+    def start_order(self, run: str) -> tuple[int, str]:
+        return self.runs[run].started_clock, run
+
+    def maybe_running(self, task: str | None) -> set[str]:
+        """The runs with an `active` task that may answer to this name or, without a name, with any."""
+        keys: Iterable[str] = self._running if task is None else (_index_key(task), _ANY_ENDING)
+        return {run for key in keys for run, _ in self._running.get(key, ())}
+
+    @cached_property
+    def _selections(self) -> dict[RunTest, tuple[str, ...]]:
+        return {}
+
+    @cached_property
+    def _running(self) -> dict[str, set[tuple[str, str]]]:
+        """Each run and `active` task, by `_index_key`."""
+        index: dict[str, set[tuple[str, str]]] = {}
+        for run, listing in self.runs.items():
+            for task in listing.active:
+                index.setdefault(_index_key(task), set()).add((run, task))
+        return index
+
+
+def _is_open(run: str, listing: Listing) -> bool:
+    return listing.is_open
+
+
+_ANY_ENDING = "/"
+
+
+def _index_key(task: str) -> str:
+    """A task answers to its name in any Unicode form and, if that has a slash, to any end of it."""
+    return _ANY_ENDING if "/" in task else normalize("NFC", task)

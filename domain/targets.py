@@ -1,21 +1,15 @@
 """Where a write goes: its run, its task, and what must start by itself to hold it."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from batonlog.domain import addressing
 from batonlog.domain import commands as c
+from batonlog.domain.addressing import Runs
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import RunKind, RunStarted, TaskDeclared
 from batonlog.domain.evolve import IMPORTED_PROGRESS
-from batonlog.domain.state import Catalog, Run, Task
-
-
-class Runs(Protocol):
-    @property
-    def catalog(self) -> Catalog: ...
-
-    def run(self, run_id: str) -> Run: ...
+from batonlog.domain.state import Listing, Run, Task
 
 
 class Target(NamedTuple):
@@ -79,22 +73,28 @@ def _existing_run(runs: Runs, target: Target, command: c.Command) -> Run | None:
     """None if one should start. A mistyped name must not start anything, so that needs a clear case."""
     if target.run and (named := runs.run(target.run)).position:
         return named
-    open_runs = [runs.run(name) for name in runs.catalog.open_runs()]
-    creates, begins = addressing.creates_task(command), addressing.can_begin_work(command)
-    own_runs = [run for run in open_runs if not run.is_session]
+    catalog, creates, begins = runs.catalog, addressing.creates_task(command), addressing.can_begin_work(command)
     if target.run:
-        is_meant = target.run_is_ambient or all(run.kind == "imported" for run in own_runs)
-        if target.run not in addressing.RELATIVE_NAMES and (creates or (begins and is_meant)):
+        may_start = creates or (begins and (target.run_is_ambient or not catalog.where(_is_live)))
+        if may_start and target.run not in addressing.RELATIVE_NAMES:
             return None
-        return runs.run(addressing.named_run(runs.catalog, target.run))
-    run = addressing.run_for(open_runs, command, target.task)
-    if run or creates or (begins and not (target.task and own_runs)):
+        return runs.run(addressing.named_run(catalog, target.run))
+    run = addressing.run_for(runs, command, target.task)
+    if run or creates or (begins and not (target.task and catalog.where(_is_open_work))):
         return run
     if target.task:
         raise BadInput(f"no open run has a task {target.task}", hint=f"`batonlog task start {target.task}` starts it")
     if c.is_for_a_task(command):
         raise BadInput("no task is in progress", hint="`batonlog task start ID` starts one")
     raise BadInput("no run is open", hint="`batonlog run list` shows the runs, and --run names one")
+
+
+def _is_open_work(run: str, listing: Listing) -> bool:
+    return listing.is_open and not listing.is_session
+
+
+def _is_live(run: str, listing: Listing) -> bool:
+    return _is_open_work(run, listing) and listing.kind != "imported"
 
 
 def _begins_next_run(run: Run, task: str, command: c.StartTask) -> bool:
@@ -107,8 +107,8 @@ def _begins_next_run(run: Run, task: str, command: c.StartTask) -> bool:
 
 def _next_run(runs: Runs, ended: Run, task: Task, command: c.StartTask, new_run_id: Callable[[], str]) -> Destination:
     preparations = [Addressed(ended.id, None, c.FinishRun())]
-    others = (runs.run(name) for name in runs.catalog.open_runs() if name != ended.id)
-    implicit = [other.id for other in others if other.kind == "implicit" and not other.is_session]
+    others = (name for name in runs.catalog.where(_is_open_work) if name != ended.id)
+    implicit = [name for name in others if runs.catalog.runs[name].kind == "implicit"]
     run = implicit[-1] if implicit else new_run_id()
     if not implicit:
         preparations.append(_starting(run, "implicit"))

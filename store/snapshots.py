@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 
 from batonlog.store.backend import Backend
 
-SHAPE = "4"
+SHAPE = "5"
 """Changes whenever the state classes, or what `evolve` puts in them, change."""
 T = TypeVar("T")
 _ADAPTERS: dict[type, TypeAdapter[Any]] = {}

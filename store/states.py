@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, MutableMapping
 from dataclasses import fields
 from typing import Any
 
-from batonlog.domain.events import Entry, Event, FileImported, RunFinished, RunStarted, TaskDeclared
+from batonlog.domain.events import Entry, Event, FileImported, RunFinished, RunStarted, TaskDeclared, TaskStatusChanged
 from batonlog.domain.evolve import TASK_ONLY, evolve
 from batonlog.domain.state import Catalog, Run, RunRecord, Task
 from batonlog.store.reader import Reader, Row
@@ -55,7 +55,7 @@ class LazyTasks(MutableMapping[str, Task]):
 _CATALOG = "catalog"
 _SAVE_EVERY = 256
 _BYTES_PER_EVENT = 200
-_LISTED = (RunStarted, RunFinished, TaskDeclared, FileImported)
+_LISTED = (RunStarted, RunFinished, TaskDeclared, TaskStatusChanged, FileImported)
 """The events that can change what the catalog says of a run."""
 
 

@@ -1,9 +1,10 @@
 """Where each checkpoint lives. No id or imported path can lead out of the two folders."""
 
 import re
+from functools import partial
 
 from batonlog.domain.events import Profile
-from batonlog.domain.state import Catalog, Document, Run, Task, is_foreign
+from batonlog.domain.state import Catalog, Document, Listing, Run, Task, is_foreign
 from batonlog.domain.wording import plain_phase
 from batonlog.projections.checkpoints.documents import as_imported
 
@@ -21,12 +22,29 @@ _PHASE_NAME = re.compile(r"phase-([\w.]+)-checkpoint\.json")
 
 def shown_runs(catalog: Catalog) -> dict[str, str]:
     """By folder, the last run to start of this project's runs that use it."""
-    return last_runs(Catalog({run: each for run, each in catalog.runs.items() if not is_foreign(run, each.kind)}))
+    return _last_of(catalog, own_only=True)
 
 
 def last_runs(catalog: Catalog) -> dict[str, str]:
     """By folder, the last run to start of those that use it, whichever project they were imported from."""
-    return {folder: run for folder, profiles in PROFILES.items() if (run := catalog.last_started_with(*profiles))}
+    return _last_of(catalog, own_only=False)
+
+
+def _last_of(catalog: Catalog, *, own_only: bool) -> dict[str, str]:
+    last = {}
+    for folder, uses_it in _USES.items():
+        for run in reversed(catalog.where(uses_it)):
+            if not (own_only and is_foreign(run, catalog.runs[run].kind)):
+                last[folder] = run
+                break
+    return last
+
+
+def _uses(folder: str, run: str, listing: Listing) -> bool:
+    return any(profile in listing.profiles for profile in PROFILES[folder])
+
+
+_USES = {folder: partial(_uses, folder) for folder in PROFILES}
 
 
 def foreign_run(root: str, series: str) -> str:
@@ -37,8 +55,11 @@ def foreign_run(root: str, series: str) -> str:
 
 def runs_with_files(catalog: Catalog) -> list[str]:
     """Oldest first."""
-    filed = {profile for profiles in PROFILES.values() for profile in profiles}
-    return [run for run in catalog.in_order() if not filed.isdisjoint(catalog.runs[run].profiles)]
+    return list(catalog.where(has_files))
+
+
+def has_files(run: str, listing: Listing) -> bool:
+    return any(_uses(folder, run, listing) for folder in PROFILES)
 
 
 def folder_of(task: Task) -> str | None:
