@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -44,6 +45,7 @@ def plain_phase(phase: str) -> str:
     return re.sub(r"(?<!\d)0+(?=\d)", "", phase.strip())
 
 
+@lru_cache(maxsize=4096)
 def natural_order(name: str | None) -> SortKey:
     """Sorts as people mean: 2 < 5 < 5a < 12 < 12.1 < 12.2 < 12.10 < 12A, then words, then no name."""
     if not name:
