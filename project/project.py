@@ -62,7 +62,7 @@ class Project(NamedTuple):
     @property
     def manifest(self) -> Path:
         """Says which derived files are on disk."""
-        return self.cache / f"derived{self._of_this_tree}.json"
+        return self.cache / f"files{self._of_this_tree}.json"
 
     @property
     def _of_this_tree(self) -> str:
