@@ -20,11 +20,11 @@ def open_runs(bench: Bench) -> Iterator[Figure]:
     for order, lines in _ORDERS.items():
         yield _tenfold(
             f"`record` of {many:,} runs that stay open, {order}",
-            lambda runs, lines=lines: _record(bench.project(), lines(runs)),
+            lambda runs, lines=lines: _record(bench.folder(), lines(runs)),
             many,
             at_most=11,
         )
-    projects = {runs: bench.project() for runs in (many // 10, many)}
+    projects = {runs: bench.folder() for runs in (many // 10, many)}
     for runs, project in projects.items():
         _record(project, _run_by_run(runs))
     for naming, flags in (("its run", ["--run", "run-0"]), ("only its task", [])):
@@ -69,7 +69,7 @@ def items(bench: Bench) -> Iterator[Figure]:
 
     yield _tenfold(f"{work}, from Python", in_python, many, rounds=5, at_most=15)
     yield _tenfold(f"{work}, at the least: no rendering, and the same bytes written", floor, many)
-    yield _tenfold(f"{work}, through `record`", lambda n: _record(bench.project(), _batch_lines(n)), many, at_most=15)
+    yield _tenfold(f"{work}, through `record`", lambda n: _record(bench.folder(), _batch_lines(n)), many, at_most=15)
 
 
 def _tenfold(

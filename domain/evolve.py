@@ -199,11 +199,12 @@ def _declare(run: Run, task: Task, declared: e.TaskDeclared) -> None:
     if declared.needs is not None:
         task.needs = list(dict.fromkeys(declared.needs))
     task.settings.update(declared.settings or {})
+    if "agent_id" in task.settings:
+        run.agent_ids[task.id] = task.agent_id
     settings = run.settings | task.settings if task.profile == "compliance" else {}
     if (report := str(settings.get("output_file"))).endswith(".md"):
-        run.reports[relative_path(report.replace("{file_key}", str(settings.get("file_key") or task.id)), run.root)] = (
-            None
-        )
+        path = report.replace("{file_key}", str(settings.get("file_key") or task.id))
+        run.reports[relative_path(path, run.root)] = None
 
 
 def _move(run: Run, task: Task, phase: str) -> None:
@@ -233,9 +234,14 @@ def _change_status(run: Run, task: Task, change: e.TaskStatusChanged, entry: Ent
         if task.attempts and task.attempts[-1].ended is None:
             task.attempts[-1].ended = entry.clock
     if task.id in run.writers:
-        run.writers[task.id] = task.attempts[-1].ended
+        run.writers[task.id] = _last_ended(task)
     task.started_at = change.started_at or task.started_at
     task.last_change, task.source = _lightened(change), entry.source
+
+
+def _last_ended(task: Task) -> int | None:
+    """None while any attempt is open. An earlier one is, if its ending was retracted."""
+    return task.attempts[-1].ended if all(attempt.ended for attempt in task.attempts) else None
 
 
 def _begin_again(task: Task) -> None:
@@ -296,7 +302,7 @@ def _change_files(run: Run, task: Task, changed: e.FilesChanged, *, imported: bo
             if imported:
                 file.imported_as = path
             if attempt and change != "touched":
-                run.writers[task.id] = attempt.ended
+                run.writers[task.id] = _last_ended(task)
                 if attempt.number not in file.attempts:
                     file.attempts.append(attempt.number)
 

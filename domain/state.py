@@ -6,6 +6,7 @@ These classes are also the snapshots, so a change to their fields needs a new `s
 from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -238,8 +239,8 @@ class Task:
 
     @property
     def pending(self) -> list[str]:
-        optional = self.optional
-        return [item for item in self.items if item not in self.done and item not in optional]
+        not_done = filterfalse(self.done.__contains__, self.items)
+        return list(filterfalse(set(self.optional).__contains__, not_done) if self.optional else not_done)
 
     @property
     def total(self) -> int | None:
@@ -281,12 +282,17 @@ class Task:
         of_gates = [subjects[item].status for subjects in self.gates.values() if item in subjects]
         return scoring.worst([self.done[item].status if item in self.done else None, *of_gates])
 
+    def attempts_on(self, path: str) -> list[Attempt]:
+        """The live attempts that changed a file."""
+        numbers = self.files[path].attempts if path in self.files else ()
+        return [attempt for attempt in self.attempts if attempt.number in numbers]
+
     def halted_by(self, subject: str = WHOLE) -> list[str]:
         return [gate for gate, subjects in self.gates.items() if subject in subjects and subjects[subject].halts]
 
     def _is_decided(self, gate: str) -> bool:
         if subjects := self.gates.get(gate):
-            return WHOLE in subjects or all(item in subjects for item in (*self.items, *self.done))
+            return WHOLE in subjects or all(items.keys() <= subjects.keys() for items in (self.items, self.done))
         # An imported checkpoint can say that a gate is behind it without saying how it came out.
         behind = self.settings.get("gates_completed")
         return isinstance(behind, list) and gate in behind
@@ -316,6 +322,8 @@ class RunRecord:
     """The tasks in progress."""
     profiles: dict[Profile, dict[str, None]] = field(default_factory=dict)
     """The tasks that have each kind of checkpoint."""
+    agent_ids: dict[str, str] = field(default_factory=dict)
+    """By task, for those with an `agent_id` setting. Any other's is its own id."""
     writers: dict[str, int | None] = field(default_factory=dict)
     """Tasks that changed files live, and the clock when each last ended; None while it runs."""
     conflicts: list[ConflictRecorded] = field(default_factory=list)

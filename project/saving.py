@@ -32,7 +32,7 @@ def saving(out: Path) -> Iterator[BinaryIO]:
             if not is_stream:
                 with suppress(OSError):  # Its disk has no locks.
                     _lock(stream)
-                drafts = target.parent.glob(_draft_name(target, "*"))
+                drafts = target.parent.glob(_draft_name(target.name, "*"))
                 _remove_abandoned(draft for draft in drafts if str(draft) != stream.name)
             if os.name == "posix" and not is_stream:
                 with suppress(OSError):  # The file is new, or its disk has no modes.
@@ -42,7 +42,7 @@ def saving(out: Path) -> Iterator[BinaryIO]:
         raise BadInput(f"cannot be written ({error.strerror})", place=str(out), hint="name another file") from None
 
 
-def replace_file(target: Path, data: bytes, *, durably: bool = False) -> None:
+def replace_file(target: Path | str, data: bytes, *, durably: bool = False) -> None:
     with _replacing(target, durably=durably) as stream:
         stream.write(data)
 
@@ -62,24 +62,26 @@ def read_cache(path: Path) -> bytes | None:
 
 
 @contextmanager
-def _replacing(target: Path, *, durably: bool) -> Iterator[BinaryIO]:
+def _replacing(target: Path | str, *, durably: bool) -> Iterator[BinaryIO]:
     """A reader sees the old bytes or the new, never a mixture."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(_draft_name(target, os.urandom(6).hex()))
+    folder, name = os.path.split(target)
+    if folder and not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(folder, _draft_name(name, os.urandom(6).hex()))
     try:
-        with draft.open("xb") as stream:
+        with open(draft, "xb") as stream:
             yield stream
             if durably:
                 stream.flush()
                 os.fsync(stream.fileno())
         move_over(draft, target)
     except BaseException:
-        draft.unlink(missing_ok=True)
+        Path(draft).unlink(missing_ok=True)
         raise
 
 
-def _draft_name(target: Path, ending: str) -> str:
-    return DRAFT.format(f"{zlib.crc32(os.fsencode(target.name)):08x}_{ending}")
+def _draft_name(name: str, ending: str) -> str:
+    return DRAFT.format(f"{zlib.crc32(os.fsencode(name)):08x}_{ending}")
 
 
 def _remove_abandoned(drafts: Iterable[Path]) -> None:
@@ -98,12 +100,12 @@ def _lock(stream: BinaryIO) -> None:
         fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
-def move_over(draft: Path, target: Path) -> None:
+def move_over(draft: Path | str, target: Path | str) -> None:
     """Windows refuses while a reader or a virus scanner has the target open. Many quick tries find a gap in polling."""
     deadline = time.monotonic() + _LONGEST_RETRY_SECONDS
     while time.monotonic() < deadline:
         with suppress(PermissionError):
-            draft.replace(target)
+            os.replace(draft, target)
             return
         time.sleep(0.002)
-    draft.replace(target)
+    os.replace(draft, target)

@@ -1,5 +1,6 @@
 """What the last refresh left on disk. It only saves time: without it, the log is asked instead."""
 
+import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,10 +17,15 @@ Origin = Literal["written", "imported", "adapted"]
 """We wrote the file, or imported it. The log holds an `adapted` one only repaired, re-encoded or masked."""
 
 
+def checksum_of(data: bytes) -> str:
+    """It guards against accidents, not forgery. A hash would take longer than writing a large checkpoint."""
+    return f"{len(data)}-{zlib.crc32(data):x}"
+
+
 class Known(NamedTuple):
     """A file on disk that the log accounts for."""
 
-    digest: str
+    checksum: str
     origin: Origin
     subject: FileSubject
 
@@ -31,6 +37,8 @@ class ShownWith(NamedTuple):
     rivals: list[str]
     needs: list[str]
     """They decide who its rivals are."""
+    seen_as: str
+    """A checksum of all that its rivals' files take from it."""
 
 
 @dataclass
@@ -68,11 +76,11 @@ class Manifest:
     def known(self, path: str) -> Known | None:
         if path not in self._files:
             return None
-        subject, origin, digest = self._files[path].rsplit("\t", 2)
-        return Known(digest, cast("Origin", origin), FileSubject(*subject.split("\t", 2)))
+        subject, origin, checksum = self._files[path].rsplit("\t", 2)
+        return Known(checksum, cast("Origin", origin), FileSubject(*subject.split("\t", 2)))
 
     def note(self, path: str, known: Known) -> None:
-        self._files[path] = "\t".join((*known.subject, known.origin, known.digest))
+        self._files[path] = "\t".join((*known.subject, known.origin, known.checksum))
 
     def forget(self, path: str) -> None:
         self._files.pop(path, None)

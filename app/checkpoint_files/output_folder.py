@@ -2,6 +2,8 @@
 
 import errno
 import os
+import re
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
@@ -14,6 +16,7 @@ from batonlog.project.saving import DRAFT, replace_file
 from batonlog.projections.checkpoints import places
 
 _NEVER = (".git", ".planning", STORE_FOLDER)
+_PLAIN_NAME = re.compile(r"(?:checkpoint|phase)-[\w.-]+\.json")
 
 
 class OutputFolder:
@@ -22,30 +25,34 @@ class OutputFolder:
     def __init__(self, project: Project, root: Path) -> None:
         self._project = project
         self._root = Path(os.path.realpath(root))
+        self._checked: dict[str, str] = {}
 
     def read(self, path: str) -> bytes | None:
         target = self._target(path)
-        if not target.exists():
+        try:
+            is_file = stat.S_ISREG(os.stat(target).st_mode)
+        except (FileNotFoundError, NotADirectoryError):
             return None
-        if not target.is_file():
+        if not is_file:
             raise OSError(errno.EISDIR, "something other than a file has that name")
-        return target.read_bytes()
+        with open(target, "rb", buffering=0) as stream:
+            return stream.read()
 
     def write(self, path: str, data: bytes) -> None:
         replace_file(self._target(path), data)
 
     def remove(self, path: str) -> None:
-        self._target(path).unlink(missing_ok=True)
+        Path(self._target(path)).unlink(missing_ok=True)
 
     def is_same(self, path: str, other: str) -> bool:
         """Whether two paths name one file."""
         with suppress(OSError):
-            return self._target(path).samefile(self._target(other))
+            return os.path.samefile(self._target(path), self._target(other))
         return False
 
     def keep_copy(self, path: str, data: bytes) -> Path:
         """Set aside the bytes that were at a path, and return where."""
-        copy = kept_folder(self._project) / f"{digest(data)[:12]}-{Path(path).name[-100:]}"
+        copy = kept_folder(self._project) / f"{sha256(data).hexdigest()[:12]}-{Path(path).name[-100:]}"
         replace_file(copy, data, durably=True)
         return copy
 
@@ -62,7 +69,16 @@ class OutputFolder:
                 with suppress(OSError):
                     self.remove(f"{folder}/{file.name}")
 
-    def _target(self, path: str) -> Path:
+    def _target(self, path: str) -> str:
+        """A write can change hundreds of checkpoints, so their folder is checked once for all that are not links."""
+        if path not in self._checked:
+            folder, _, name = path.rpartition("/")
+            is_plain = folder in places.PATTERNS and _PLAIN_NAME.fullmatch(name)
+            target = os.path.join(self._target(folder), name) if is_plain else None
+            self._checked[path] = target if target and not os.path.islink(target) else self._within_bounds(path)
+        return self._checked[path]
+
+    def _within_bounds(self, path: str) -> str:
         """Links are followed first, so that none leads out."""
         if not stays_inside(path) or not path.isprintable():
             raise OSError(errno.EPERM, "it is not a path inside the project")
@@ -71,7 +87,7 @@ class OutputFolder:
             raise OSError(errno.EPERM, f"a link leads out of {self._root}")
         if _has_reserved_part(Path(path)) or is_reserved(self._project, target, self._root):
             raise OSError(errno.EPERM, "batonlog writes no such file into .git, .planning or the store")
-        return target
+        return str(target)
 
 
 def is_reserved(project: Project, target: Path, root: Path) -> bool:
@@ -79,10 +95,6 @@ def is_reserved(project: Project, target: Path, root: Path) -> bool:
     store = Path(os.path.realpath(project.folder))
     is_in_store = target.is_relative_to(store) and (store != root or target.name.startswith("log."))
     return is_in_store or (target.is_relative_to(root) and _has_reserved_part(target.relative_to(root)))
-
-
-def digest(data: bytes) -> str:
-    return sha256(data).hexdigest()
 
 
 def kept_folder(project: Project) -> Path:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Literal, NamedTuple
 
-from batonlog.app.checkpoint_files.manifest import Known, Manifest
-from batonlog.app.checkpoint_files.output_folder import OutputFolder, digest
+from batonlog.app.checkpoint_files.manifest import Known, Manifest, checksum_of
+from batonlog.app.checkpoint_files.output_folder import OutputFolder
 from batonlog.app.checkpoint_files.wanted import Wanted
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import FileImported
@@ -16,6 +17,13 @@ from batonlog.projections.checkpoints.places import COMPLIANCE_PATH, CORRUPT_BAC
 from batonlog.store.store import Store
 
 
+class Found(NamedTuple):
+    """What is in a file on disk."""
+
+    data: bytes
+    checksum: str
+
+
 class Provenance:
     """Asks the log whether it holds a file's bytes. This reads whole runs, so the manifest is asked first."""
 
@@ -23,17 +31,17 @@ class Provenance:
         self._store, self._runs = store, newest_first
         self._histories: dict[str, History] = {}
 
-    def of(self, path: str, data: bytes) -> Known | None:
+    def of(self, path: str, found: Found) -> Known | None:
         """None for a file that we neither wrote nor imported."""
-        found, text = digest(data), data.decode(errors="replace")
+        digest, text = sha256(found.data).hexdigest(), found.data.decode(errors="replace")
         for history in map(self._history, self._runs):
             subject = FileSubject(folder_at(path), history.run_id, "")
-            versions = [entry.event for entry in history.events(FileImported) if entry.event.sha256 == found]
+            versions = [entry.event for entry in history.events(FileImported) if entry.event.sha256 == digest]
             if versions and path in possible_paths(history.run):
                 is_exact = versions[-1].content == text and not versions[-1].document and text[:1] != "\ufeff"
-                return Known(found, "imported" if is_exact else "adapted", subject)
+                return Known(found.checksum, "imported" if is_exact else "adapted", subject)
             if is_our_rendering(history, path, text):
-                return Known(found, "written", subject)
+                return Known(found.checksum, "written", subject)
         return None
 
     def _history(self, run: str) -> History:
@@ -88,7 +96,7 @@ class FileSync:
             handled.append(difference)
         return handled
 
-    def _differences(self, wanted: Wanted) -> Iterator[tuple[Mismatch, bytes | None]]:
+    def _differences(self, wanted: Wanted) -> Iterator[tuple[Mismatch, Found | None]]:
         """Each with the bytes that were found. Removals come first, so a consolidation is never ahead of its agents."""
         suspects = set(wanted.maybe_left_over)
         if wanted.is_everything:
@@ -96,11 +104,12 @@ class FileSync:
         for path in (*sorted(suspects.difference(wanted.files)), *wanted.files):
             file = wanted.files.get(path)
             try:
-                found = self.folder.read(path)
+                data = self.folder.read(path)
             except OSError as error:
                 if file:
                     yield _unwritable(path, error), None
                 continue
+            found = None if data is None else Found(data, checksum_of(data))
             if file is None:
                 if self._is_extra(path, found):
                     yield Mismatch(path, "extra"), found
@@ -116,62 +125,62 @@ class FileSync:
             else:
                 yield Mismatch(path, "changed"), found
 
-    def _is_ours(self, path: str, found: bytes) -> bool:
+    def _is_ours(self, path: str, found: Found) -> bool:
         """A report of ours is known by how it begins, even if it was edited or comes from another log."""
         known = self._noted(path, found)
-        return known.origin == "written" if known else _OUR_REPORT.match(found) is not None
+        return known.origin == "written" if known else _OUR_REPORT.match(found.data) is not None
 
-    def _is_current(self, file: File, found: bytes) -> bool:
+    def _is_current(self, file: File, found: Found) -> bool:
         """An imported file is also current in the bytes that it came in, before any repair."""
-        is_same, now, known = found == file.text.encode(), digest(found), self.manifest.known(file.path)
-        is_ours = known is not None and (known.digest, known.origin) == (now, "written")
-        if now == file.imported and not is_ours:
-            self.manifest.note(file.path, Known(now, "imported" if is_same else "adapted", file.subject))
-            return True
+        is_same = found.data == file.data
+        if file.imported and file.imported == sha256(found.data).hexdigest():
+            known = self._noted(file.path, found)
+            if not (known and known.origin == "written"):
+                self.manifest.note(file.path, Known(found.checksum, "imported" if is_same else "adapted", file.subject))
+                return True
         if is_same:
-            self.manifest.note(file.path, Known(now, "written", file.subject))
+            self.manifest.note(file.path, Known(found.checksum, "written", file.subject))
         return is_same
 
-    def _is_extra(self, path: str, found: bytes | None) -> bool:
+    def _is_extra(self, path: str, found: Found | None) -> bool:
         known = None if found is None or self._twin(path, found) else self._whose(path, found)
         if known is None:
             self.manifest.forget(path)
             return False
         return known.origin == "written" or not self.spares(path, known)
 
-    def _twin(self, path: str, found: bytes) -> str | None:
+    def _twin(self, path: str, found: Found) -> str | None:
         """Another file of ours that is this very file, as `12a` is `12A` where the file system ignores case."""
         if self._noted(path, found):
             return None
         alike = (other for other in self.manifest.paths() if other != path and other.casefold() == path.casefold())
         return next((other for other in alike if self._noted(other, found) and self.folder.is_same(path, other)), None)
 
-    def _noted(self, path: str, found: bytes) -> Known | None:
+    def _noted(self, path: str, found: Found) -> Known | None:
         known = self.manifest.known(path)
-        return known if known and known.digest == digest(found) else None
+        return known if known and known.checksum == found.checksum else None
 
-    def _whose(self, path: str, found: bytes) -> Known | None:
+    def _whose(self, path: str, found: Found) -> Known | None:
         """None if the log does not hold these bytes."""
         known = self._noted(path, found)
         if known is None and self.provenance and (known := self.provenance.of(path, found)):
             self.manifest.note(path, known)
         return known
 
-    def _is_left(self, path: str, file: File | None, found: bytes, leave: Leave) -> bool:
+    def _is_left(self, path: str, file: File | None, found: Found, leave: Leave) -> bool:
         if leave == "none" or ((known := self._whose(path, found)) and known.origin == "written"):
             return False
-        return leave == "all" or file is None or (file.imported is not None and not _is_corrupt(found))
+        return leave == "all" or file is None or (file.imported is not None and not _is_corrupt(found.data))
 
-    def _put_right(self, path: str, file: File | None, found: bytes | None) -> None:
+    def _put_right(self, path: str, file: File | None, found: Found | None) -> None:
         known = None if found is None else self._whose(path, found)
-        if found is not None and known is None and path == COMPLIANCE_PATH and _is_corrupt(found):
-            self._back_up_corrupt(found)
+        if found is not None and known is None and path == COMPLIANCE_PATH and _is_corrupt(found.data):
+            self._back_up_corrupt(found.data)
         elif found is not None and (known is None or known.origin == "adapted"):
-            self._keep_copy(path, found)
+            self._keep_copy(path, found.data)
         if file:
-            data = file.text.encode()
-            self.folder.write(path, data)
-            self.manifest.note(path, Known(digest(data), "written", file.subject))
+            self.folder.write(path, file.data)
+            self.manifest.note(path, Known(checksum_of(file.data), "written", file.subject))
         else:
             self.folder.remove(path)
             self.manifest.forget(path)

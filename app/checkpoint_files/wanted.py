@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from batonlog.app.checkpoint_files.manifest import Manifest, ShownWith
-from batonlog.domain.conflicts import conflicts_of
+from batonlog.app.checkpoint_files.manifest import Manifest, ShownWith, checksum_of
+from batonlog.domain.conflicts import Conflicts
 from batonlog.domain.events import ConflictRecorded, FileImported, PhaseClosed
 from batonlog.domain.state import WHOLE, Catalog, Run, Task
 from batonlog.projections.checkpoints import files, places, qa_files
@@ -108,9 +108,10 @@ def changed_by(touched: Touched, catalog: Catalog, runs: Runs, manifest: Manifes
 
 
 def _add_folder(wanted: Wanted, run: Run, folder: str) -> None:
-    wanted.add(files.folder_files(run, folder))
+    conflicts = Conflicts(run)
+    wanted.add(files.folder_files(run, folder, conflicts))
     if folder == PROGRESS:
-        wanted.shown_with = {task.id: _shown_with(run, task) for task in run.tasks.values()}
+        wanted.shown_with = {task.id: _shown_with(run, task, conflicts) for task in run.tasks.values()}
 
 
 def _add_reports(wanted: Wanted, run: Run, tasks: list[Task], catalog: Catalog, manifest: Manifest) -> None:
@@ -127,28 +128,32 @@ def _add_reports(wanted: Wanted, run: Run, tasks: list[Task], catalog: Catalog, 
 
 def _add_checks(wanted: Wanted, run: Run, touched: list[Task]) -> None:
     """The touched stages and, if any compliance task was touched, the one that the compliance file shows."""
-    wanted.add(files.task_file(run, task) for task in touched if task.profile == "stage")
+    conflicts = Conflicts(run)
+    wanted.add(files.task_file(run, task, conflicts) for task in touched if task.profile == "stage")
     if any(task.profile == "compliance" for task in touched) and (checker := files.shown_checker(run)):
-        wanted.add([files.task_file(run, checker)])
+        wanted.add([files.task_file(run, checker, conflicts)])
 
 
 def _add_agents(
     wanted: Wanted, run: Run, touched: list[Task], phases: set[str], manifest: Manifest
 ) -> set[FileSubject]:
-    """The touched tasks, those that they conflict or conflicted with, and the phases of them all. Returns these."""
-    names, phases = {task.id for task in touched}, set(phases)
+    """The touched tasks, the rivals whose files they change, and the phases of them all. Returns these."""
+    names, phases, conflicts = {task.id for task in touched}, set(phases), Conflicts(run)
     for task in touched:
-        now = _shown_with(run, task)
-        before = manifest.shown_with(task.id) or now
-        names.update(before.rivals, now.rivals)
+        now = _shown_with(run, task, conflicts)
+        before = manifest.shown_with(task.id) or now._replace(seen_as="")
+        if before.seen_as != now.seen_as:
+            names.update(before.rivals, now.rivals)
+        else:  # Any live work by a rival ends the time for which an imported file is given back.
+            names.update(name for name in now.rivals if name in run.tasks and run.tasks[name].document)
         phases.add(before.phase)
         if before.needs != now.needs:  # Tasks that need one another, also through this one, do not conflict.
             names.update(run.phases[now.phase].tasks)
     tasks = _in_order_of_writing(run, names)
     phases.update(task.phase or WHOLE for task in tasks)
-    wanted.shown_with = {task.id: _shown_with(run, task) for task in tasks}
-    wanted.add(files.task_file(run, task) for task in tasks if task.profile == "agent")
-    wanted.add(files.phase_file(run, phase) for phase in sorted(phases))
+    wanted.shown_with = {task.id: _shown_with(run, task, conflicts) for task in tasks}
+    wanted.add(files.task_file(run, task, conflicts) for task in tasks if task.profile == "agent")
+    wanted.add(files.phase_file(run, phase, conflicts) for phase in sorted(phases))
     return {FileSubject(PROGRESS, run.id, name) for name in names} | {
         FileSubject(PHASE, run.id, name) for name in phases
     }
@@ -159,9 +164,11 @@ def _in_order_of_writing(run: Run, names: Iterable[str]) -> list[Task]:
     return sorted((run.tasks[name] for name in names if name in run.tasks), key=lambda task: task.clock)
 
 
-def _shown_with(run: Run, task: Task) -> ShownWith:
-    rivals = {name for conflict in conflicts_of(run, task) for name in conflict.tasks} - {task.id}
-    return ShownWith(task.phase or WHOLE, sorted(rivals), list(task.needs))
+def _shown_with(run: Run, task: Task, conflicts: Conflicts) -> ShownWith:
+    own = conflicts.of(task)
+    rivals = set().union(*(conflict.tasks for conflict in own)) - {task.id}
+    seen_as = own, [task.files.get(conflict.file) for conflict in own], task.agent_id, task.source, len(run.conflicts)
+    return ShownWith(task.phase or WHOLE, list(rivals), list(task.needs), checksum_of(ascii(seen_as).encode()))
 
 
 def _is_report(path: str, manifest: Manifest) -> bool:

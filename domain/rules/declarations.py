@@ -68,6 +68,7 @@ def _check_agent(run: Run, task: Task, declaration: TaskDeclared) -> None:
             hint="name the task like 002, or give --set agent_id=002",
             in_python='name the task like 002, or give settings={"agent_id": "002"}',
         )
-    for other in run.tasks_of(phase):
-        if other.id != task.id and other.profile == "agent" and other.agent_id == agent_id:
-            raise Refused(f"{other.id} is already agent {agent_id} of phase {phase}")
+    names = run.phases[phase].tasks if phase in run.phases else ()
+    for other in (name for name in names if run.agent_ids.get(name, name) == agent_id and name != task.id):
+        if run.tasks[other].profile == "agent":
+            raise Refused(f"{other} is already agent {agent_id} of phase {phase}")

@@ -1,11 +1,11 @@
 """Declaring, resolving and reopening conflicts. `domain.conflicts` detects them."""
 
 from batonlog.domain.addressing import named_task
-from batonlog.domain.conflicts import conflicts_in, conflicts_of
+from batonlog.domain.conflicts import Conflicts, conflicts_in
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import ConflictRecorded, FilesChanged
 from batonlog.domain.paths import relative_path
-from batonlog.domain.state import Attempt, Run, Task
+from batonlog.domain.state import Run, Task
 from batonlog.domain.wording import listed
 
 
@@ -22,11 +22,12 @@ def reopened_by(run: Run, task: Task, changed: FilesChanged) -> list[ConflictRec
         return []
     attempt = task.attempts[-1]
     paths = {relative_path(path, run.root) for path in (*changed.created, *changed.modified, *changed.deleted)}
+    paths &= {conflict.file for conflict in run.conflicts if conflict.resolution and task.id in conflict.tasks}
     reopened = []
-    for file, names, resolution, _ in conflicts_of(run, task):
-        if resolution and file in paths and attempt not in _attempts_on(task, file):
+    for file, names, resolution, _ in Conflicts(run).of(task) if paths else ():
+        if resolution and file in paths and attempt not in task.attempts_on(file):
             others = (run.tasks[name] for name in names if name != task.id and name in run.tasks)
-            if rivals := [other.id for other in others if any(map(attempt.overlaps, _attempts_on(other, file)))]:
+            if rivals := [other.id for other in others if any(map(attempt.overlaps, other.attempts_on(file)))]:
                 reopened.append(ConflictRecorded(file=file, tasks=(task.id, *rivals)))
     return reopened
 
@@ -44,8 +45,3 @@ def resolve(run: Run, resolution: ConflictRecorded) -> ConflictRecorded:
         others = [conflict.file for conflict in conflicts if not conflict.resolution]
         raise Refused(f"there is no conflict over {file}", hint=f"open: {listed(others)}" if others else None)
     return resolution.model_copy(update={"file": file, "tasks": tuple(tasks)})
-
-
-def _attempts_on(task: Task, file: str) -> list[Attempt]:
-    numbers = task.files[file].attempts if file in task.files else []
-    return [attempt for attempt in task.attempts if attempt.number in numbers]

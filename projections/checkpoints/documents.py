@@ -1,4 +1,4 @@
-"""What the JSON checkpoints share: their spelling, their time, and what is kept from an imported one."""
+"""What the JSON checkpoints share: their time, and what is kept from an imported one."""
 
 import json
 import re
@@ -10,11 +10,6 @@ from batonlog.domain.state import WHOLE, Document, Task
 from batonlog.formats.items import gate_status, plain_word
 
 Object = dict[str, Any]
-
-
-def spelled(document: Object) -> str:
-    """Half a surrogate pair, which an imported file can hold, stays an escape."""
-    return json.dumps(document, indent=2, ensure_ascii=False).encode(errors="backslashreplace").decode() + "\n"
 
 
 def moment(when: str | None, clock: int) -> str:

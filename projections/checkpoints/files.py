@@ -1,4 +1,4 @@
-"""Which files a run has, the text of each, and whether a file is one that we wrote at any point in the run."""
+"""Which files a run has, the bytes of each, and whether a file is one that we wrote at any point in the run."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,13 +6,14 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from batonlog.domain import events as e
-from batonlog.domain.conflicts import Conflict, conflicts_of
+from batonlog.domain.conflicts import Conflict, Conflicts
 from batonlog.domain.events import Entry
 from batonlog.domain.evolve import TASK_ONLY, evolve
 from batonlog.domain.history import History, is_correction
 from batonlog.domain.state import WHOLE, Document, Run, Task
 from batonlog.projections.checkpoints import places, progress_files, qa_files
-from batonlog.projections.checkpoints.documents import as_object, is_behind, moment, spelled, timestamp
+from batonlog.projections.checkpoints.documents import as_object, is_behind, moment, timestamp
+from batonlog.projections.checkpoints.spelling import spelled
 
 
 class FileSubject(NamedTuple):
@@ -31,19 +32,19 @@ PHASE, REPORT = "phase", "report"
 class File(NamedTuple):
     path: str
     """From the project root."""
-    text: str
+    data: bytes
     subject: FileSubject
     imported: str | None = None
     """If it is somebody else's file, given back: the SHA-256 of the bytes that were imported."""
 
 
-def folder_files(run: Run, folder: str) -> list[File]:
+def folder_files(run: Run, folder: str, conflicts: Conflicts) -> list[File]:
     """Should two tasks claim one name, the later to be written has it."""
     tasks = sorted((task for task in tasks_with_files(run) if places.folder_of(task) == folder), key=lambda t: t.clock)
     checker = shown_checker(run)
-    files = [task_file(run, task) for task in tasks if task.profile != "compliance" or task is checker]
+    files = [task_file(run, task, conflicts) for task in tasks if task.profile != "compliance" or task is checker]
     if folder == places.PROGRESS:
-        files += [phase_file(run, phase) for phase in run.phases | places.imported_consolidations(run)]
+        files += [phase_file(run, phase, conflicts) for phase in run.phases | places.imported_consolidations(run)]
     return list({file.path: file for file in files if file}.values())
 
 
@@ -62,23 +63,23 @@ def checkers(run: Run) -> list[Task]:
     return [run.tasks[name] for name in run.profiles.get("compliance", ())]
 
 
-def task_file(run: Run, task: Task) -> File | None:
+def task_file(run: Run, task: Task, conflicts: Conflicts) -> File | None:
     """An imported checkpoint is given back as it came, until live work changes what it should say."""
     path, folder = places.task_path(task), places.folder_of(task)
     if path is None or folder is None or task.expired:
         return None
     subject = FileSubject(folder, run.id, task.id)
-    conflicts = conflicts_of(run, task) if task.profile == "agent" else []
+    own = conflicts.of(task) if task.profile == "agent" else []
     imported = task.document
-    if imported and _still_stands(imported, run, task, conflicts):
-        return File(path, imported.text, subject, imported.sha256)
+    if imported and _still_stands(imported, run, task, own):
+        return File(path, imported.text.encode(), subject, imported.sha256)
     if task.profile == "agent":
-        return File(path, spelled(progress_files.agent_checkpoint(run, task, conflicts)), subject)
+        return File(path, spelled(progress_files.agent_checkpoint(run, task, own)), subject)
     document = qa_files.checkpoint(run, task) if task.profile == "compliance" else qa_files.stage_checkpoint(task)
     return File(path, spelled(document), subject)
 
 
-def phase_file(run: Run, phase: str) -> File | None:
+def phase_file(run: Run, phase: str, conflicts: Conflicts) -> File | None:
     """An imported one stands until there is live work in the phase. It expires with the last of its agents."""
     imported = places.imported_consolidations(run).get(phase)
     is_due = progress_files.is_phase_due(run, phase)
@@ -89,8 +90,8 @@ def phase_file(run: Run, phase: str) -> File | None:
         return None
     path, subject = places.phase_path(phase, imported), FileSubject(PHASE, run.id, phase)
     if imported and _last_live_work(run, phase) < imported.clock:
-        return File(path, imported.text, subject, imported.sha256)
-    return File(path, spelled(progress_files.phase_checkpoint(run, phase)), subject) if is_due else None
+        return File(path, imported.text.encode(), subject, imported.sha256)
+    return File(path, spelled(progress_files.phase_checkpoint(run, phase, conflicts)), subject) if is_due else None
 
 
 def report_file(run: Run, task: Task) -> File | None:
@@ -98,7 +99,8 @@ def report_file(run: Run, task: Task) -> File | None:
         return None
     from batonlog.projections.checkpoints.final_report import final_report
 
-    return File(qa_files.output_file(run, task), final_report(run, task), FileSubject(REPORT, run.id, task.id))
+    subject = FileSubject(REPORT, run.id, task.id)
+    return File(qa_files.output_file(run, task), final_report(run, task).encode(), subject)
 
 
 def report_files(newest_first: Iterable[Run]) -> Iterator[File]:
@@ -157,7 +159,7 @@ def is_our_rendering(history: History, path: str, text: str) -> bool:
     stamps = {str(document.get("timestamp"))} if document else set(_REPORT_TIME.findall(text[:2000]))
     stamped = [entry.position for entry in history.recorded if _stamp(entry) in stamps]
     return bool(stamped) and any(
-        file and not file.imported and file.text == text
+        file and not file.imported and file.data.decode() == text
         for view in _views(history, since=min(stamped))
         for file in _files_stamped(view, stamps, is_report=not document)
     )
@@ -207,10 +209,11 @@ def _files_stamped(history: History, stamps: set[str], *, is_report: bool) -> It
         if isinstance(entry.event, e.PhaseClosed) and _stamp(entry) in stamps:
             closed.add(entry.event.phase)
         changed = [task for task in tasks.values() if _may_change(entry, task)]
-        yield from ((report_file if is_report else task_file)(run, task) for task in changed)
+        conflicts = Conflicts(run)
+        yield from (report_file(run, task) if is_report else task_file(run, task, conflicts) for task in changed)
         if not is_report and (changed or entry.event.type not in TASK_ONLY):
             phases = closed | {task.phase or WHOLE for task in tasks.values()}
-            yield from (phase_file(run, phase) for phase in phases)
+            yield from (phase_file(run, phase, conflicts) for phase in phases)
 
 
 def _may_change(entry: Entry[e.Event], task: Task) -> bool:

@@ -1,9 +1,11 @@
 """The checkpoints in `progress/`: an agent's, and its phase's, whose shape is consolidation.schema.json."""
 
+from itertools import chain
+
 from batonlog.domain import times
-from batonlog.domain.conflicts import Conflict, conflicts_of_phase
+from batonlog.domain.conflicts import Conflict, Conflicts
 from batonlog.domain.paths import absolute_path, relative_path
-from batonlog.domain.state import Run, Task
+from batonlog.domain.state import FileChange, Run, Task
 from batonlog.domain.wording import natural_order
 from batonlog.projections.checkpoints.documents import (
     Object,
@@ -46,9 +48,10 @@ def agent_name(task: Task) -> str:
 def work_lists(run: Run, tasks: list[Task]) -> dict[str, list[str]]:
     """The five lists of files and tests. A file that the tasks spell differently is listed once."""
     lists: dict[str, list[str]] = {}
+    first = {path: file for task in reversed(tasks) for path, file in task.files.items()}
     for change in ("modified", "created", "deleted"):
         paths = once(path for task in tasks for path, file in task.files.items() if file.change == change)
-        lists[f"files_{change}"] = once(_as_written(run, tasks, path) for path in paths)
+        lists[f"files_{change}"] = once(_as_written(run, path, first[path]) for path in paths)
     standings = [standing for task in tasks for standing in task.gates.get(TESTS_GATE, {}).values()]
     checks = [check for standing in standings if standing.result for check in standing.result.checks]
     for outcome in ("passed", "failed"):
@@ -58,11 +61,12 @@ def work_lists(run: Run, tasks: list[Task]) -> dict[str, list[str]]:
 
 def conflict_entry(run: Run, conflict: Conflict, viewer: Task | None = None) -> Object:
     """It names the agents other than its viewer. An open one has no strategy, since the schema allows no null."""
-    tasks = [run.tasks[name] for name in conflict.tasks if name in run.tasks]
     others = [name for name in conflict.tasks if viewer is None or name != viewer.id]
+    tasks = chain([viewer], map(run.tasks.get, others))
+    first = next((task.files[conflict.file] for task in tasks if task and conflict.file in task.files), None)
     return {
-        "file": _as_written(run, [viewer, *tasks] if viewer else tasks, conflict.file),
-        "conflicting_agents": once(run.tasks[name].agent_id if name in run.tasks else name for name in others),
+        "file": _as_written(run, conflict.file, first),
+        "conflicting_agents": once(map(run.agent_ids.get, others, others)),
         **({"resolution_strategy": conflict.resolution} if conflict.resolution else {}),
     }
 
@@ -82,9 +86,8 @@ def _own_conflict(run: Run, task: Task, conflict: Conflict, stated: Object) -> O
     return with_unknown(entry | {"file": stated.get("file", entry["file"])}, stated, ("resolution_strategy",))
 
 
-def _as_written(run: Run, tasks: list[Task], path: str) -> str:
+def _as_written(run: Run, path: str, first: FileChange | None) -> str:
     """Absolute, as the schema asks, unless it was imported: then as it came."""
-    first = next((task.files[path] for task in tasks if path in task.files), None)
     return first.imported_as if first and first.imported_as else absolute_path(path, run.root)
 
 
@@ -102,11 +105,12 @@ def is_phase_due(run: Run, phase: str) -> bool:
         return False
     if run.phases[phase].closure:
         return True
-    # Asking who is at work loads no task, and settles it for most writes.
-    return run.active.keys().isdisjoint(names) and all(run.tasks[name].status == "completed" for name in names)
+    # Asking who is at work loads no task, and settles it for most writes. The last task settles most others.
+    latest_first = (run.tasks[name] for name in reversed(names))
+    return run.active.keys().isdisjoint(names) and all(task.status == "completed" for task in latest_first)
 
 
-def phase_checkpoint(run: Run, phase: str) -> Object:
+def phase_checkpoint(run: Run, phase: str, conflicts: Conflicts) -> Object:
     """Orchestrators count finished agents by searching for `"status": "completed"`, so no key here is `status`."""
     agents, record = agents_of(run, phase), run.phases[phase]
     closing = [moment(record.closed_at, record.closed_clock)] if record.closure else []
@@ -122,5 +126,5 @@ def phase_checkpoint(run: Run, phase: str) -> Object:
         "metrics_by_agent": {task.agent_id: dict(task.metrics) for task in agents},
         "next_steps": once(step for task in agents for step in task.next_steps),
         "handoff_notes": [{"agent_id": t.agent_id, "notes": t.handoff_notes} for t in agents if t.handoff_notes],
-        "conflicts": [conflict_entry(run, conflict) for conflict in conflicts_of_phase(run, phase)],
+        "conflicts": [conflict_entry(run, conflict) for conflict in conflicts.of_phase(phase)],
     }

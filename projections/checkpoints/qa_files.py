@@ -20,7 +20,9 @@ from batonlog.projections.checkpoints.documents import (
     timestamp,
     with_unknown,
 )
+from batonlog.projections.checkpoints.partial_scores import partial_scores
 from batonlog.projections.checkpoints.places import file_word
+from batonlog.projections.checkpoints.spelling import Rows
 
 DEFAULT_OUTPUT_FILE = "docs/figma-reports/{file_key}-final.md"
 CONFIG_USED = (
@@ -33,7 +35,6 @@ CONFIG_USED = (
     "max_visual_iterations",
     "visual_improvement_threshold",
 )
-_STATIC_PARTS = ("structure", "token", "asset")
 _GATE_OF_PART = {"a11y": "accessibility", "responsive": "responsive", "visual": "visual"}
 _OF_ONE_STATUS = (
     *("output_file", "overall_status", "overall_score", "gate_results", "component_scores", "performance"),
@@ -127,40 +128,34 @@ def _performance(task: Task) -> Object:
 
 
 def _in_progress(run: Run, task: Task, imported: Object) -> Object:
-    pending, total = task.pending, _total_batches(run, task, imported)
-    statuses = {name: task.item_status(name) for name in task.done}
-    counted = list(statuses.values())
+    pending, done = task.pending, partial_scores(task, members_by("name", imported.get("partial_scores")))
+    total = _total_batches(run, task, len(pending), imported)
     partial_results = {
-        "passed": counted.count("PASS"),
-        "warned": counted.count("WARN"),
-        "failed": counted.count("FAIL"),
+        "passed": done.counts["PASS"],
+        "warned": done.counts["WARN"],
+        "failed": done.counts["FAIL"],
         "total_checked": len(task.done),
     }
-    stated = members_by("name", imported.get("partial_scores"))
     waiting = _gates_not_run(task)
     return {
         "status": "in_progress",
         "current_batch": min(task.batches + 1, total),
         "total_batches": total,
-        "completed_components": list(task.done),
-        "pending_components": pending,
+        "completed_components": done.names,
+        "pending_components": Rows.of_names(pending),
         "last_checkpoint": timestamp(task),
         "timestamp": timestamp(task),
         "gates_completed": [gate for gate in task.declared_gates if gate not in waiting],
         "gates_pending": waiting,
         "partial_results": with_unknown(partial_results, imported.get("partial_results")),
-        "partial_scores": [
-            with_unknown({"name": name, "overall_score": item.score, "status": statuses[name]}, stated.get(name))
-            for name, item in task.done.items()
-            if statuses[name] or name in stated
-        ],
-        "resume_data": with_unknown(_resume_data(task, waiting), imported.get("resume_data")),
+        "partial_scores": done.scores,
+        "resume_data": with_unknown(_resume_data(task, waiting, done.has_static_scores), imported.get("resume_data")),
     }
 
 
-def _total_batches(run: Run, task: Task, imported: Object) -> int:
+def _total_batches(run: Run, task: Task, pending: int, imported: Object) -> int:
     """Where an imported list has a gap, only its file knows how much is left."""
-    needed = task.batches + math.ceil(len(task.pending) / run.policy(task).checkpoint_batch_size)
+    needed = task.batches + math.ceil(pending / run.policy(task).checkpoint_batch_size)
     stated = imported.get("total_batches")
     return max(needed, stated if task.elided and type(stated) is int else 1, 1)
 
@@ -176,8 +171,7 @@ def _gates_not_run(task: Task) -> list[str]:
     return [gate for gate in task.declared_gates if gate in pending or is_skipped(gate)]
 
 
-def _resume_data(task: Task, waiting: list[str]) -> Object:
-    has_static_scores = any(part in (item.scores or {}) for item in task.done.values() for part in _STATIC_PARTS)
+def _resume_data(task: Task, waiting: list[str], has_static_scores: bool) -> Object:
     is_static_done = task.settings.get("static_checks_complete") is True or "static" in task.gates or has_static_scores
     complete = [gate not in waiting for gate in task.declared_gates if gate != "static"]
     complete += [False] * (3 - len(complete))

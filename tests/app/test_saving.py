@@ -53,7 +53,7 @@ def test_the_files_of_the_store_are_refused(baton, name):
 
 
 def test_a_move_that_windows_refuses_is_tried_again(monkeypatch):
-    refusals, replace = [PermissionError] * 20, Path.replace
+    refusals, replace = [PermissionError] * 20, os.replace
 
     def refusing(draft, target):
         if refusals:
@@ -61,10 +61,10 @@ def test_a_move_that_windows_refuses_is_tried_again(monkeypatch):
         replace(draft, target)
 
     monkeypatch.setattr(module, "_LONGEST_RETRY_SECONDS", 60)
-    monkeypatch.setattr(Path, "replace", refusing)
+    monkeypatch.setattr(os, "replace", refusing)
     Path("draft").write_text("new")
     move_over(Path("draft"), Path("out"))
-    assert Path("out").read_text() == "new"
+    assert (Path("out").read_text(), refusals) == ("new", [])
 
 
 def test_a_draft_that_a_killed_writer_left_goes_and_a_live_one_stays(tmp_path):

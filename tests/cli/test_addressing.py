@@ -6,6 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from batonlog.domain.commands import FinishRun
+from batonlog.domain.targets import Target
+from batonlog.journal.writing import execute, retract
+from batonlog.store.states import States
+from tests.domain.scenario import batch, finish, start
 from tests.shell import git
 
 
@@ -161,3 +166,26 @@ def test_redoing_a_task_does_not_end_a_run_that_has_tasks_waiting(baton):
 def test_an_argument_cannot_contradict_a_flag(baton, line):
     baton.script("run start r \n task start a \n task start b")
     assert "give one" in baton.error(line)
+
+
+@pytest.mark.parametrize("write", ["note hi --task t7", "note hi --run r7", "task start new --run r20"])
+def test_a_write_loads_only_its_own_run_however_many_are_open(baton, monkeypatch, write):
+    baton.script("\n".join(f"task start t{number} --run r{number}" for number in range(10)))
+    loaded, run = set(), States.run
+    monkeypatch.setattr(States, "run", lambda states, name: loaded.add(name) or run(states, name))
+    baton(write)
+    assert len(loaded) == 1
+
+
+def test_a_task_is_found_in_the_run_where_it_is_now_in_progress(journal):
+    def write(run, task, command):
+        return execute(journal, Target(run, task), command)
+
+    for run in ("one", "two"):
+        write(run, "ui/caf\u00e9", start())
+        write(run, "caf\u00e9s", start())
+    ended = write("one", "ui/caf\u00e9", finish()), write("two", "caf\u00e9s", finish())
+    assert [write(None, task, batch("a")).run for task in ("caf\u00e9", "cafe\u0301s")] == ["two", "one"]
+    retract(journal, ended[0].position, "too soon")
+    write("two", None, FinishRun("enough"))
+    assert write(None, "caf\u00e9", batch("b")).run == "one"

@@ -1,7 +1,7 @@
 import pytest
 
 from batonlog.domain import commands as c
-from batonlog.domain.conflicts import Conflict, conflicts_in, conflicts_of, conflicts_of_phase
+from batonlog.domain.conflicts import Conflict, Conflicts, conflicts_in, conflicts_of_phase
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import ConflictRecorded, Entry, FilesChanged, TaskDeclared, TaskStatusChanged
 from batonlog.domain.evolve import fold
@@ -37,8 +37,12 @@ def imported(**tasks):
         for task, more in tasks.items()
         for event in (TaskStatusChanged(status="completed"), FilesChanged(modified=("f",)), *more)
     ]
+    return folded(events, source="a.json")
+
+
+def folded(events, source):
     entries = (
-        Entry(at, f"e{at}", "r", task, "a", "o", at, NOON, None, None, None, "a.json", event)
+        Entry(at, f"e{at}", "r", task, "a", "o", at, NOON, None, None, None, source, event)
         for at, (task, event) in enumerate(events, 1)
     )
     return fold("r", entries)
@@ -63,8 +67,15 @@ def test_tasks_conflict_when_the_attempts_that_changed_a_file_overlap(script, cl
 
 def test_a_conflict_across_phases_shows_for_both_tasks_and_both_phases():
     run = played("~a -a ~b", given().when(start(phase="2"), "a").when(start(phase="3"), "b")).run
-    views = [*(conflicts_of(run, task) for task in run.tasks.values()), *(conflicts_of_phase(run, p) for p in "23")]
+    views = [*map(Conflicts(run).of, run.tasks.values()), *(conflicts_of_phase(run, p) for p in "23")]
     assert views == [[Conflict("f", ("a", "b"), None, False)]] * 4
+
+
+def test_an_attempt_whose_ending_is_retracted_conflicts_in_every_view():
+    steps = [("a", TaskDeclared(phase="1")), ("a", TaskStatusChanged(status="in_progress")), ("a", EDIT.event)]
+    steps += [("a", TaskStatusChanged(status=status, attempt=2)) for status in ("in_progress", "completed")]
+    run = folded([*steps, ("b", TaskStatusChanged(status="in_progress")), ("b", EDIT.event)], source=None)
+    assert list(map(Conflicts(run).of, run.tasks.values())) == [[Conflict("f", ("a", "b"), None, False)]] * 2
 
 
 def test_a_task_that_joins_a_resolved_conflict_opens_it_again():

@@ -3,14 +3,21 @@
 import random
 import shlex
 import shutil
+from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+from batonlog.api.writer import Writer
 from batonlog.app.checkpoint_files.refreshing import CheckpointFiles
 from batonlog.cli.main import batonlog
-from tests.checkpoint_files import derived, kept
+from batonlog.domain.errors import BadInput, Refused
+from batonlog.domain.targets import Target
+from batonlog.projections.checkpoints import partial_scores
+from tests.checkpoint_files import COMPLIANCE, derived, kept, write
+from tests.logs import other_store
 
 
 def any_command(choose, head):
@@ -62,3 +69,62 @@ def test_incremental_files_equal_rebuilt_ones(journal, tmp_path, seed):
     assert len(done) > 15
     assert kept() == []
     assert not Path(".batonlog/cache/stale").exists()
+
+
+AGENTS, ITEMS = ["001", "002", "003", "004"], [f"c{number}" for number in range(40)]
+
+
+def any_call(choose, writer, head):
+    """(the task whose file it must leave current, the call)."""
+    agent, file, item = choose(AGENTS), choose(["a.py", "b.py"]), choose(ITEMS)
+    mine, checker = writer(agent), writer("check")
+    scored = [{"name": choose(ITEMS), choose(["score", "token_score"]): choose([95, 95.0, 80.5, 1e-5])}, choose(ITEMS)]
+    usual = [
+        ("check", lambda: checker.complete_batch(scored)),
+        (agent, lambda: mine.record_files(modified=[file])),
+        (agent, lambda: mine.start_task({"profile": "agent", "phase": choose("223")})),
+    ]
+    return choose(
+        [
+            *usual * 3,
+            ("check", lambda: checker.record_gate(gate="visual", item=item, score=choose([70, 99]))),
+            ("check", lambda: checker.waive_gate(gate="visual", item=item, reason="later")),
+            ("check", lambda: checker.end_task("failed", reason="broken")),
+            *[("check", lambda: checker.start_task({}))] * 3,
+            (agent, lambda: mine.note("busy", "note")),
+            (agent, lambda: mine.end_task("completed")),
+            (agent, lambda: mine.add_task({"settings": {"agent_id": f"{choose('12')}{agent[1:]}"}})),
+            (agent, lambda: mine.add_task({"settings": {"parent": choose(AGENTS)}})),
+            (agent, lambda: mine.declare_conflict(file, [choose(AGENTS)])),
+            (None, lambda: writer(None).resolve_conflict(file, choose(["merge", "redo"]))),
+            (None, lambda: writer(None).retract(choose(range(max(head - 6, 5), head + 2)), "mistaken")),
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_lasting_writers_agree_with_rebuild_and_lose_no_edit(journal, tmp_path, monkeypatch, seed):
+    """Each holds its state from write to write, and so can build on what it rendered before."""
+    chance, edits = random.Random(seed), []
+    with other_store(None) as other:
+        Writer(journal, Target("r", "check")).start_task({"profile": "compliance", "items": ITEMS})
+        Writer(journal, Target("r", "check")).note("begun", "note")
+        for step in range(120):
+            through = chance.choice([journal, journal, journal, other])
+            writer = partial(lambda journal, task: Writer(journal, Target("r", task)), through)
+            task, call = any_call(chance.choice, writer, journal.store.head().position)
+            is_edited = task == "check" and chance.random() < 0.2
+            if is_edited:
+                edits.append(Path(COMPLIANCE).read_bytes().replace(b'"2.0"', b'"%3d"' % step))
+                write(COMPLIANCE, edits[-1])
+            try:
+                call()
+            except (BadInput, Refused):
+                if is_edited:
+                    writer("check").note("refused", "note")
+            with monkeypatch.context() as afresh:
+                afresh.setattr(partial_scores, "_last", partial_scores.PartialScores([], None, Counter()))
+                CheckpointFiles(journal).write_to(out := tmp_path / str(step), run=None, at=None)
+            assert derived() == derived(out), step
+    assert journal.store.head().position > 50
+    assert kept() == sorted(edits)

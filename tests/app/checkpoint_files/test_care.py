@@ -172,13 +172,33 @@ def test_restoring_leaves_a_file_that_its_own_tool_has_moved_on(baton, journal):
     assert read(COMPLIANCE) == FINISHED
 
 
-def test_a_write_renders_only_the_files_that_it_can_change(baton, monkeypatch):
+@pytest.fixture
+def rendered(monkeypatch):
+    """The tasks whose files are rendered."""
+    tasks, render = [], files.task_file
+    monkeypatch.setattr(files, "task_file", lambda run, task, *more: tasks.append(task.id) or render(run, task, *more))
+    return tasks
+
+
+def test_a_write_renders_only_the_files_that_it_can_change(baton, rendered):
     baton.script("\n".join([CHECK, *(f"task start 00{n} --profile agent --phase {2 + n % 2}" for n in range(6))]))
     baton.script("task start aside --run elsewhere\nrun finish --run elsewhere --abandon enough")
-    rendered, render = [], files.task_file
-    monkeypatch.setattr(files, "task_file", lambda run, task: rendered.append(task.id) or render(run, task))
+    rendered.clear()
     baton.script("task finish 001 --modified a.py\ntask finish 002 --modified a.py")
     assert sorted(rendered) == ["001", "001", "002"]
+
+
+def test_work_that_leaves_a_conflict_as_it_was_renders_no_other_agents_file(rendered):
+    with batonlog.Log() as log:
+        run = log.run()
+        one, other = (run.task(agent, profile="agent", phase=2) for agent in ("001", "002"))
+        for task in (one, other):
+            task.files(modified="a.py")
+        rendered.clear()
+        one.complete_batch(["a"])
+        one.files(modified="a.py", created="b.py")
+        one.finish()
+    assert rendered == ["001"] * 3
 
 
 def resume_in_python(baton):
