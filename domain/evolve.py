@@ -262,8 +262,8 @@ def apply_gate(
     gates: Gates, subject: str, event: e.GateEvaluated | e.GateWaived, position: int, source: str | None = None
 ) -> None:
     """The last result counts. One that does not halt, or a waiver, opens the gates that the gate had skipped."""
+    tried = gates.get(event.gate, {}).get(subject)
     if isinstance(event, e.GateWaived):
-        tried = gates.get(event.gate, {}).get(subject)
         standing = Standing(position, tried.result if tried else None, event.reason, source)
     else:
         cause = gates.get(event.halted_by or "", {}).get(subject)
@@ -271,7 +271,7 @@ def apply_gate(
             return  # The failure that skipped it is retracted.
         standing = Standing(position, _lightened(event), source=source)
     gates.setdefault(event.gate, {})[subject] = standing
-    if not standing.halts:
+    if tried and tried.halts and not standing.halts:
         _forget(gates, subject, [gate for gate in gates if _skipped_by(gates[gate].get(subject)) == event.gate])
 
 

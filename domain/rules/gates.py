@@ -30,8 +30,8 @@ def record(run: Run, task: Task, command: RecordGate) -> list[GateEvaluated]:
         batches.require_declared(task, [report.item])
     order = task.declared_gates
     place = order.index(report.gate) if report.gate in order else None
-    halting = task.halted_by() + (task.halted_by(report.item) if report.item else [])
-    if place and (earlier := [gate for gate in order[:place] if gate in halting]):
+    halting = {*task.halted_by(), *task.halted_by(report.item or WHOLE)} if place else set()
+    if earlier := [gate for gate in order[: place or 0] if gate in halting]:
         item = None if earlier[0] in task.halted_by() else report.item
         waiver = f"{earlier[0]} --item {shlex.quote(item)}" if item else earlier[0]
         arguments = f"{earlier[0]!r}, reason" + (f", item={item!r}" if item else "")

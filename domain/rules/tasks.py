@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from copy import deepcopy
+from dataclasses import replace
 
 from batonlog.domain.commands import FinishTask, StartTask, StopTask
 from batonlog.domain.errors import BadInput, Refused
@@ -135,7 +135,7 @@ def with_new_verdict(task: Task, results: Sequence[GateEvaluated | GateWaived]) 
     """A gate that is tried or waived after its task ended changes the verdict, and an event says so."""
     if task.ending is None:
         return list(results)
-    after = deepcopy(task)
+    after = replace(task, gates={gate: dict(subjects) for gate, subjects in task.gates.items()})
     for event in results:
         apply_gate(after.gates, event.item or WHOLE, event, position=0)
     restated = ending_again(after, task.ending)
