@@ -16,7 +16,7 @@ STRANDED = "stranded"
 """The name of an implicit run that began in a worktree while that could not reach the project's store."""
 RELATIVE_NAMES = ("latest", "previous")
 _Fit = tuple[Iterable[str], Callable[[Run], object]]
-"""A test, after the only runs that can pass it. Thousands may be open, and each takes time to load."""
+"""The runs that might pass a test, and the test. Thousands may be open, and each takes time to load."""
 
 
 class Runs(Protocol):
@@ -86,7 +86,7 @@ def task_for(run: Run, command: c.Command, name: str | None) -> str:
 
 
 def at_work(run: Run) -> list[str]:
-    """The tasks in progress, but for a `main` that started by itself: nobody ends that, so it must yield to others."""
+    """The tasks in progress, except a `main` that started by itself, so that commands go to the user's own."""
     return [task for task in run.active if not (task == MAIN_TASK and run.tasks[task].is_automatic)]
 
 

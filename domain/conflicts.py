@@ -173,7 +173,7 @@ class _SharedFile:
 
 
 def _resolution(run: Run, tasks: frozenset[str], recorded: list[ConflictRecorded]) -> str | None:
-    """The last, if every task has been settled with. Declaring it again opens it, but imported files have no order."""
+    """The last, if resolutions cover every task. A later live declaration reopens it; imports have no order."""
     settled: set[str] = set()
     resolution = None
     for conflict in recorded:

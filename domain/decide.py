@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from batonlog.domain import commands as c
 from batonlog.domain import scoring
@@ -80,7 +81,7 @@ def _decide_for_task(command: c.Command, run: Run, task: Task) -> list[Event]:
 
 
 def cautions(event: Event, run: Run, task_id: str | None) -> Iterator[str]:
-    """What the rules allow, but is worth a word to whoever recorded it. `run` includes the event."""
+    """Warnings about what the rules allow, but is probably a mistake. `run` includes the event."""
     if isinstance(event, TaskDeclared | RunStarted):
         ours = {name.replace("_", ""): name for name in POLICY_SETTINGS}
         for name in (event.settings or {}).keys() - POLICY_SETTINGS:
@@ -118,13 +119,7 @@ def _circle_through(run: Run, task_id: str) -> list[str]:
 
 def _sharing_report(run: Run, task: Task) -> str | None:
     """A completed compliance task whose settings give its report the same path as this one's."""
-
-    def path(task: Task) -> str:
-        settings = run.settings | task.settings
-        return str(settings.get("output_file") or "{file_key}").replace(
-            "{file_key}", str(settings.get("file_key") or task.id)
-        )
-
+    path = partial(run.report_named_by, default="{file_key}")
     if task.profile != "compliance" or {"file_key", "output_file"}.isdisjoint(run.settings | task.settings):
         return None
     others = (run.tasks[name] for name in run.profiles["compliance"] if name != task.id)

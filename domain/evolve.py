@@ -144,7 +144,7 @@ def _note_source(task: Task, declared: e.TaskDeclared, entry: Entry[e.Event]) ->
 
 
 def is_summary(task: Task, handoff: e.HandoffRecorded, source: str | None) -> bool:
-    """A plan's summary says all that comes next, so the steps that were next along the way go."""
+    """Whether it is from a plan's summary, whose next steps replace earlier ones even if it has none."""
     return source is not None and task.profile == "plan" and not handoff.paused
 
 
@@ -175,7 +175,7 @@ def _document(imported: e.FileImported, clock: int) -> Document:
 
 def _note_conflict(run: Run, conflict: e.ConflictRecorded, *, imported: bool) -> None:
     conflict = conflict.model_copy(update={"file": relative_path(conflict.file, run.root)})
-    if imported and conflict.resolution:  # A file declares a conflict and resolves it in one breath.
+    if imported and conflict.resolution:  # One entry of a file both declares and resolves it.
         run.conflicts.append(conflict.model_copy(update={"resolution": None}))
     run.conflicts.append(conflict)
 
@@ -201,10 +201,8 @@ def _declare(run: Run, task: Task, declared: e.TaskDeclared) -> None:
     task.settings.update(declared.settings or {})
     if "agent_id" in task.settings:
         run.agent_ids[task.id] = task.agent_id
-    settings = run.settings | task.settings if task.profile == "compliance" else {}
-    if (report := str(settings.get("output_file"))).endswith(".md"):
-        path = report.replace("{file_key}", str(settings.get("file_key") or task.id))
-        run.reports[relative_path(path, run.root)] = None
+    if task.profile == "compliance" and (report := run.report_named_by(task, default="")).endswith(".md"):
+        run.reports[relative_path(report, run.root)] = None
 
 
 def _move(run: Run, task: Task, phase: str) -> None:
@@ -276,7 +274,7 @@ def apply_gate(
 
 
 def _lightened(event: _OnCode) -> _OnCode:
-    """Every write loads the state, and no rule needs what was read from the code."""
+    """Without what was read from the code: every write loads the state, and no rule needs that."""
     if event.code is None or not (event.code.edits or event.reading):
         return event
     return event.model_copy(update={"reading": None, "code": event.code.model_copy(update={"edits": ()})})

@@ -38,7 +38,7 @@ OPTIONAL_ITEMS = "optional_items"
 
 @dataclass(slots=True)
 class Standing:
-    """A gate's last word on one subject. A gate that was waived without being tried has no result."""
+    """A gate's latest result or waiver for one subject. A gate that was waived without being tried has no result."""
 
     position: int
     result: GateEvaluated | None = None
@@ -168,7 +168,7 @@ class Task:
     next_steps: list[str] = field(default_factory=list)
     """With `handoff_notes`, from the last handoff that had any, or from a plan's summary."""
     pause: HandoffRecorded | None = None
-    """A handoff file words the steps its own way. Its lists stand in for the task's, until a command uses others."""
+    """From a handoff file. Its steps replace the task's items, until a command names one that it lacks."""
 
     document: Document | None = None
     expired: bool = False
@@ -207,7 +207,7 @@ class Task:
 
     @property
     def carried_from(self) -> str | None:
-        """The run whose pass it stands on, until it starts again."""
+        """The run in which it passed, if a fork carried it over and it has not started again."""
         return self.last_change.carried_from if self.last_change else None
 
     @property
@@ -218,7 +218,7 @@ class Task:
 
     @property
     def is_list(self) -> bool:
-        """Whether it is a task list, whose boxes are its items."""
+        """Whether it is a task list, whose checkboxes are its items."""
         return self.declared_in is not None and OPTIONAL_ITEMS in self.settings
 
     @property
@@ -293,9 +293,9 @@ class Task:
     def _is_decided(self, gate: str) -> bool:
         if subjects := self.gates.get(gate):
             return WHOLE in subjects or all(items.keys() <= subjects.keys() for items in (self.items, self.done))
-        # An imported checkpoint can say that a gate is behind it without saying how it came out.
-        behind = self.settings.get("gates_completed")
-        return isinstance(behind, list) and gate in behind
+        # An imported checkpoint can list a gate as completed without giving its result.
+        completed = self.settings.get("gates_completed")
+        return isinstance(completed, list) and gate in completed
 
 
 @dataclass(slots=True)
@@ -404,6 +404,12 @@ class Run(RunRecord):
     def policy(self, task: Task | None = None) -> Policy:
         return Policy.of(self.settings, task.settings if task else None)
 
+    def report_named_by(self, task: Task, default: str) -> str:
+        """The path that the settings give a compliance task's report. Without a `file_key`, its id stands in."""
+        settings = self.settings | task.settings
+        pattern = str(settings.get("output_file") or default)
+        return pattern.replace("{file_key}", str(settings.get("file_key") or task.id))
+
     def phase_order(self) -> list[str]:
         return sorted(self.phases, key=natural_order)
 
@@ -442,7 +448,7 @@ class Catalog:
 
     runs: dict[str, Listing] = field(default_factory=dict)
     reports: dict[str, None] = field(default_factory=dict, compare=False)
-    """Of all runs. A report is not code. One whose gate is retracted stays until the next rebuild."""
+    """Of all runs, so that none is taken for changed code. One whose gate is retracted stays until a rebuild."""
 
     def note(self, run: Run) -> None:
         self.reports.update(run.reports)

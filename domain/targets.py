@@ -20,7 +20,7 @@ class Target(NamedTuple):
     key: str | None = None
     occurred_at: str | None = None
     run_is_ambient: bool = False
-    """The run's name comes from the environment, as a CI job's does, so it is no slip of the keyboard."""
+    """The run's name comes from the environment, as a CI job's does, so an unknown one is not a typing mistake."""
     attempt: int | None = None
     """The attempt that the writer took up. Once that is taken over, the writer is refused."""
     is_claimed: bool = False
@@ -70,7 +70,7 @@ def _starting(run: str, kind: RunKind) -> Addressed:
 
 
 def _existing_run(runs: Runs, target: Target, command: c.Command) -> Run | None:
-    """None if one should start. A mistyped name must not start anything, so that needs a clear case."""
+    """None if one should start. An unknown name starts one only where it is unlikely to be a typing mistake."""
     if target.run and (named := runs.run(target.run)).position:
         return named
     catalog, creates, begins = runs.catalog, addressing.creates_task(command), addressing.can_begin_work(command)

@@ -35,8 +35,9 @@ class ShownWith(NamedTuple):
 
     phase: str
     rivals: list[str]
+    """The tasks that it conflicts with."""
     needs: list[str]
-    """They decide who its rivals are."""
+    """Imported tasks do not conflict if one needs the other."""
     seen_as: str
     """A checksum of all that its rivals' files take from it."""
 

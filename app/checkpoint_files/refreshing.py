@@ -69,15 +69,18 @@ class CheckpointFiles:
     def mend(self) -> None:
         """Finish what a dying writer, or one in another checkout, left undone. If the lock is held, its holder will."""
         with suppress(OSError, StoreError):
-            if (self._project.url or self._project.tree == "bare") and self._is_overtaken():
+            if (self._project.url or self._project.tree == "bare") and self._has_missed_writes():
                 self._project.stale_marker.touch()
             if self._project.stale_marker.exists():
                 with self._store.locked(timeout=0):
                     if self._project.stale_marker.exists():
                         self._warn(self._refresh())
 
-    def _is_overtaken(self) -> bool:
-        """Another machine gets its first files from a write or `rebuild`, and not from a read."""
+    def _has_missed_writes(self) -> bool:
+        """Whether a writer elsewhere has added to a run whose files are here.
+
+        With a shared store, a checkout gets its first files from a write or `rebuild`, and not from a read.
+        """
         if self._project.url and not self._project.manifest.exists():
             return False
         manifest = Manifest.load(self._project, self._store) or Manifest()
@@ -135,7 +138,7 @@ class CheckpointFiles:
     ) -> Rebuilt:
         """Without `touched`, every file. `after` is the write that calls for it, if one does.
 
-        Asking the log whose an unknown file is takes as long as the run, so a write keeps a copy of it instead.
+        Finding out whether the log holds an unknown file means reading whole runs, so a write keeps a copy instead.
         """
         if not after and self._project.stale_marker.exists():
             self._store.settle()

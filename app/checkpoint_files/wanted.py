@@ -19,8 +19,6 @@ MOST_TO_SCAN = 2000
 
 @dataclass
 class TouchedInRun:
-    """Of one run."""
-
     tasks: set[str] = field(default_factory=set)
     phases: set[str] = field(default_factory=set)
 
@@ -82,7 +80,7 @@ def everything(shown: dict[str, str], catalog: Catalog, runs: Runs) -> Wanted:
 
 
 def changed_by(touched: Touched, catalog: Catalog, runs: Runs, manifest: Manifest) -> Wanted | None:
-    """None if a task gave up a path that tasks take turns at, since only `everything` finds who has it now."""
+    """None if a task no longer has a path that tasks share, since only `everything` finds which has it now."""
     wanted = Wanted(places.shown_runs(catalog))
     switched = [folder for folder in places.PROFILES if wanted.shown.get(folder) != manifest.shown.get(folder)]
     subjects: set[FileSubject] = set()
@@ -118,7 +116,7 @@ def _add_reports(wanted: Wanted, run: Run, tasks: list[Task], catalog: Catalog, 
     """Unless a run that started later has a report of the same name."""
 
     def start(name: str) -> tuple[int, str]:
-        return catalog.runs[name].started_clock if name in catalog.runs else 0, name
+        return catalog.start_order(name) if name in catalog.runs else (0, name)
 
     for report in filter(None, (files.report_file(run, task) for task in tasks)):
         holders = (wanted.files.get(report.path), manifest.known(report.path))
@@ -137,14 +135,14 @@ def _add_checks(wanted: Wanted, run: Run, touched: list[Task]) -> None:
 def _add_agents(
     wanted: Wanted, run: Run, touched: list[Task], phases: set[str], manifest: Manifest
 ) -> set[FileSubject]:
-    """The touched tasks, the rivals whose files they change, and the phases of them all. Returns these."""
+    """The touched tasks, the others whose conflicts they change, and the phases of them all. Returns these."""
     names, phases, conflicts = {task.id for task in touched}, set(phases), Conflicts(run)
     for task in touched:
         now = _shown_with(run, task, conflicts)
         before = manifest.shown_with(task.id) or now._replace(seen_as="")
         if before.seen_as != now.seen_as:
             names.update(before.rivals, now.rivals)
-        else:  # Any live work by a rival ends the time for which an imported file is given back.
+        else:  # An imported file is rendered afresh after any live work by a task that it conflicts with.
             names.update(name for name in now.rivals if name in run.tasks and run.tasks[name].document)
         phases.add(before.phase)
         if before.needs != now.needs:  # Tasks that need one another, also through this one, do not conflict.

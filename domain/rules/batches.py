@@ -100,7 +100,7 @@ def _part(key: str) -> str | None:
 
 @lru_cache(maxsize=256)
 def _meaning(key: str) -> str | None:
-    """Whatever its case and separators, and despite a slip of the keyboard."""
+    """Whatever its case and separators, and despite a typing mistake."""
     from difflib import get_close_matches
 
     letters = re.sub("[^a-z0-9]", "", key[:60].lower())

@@ -35,7 +35,7 @@ def reopened_by(run: Run, task: Task, changed: FilesChanged) -> list[ConflictRec
 def resolve(run: Run, resolution: ConflictRecorded) -> ConflictRecorded:
     """A resolution names the tasks that it settles, so one that joins the conflict later opens it again.
 
-    It settles the open conflicts over the file or, if there are none, rewords the last word on the others.
+    It settles the open conflicts over the file or, if there are none, replaces the resolution of the others.
     """
     file, conflicts = relative_path(resolution.file, run.root), conflicts_in(run)
     over_file = [conflict for conflict in conflicts if conflict.file == file]

@@ -64,6 +64,7 @@ def members_by(name: str, imported: object) -> dict[str, Object]:
 
 
 def is_behind(task: Task, imported: Document) -> bool:
+    """Whether an imported checkpoint lacks live work that the log has."""
     if not task.live_clock:
         return False
     stated = as_imported(imported)

@@ -35,7 +35,7 @@ class File(NamedTuple):
     data: bytes
     subject: FileSubject
     imported: str | None = None
-    """If it is somebody else's file, given back: the SHA-256 of the bytes that were imported."""
+    """If it repeats an imported file, the SHA-256 of the bytes that were imported."""
 
 
 def folder_files(run: Run, folder: str, conflicts: Conflicts) -> list[File]:
@@ -64,7 +64,7 @@ def checkers(run: Run) -> list[Task]:
 
 
 def task_file(run: Run, task: Task, conflicts: Conflicts) -> File | None:
-    """An imported checkpoint is given back as it came, until live work changes what it should say."""
+    """An imported checkpoint keeps its text, until live work changes what it should say."""
     path, folder = places.task_path(task), places.folder_of(task)
     if path is None or folder is None or task.expired:
         return None
@@ -130,7 +130,7 @@ def _start_order(task: Task) -> tuple[int, str]:
 
 
 def _still_stands(imported: Document, run: Run, task: Task, conflicts: list[Conflict]) -> bool:
-    """Not after live work on the task or on its conflicts, nor if it was behind the log when it came."""
+    """An imported text is out of date after live work on the task or its conflicts, or if it lacked earlier work."""
     if imported.outdated or is_behind(task, imported):
         return False
     rivals = [run.tasks[name] for conflict in conflicts for name in conflict.tasks if name in run.tasks]

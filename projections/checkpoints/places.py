@@ -55,10 +55,10 @@ def foreign_run(root: str, series: str) -> str:
 
 def runs_with_files(catalog: Catalog) -> list[str]:
     """Oldest first."""
-    return list(catalog.where(has_files))
+    return list(catalog.where(_has_files))
 
 
-def has_files(run: str, listing: Listing) -> bool:
+def _has_files(run: str, listing: Listing) -> bool:
     return any(_uses(folder, run, listing) for folder in PROFILES)
 
 

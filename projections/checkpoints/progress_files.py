@@ -19,7 +19,7 @@ from batonlog.projections.checkpoints.documents import (
     with_unknown,
 )
 
-TESTS_GATE = "tests"
+_TESTS_GATE = "tests"
 
 
 def agent_checkpoint(run: Run, task: Task, conflicts: list[Conflict]) -> Object:
@@ -32,7 +32,7 @@ def agent_checkpoint(run: Run, task: Task, conflicts: list[Conflict]) -> Object:
         "phase": phase_value(task.phase),
         "status": task.status,
         "timestamp": timestamp(task),
-        **work_lists(run, [task]),
+        **_work_lists(run, [task]),
         "metrics": with_unknown(dict(task.metrics), _remarks(inner(imported, "metrics"))),
         "next_steps": once(task.next_steps),
         "handoff_notes": task.handoff_notes or "",
@@ -45,21 +45,21 @@ def agent_name(task: Task) -> str:
     return task.agent or task.title or task.id
 
 
-def work_lists(run: Run, tasks: list[Task]) -> dict[str, list[str]]:
+def _work_lists(run: Run, tasks: list[Task]) -> dict[str, list[str]]:
     """The five lists of files and tests. A file that the tasks spell differently is listed once."""
     lists: dict[str, list[str]] = {}
     first = {path: file for task in reversed(tasks) for path, file in task.files.items()}
     for change in ("modified", "created", "deleted"):
         paths = once(path for task in tasks for path, file in task.files.items() if file.change == change)
         lists[f"files_{change}"] = once(_as_written(run, path, first[path]) for path in paths)
-    standings = [standing for task in tasks for standing in task.gates.get(TESTS_GATE, {}).values()]
+    standings = [standing for task in tasks for standing in task.gates.get(_TESTS_GATE, {}).values()]
     checks = [check for standing in standings if standing.result for check in standing.result.checks]
     for outcome in ("passed", "failed"):
         lists[f"tests_{outcome}"] = once(check.name for check in checks if check.outcome == outcome)
     return lists
 
 
-def conflict_entry(run: Run, conflict: Conflict, viewer: Task | None = None) -> Object:
+def _conflict_entry(run: Run, conflict: Conflict, viewer: Task | None = None) -> Object:
     """It names the agents other than its viewer. An open one has no strategy, since the schema allows no null."""
     others = [name for name in conflict.tasks if viewer is None or name != viewer.id]
     tasks = chain([viewer], map(run.tasks.get, others))
@@ -82,7 +82,7 @@ def _remarks(metrics: Object) -> Object:
 
 
 def _own_conflict(run: Run, task: Task, conflict: Conflict, stated: Object) -> Object:
-    entry = conflict_entry(run, conflict, task)
+    entry = _conflict_entry(run, conflict, task)
     return with_unknown(entry | {"file": stated.get("file", entry["file"])}, stated, ("resolution_strategy",))
 
 
@@ -105,7 +105,7 @@ def is_phase_due(run: Run, phase: str) -> bool:
         return False
     if run.phases[phase].closure:
         return True
-    # Asking who is at work loads no task, and settles it for most writes. The last task settles most others.
+    # Asking which are in progress loads no task, and settles most writes. The last task settles most others.
     latest_first = (run.tasks[name] for name in reversed(names))
     return run.active.keys().isdisjoint(names) and all(task.status == "completed" for task in latest_first)
 
@@ -122,9 +122,9 @@ def phase_checkpoint(run: Run, phase: str, conflicts: Conflicts) -> Object:
             {"agent_id": t.agent_id, "agent_name": agent_name(t), "agent_status": t.status, "attempt": t.attempt}
             for t in agents
         ],
-        **work_lists(run, agents),
+        **_work_lists(run, agents),
         "metrics_by_agent": {task.agent_id: dict(task.metrics) for task in agents},
         "next_steps": once(step for task in agents for step in task.next_steps),
         "handoff_notes": [{"agent_id": t.agent_id, "notes": t.handoff_notes} for t in agents if t.handoff_notes],
-        "conflicts": [conflict_entry(run, conflict) for conflict in conflicts.of_phase(phase)],
+        "conflicts": [_conflict_entry(run, conflict) for conflict in conflicts.of_phase(phase)],
     }
