@@ -6,7 +6,6 @@ These classes are also the snapshots, so a change to their fields needs a new `s
 from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import filterfalse
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -239,8 +238,8 @@ class Task:
 
     @property
     def pending(self) -> list[str]:
-        not_done = filterfalse(self.done.__contains__, self.items)
-        return list(filterfalse(set(self.optional).__contains__, not_done) if self.optional else not_done)
+        optional = self.optional
+        return [item for item in self.items if item not in self.done and item not in optional]
 
     @property
     def total(self) -> int | None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from hashlib import sha256
 from itertools import takewhile
+from operator import indexOf
 
 from batonlog.domain import scoring
 from batonlog.domain.events import GateEvaluated
@@ -20,9 +21,8 @@ from batonlog.projections.checkpoints.documents import (
     timestamp,
     with_unknown,
 )
-from batonlog.projections.checkpoints.partial_scores import partial_scores
+from batonlog.projections.checkpoints.item_lists import ItemLists, item_lists
 from batonlog.projections.checkpoints.places import file_word
-from batonlog.projections.checkpoints.spelling import Rows
 
 DEFAULT_OUTPUT_FILE = "docs/figma-reports/{file_key}-final.md"
 CONFIG_USED = (
@@ -128,12 +128,12 @@ def _performance(task: Task) -> Object:
 
 
 def _in_progress(run: Run, task: Task, imported: Object) -> Object:
-    pending, done = task.pending, partial_scores(task, members_by("name", imported.get("partial_scores")))
-    total = _total_batches(run, task, len(pending), imported)
+    lists = item_lists(task, members_by("name", imported.get("partial_scores")))
+    total = _total_batches(run, task, len(lists.pending), imported)
     partial_results = {
-        "passed": done.counts["PASS"],
-        "warned": done.counts["WARN"],
-        "failed": done.counts["FAIL"],
+        "passed": lists.counts["PASS"],
+        "warned": lists.counts["WARN"],
+        "failed": lists.counts["FAIL"],
         "total_checked": len(task.done),
     }
     waiting = _gates_not_run(task)
@@ -141,15 +141,15 @@ def _in_progress(run: Run, task: Task, imported: Object) -> Object:
         "status": "in_progress",
         "current_batch": min(task.batches + 1, total),
         "total_batches": total,
-        "completed_components": done.names,
-        "pending_components": Rows.of_names(pending),
+        "completed_components": lists.completed_names,
+        "pending_components": lists.pending_names,
         "last_checkpoint": timestamp(task),
         "timestamp": timestamp(task),
         "gates_completed": [gate for gate in task.declared_gates if gate not in waiting],
         "gates_pending": waiting,
         "partial_results": with_unknown(partial_results, imported.get("partial_results")),
-        "partial_scores": done.scores,
-        "resume_data": with_unknown(_resume_data(task, waiting, done.has_static_scores), imported.get("resume_data")),
+        "partial_scores": lists.scores,
+        "resume_data": with_unknown(_resume_data(task, waiting, lists), imported.get("resume_data")),
     }
 
 
@@ -171,15 +171,14 @@ def _gates_not_run(task: Task) -> list[str]:
     return [gate for gate in task.declared_gates if gate in pending or is_skipped(gate)]
 
 
-def _resume_data(task: Task, waiting: list[str], has_static_scores: bool) -> Object:
-    is_static_done = task.settings.get("static_checks_complete") is True or "static" in task.gates or has_static_scores
+def _resume_data(task: Task, waiting: list[str], lists: ItemLists) -> Object:
+    is_static_done = task.settings.get("static_checks_complete") is True or "static" in task.gates
     complete = [gate not in waiting for gate in task.declared_gates if gate != "static"]
     complete += [False] * (3 - len(complete))
-    open_places = (place for place, item in enumerate(task.items) if item not in task.done)
     return {
         "last_completed_component": next(reversed(task.done), None),
-        "next_component_index": next(open_places, len(task.done)),
-        "static_checks_complete": is_static_done,
+        "next_component_index": indexOf(task.items, lists.pending[0]) if lists.pending else len(task.done),
+        "static_checks_complete": is_static_done or lists.has_static_scores,
         **{f"gate_{number}_complete": is_complete for number, is_complete in enumerate(complete, 1)},
     }
 

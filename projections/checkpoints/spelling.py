@@ -14,14 +14,20 @@ _EXPONENT = re.compile(rb"e[-+]?\d+,?\n")
 class Rows(NamedTuple):
     """A list at the top level of a document, whose members are spelled already."""
 
-    text: bytes = b""
+    pieces: tuple[bytes, ...] = ()
+    """Each has the lines of some members, with a comma before each member."""
 
     @classmethod
     def of_names(cls, names: Sequence[str]) -> "Rows":
-        return cls(_inside(names, has_numbers=False))
+        return cls((_lines(names, has_numbers=False),) if names else ())
+
+    def after(self, first: Sequence[str]) -> "Rows":
+        """Without the names that it begins with."""
+        rest = b"".join(self.pieces).removeprefix(_lines(first) if first else b"")
+        return Rows((rest,) if rest else ())
 
     def followed_by(self, members: Sequence[object]) -> "Rows":
-        return Rows(b",\n".join(filter(None, (self.text, _inside(members)))))
+        return Rows((*self.pieces, _lines(members))) if members else self
 
 
 def spelled(document: Mapping[str, object]) -> bytes:
@@ -29,15 +35,15 @@ def spelled(document: Mapping[str, object]) -> bytes:
     rest = _dumped({key: [] if isinstance(value, Rows) else value for key, value in document.items()})
     pieces = []
     for key, value in document.items():
-        if isinstance(value, Rows) and value.text:
+        if isinstance(value, Rows) and value.pieces:
             before, opening, rest = rest.partition(b'\n  "%b": [' % key.encode())
-            pieces += [before, opening, b"\n", value.text, b"\n  "]
+            pieces += [before, opening, value.pieces[0][1:], *value.pieces[1:], b"\n  "]
     return b"".join([*pieces, rest, b"\n"])
 
 
-def _inside(members: Sequence[object], *, has_numbers: bool = True) -> bytes:
-    """Their lines, indented as `Rows` are."""
-    return _dumped([members], has_numbers=has_numbers)[len("[\n  [\n") : -len("\n  ]\n]")]
+def _lines(members: Sequence[object], *, has_numbers: bool = True) -> bytes:
+    """A list within a list is indented as one within a document is."""
+    return b"," + _dumped([members], has_numbers=has_numbers)[len("[\n  [") : -len("\n  ]\n]")]
 
 
 def _dumped(value: object, *, has_numbers: bool = True) -> bytes:

@@ -3,7 +3,7 @@
 import random
 import shlex
 import shutil
-from collections import Counter
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -15,8 +15,8 @@ from batonlog.app.checkpoint_files.refreshing import CheckpointFiles
 from batonlog.cli.main import batonlog
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.targets import Target
-from batonlog.projections.checkpoints import partial_scores
-from tests.checkpoint_files import COMPLIANCE, derived, kept, write
+from batonlog.projections.checkpoints import item_lists
+from tests.checkpoint_files import COMPLIANCE, derived, kept, read, write
 from tests.logs import other_store
 
 
@@ -75,7 +75,7 @@ AGENTS, ITEMS = ["001", "002", "003", "004"], [f"c{number}" for number in range(
 
 
 def any_call(choose, writer, head):
-    """(the task whose file it must leave current, the call)."""
+    """(the task that it is about, the call)."""
     agent, file, item = choose(AGENTS), choose(["a.py", "b.py"]), choose(ITEMS)
     mine, checker = writer(agent), writer("check")
     scored = [{"name": choose(ITEMS), choose(["score", "token_score"]): choose([95, 95.0, 80.5, 1e-5])}, choose(ITEMS)]
@@ -87,6 +87,8 @@ def any_call(choose, writer, head):
     return choose(
         [
             *usual * 3,
+            *[("check", lambda: checker.complete_batch(read(COMPLIANCE)["pending_components"][:2]))] * 3,
+            ("check", lambda: checker.add_task({"more_items": [f"d{head}"]})),
             ("check", lambda: checker.record_gate(gate="visual", item=item, score=choose([70, 99]))),
             ("check", lambda: checker.waive_gate(gate="visual", item=item, reason="later")),
             ("check", lambda: checker.end_task("failed", reason="broken")),
@@ -108,7 +110,6 @@ def test_two_lasting_writers_agree_with_rebuild_and_lose_no_edit(journal, tmp_pa
     chance, edits = random.Random(seed), []
     with other_store(None) as other:
         Writer(journal, Target("r", "check")).start_task({"profile": "compliance", "items": ITEMS})
-        Writer(journal, Target("r", "check")).note("begun", "note")
         for step in range(120):
             through = chance.choice([journal, journal, journal, other])
             writer = partial(lambda journal, task: Writer(journal, Target("r", task)), through)
@@ -117,13 +118,12 @@ def test_two_lasting_writers_agree_with_rebuild_and_lose_no_edit(journal, tmp_pa
             if is_edited:
                 edits.append(Path(COMPLIANCE).read_bytes().replace(b'"2.0"', b'"%3d"' % step))
                 write(COMPLIANCE, edits[-1])
-            try:
+            with suppress(BadInput, Refused):
                 call()
-            except (BadInput, Refused):
-                if is_edited:
-                    writer("check").note("refused", "note")
+            if is_edited:  # The call may have recorded nothing.
+                writer("check").note("edited", "note")
             with monkeypatch.context() as afresh:
-                afresh.setattr(partial_scores, "_last", partial_scores.PartialScores([], None, Counter()))
+                afresh.setattr(item_lists, "_last", None)
                 CheckpointFiles(journal).write_to(out := tmp_path / str(step), run=None, at=None)
             assert derived() == derived(out), step
     assert journal.store.head().position > 50

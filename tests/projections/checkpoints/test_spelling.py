@@ -23,5 +23,7 @@ def standard(document):
 @example(["a"], [], [[]], 1e22)
 def test_a_document_has_the_bytes_that_the_standard_library_gives(names, first, more, other):
     rows = Rows().followed_by(first).followed_by(more)
-    ours = spelled({"before": other, "names": Rows.of_names(names), "rows": rows, "after": other})
+    ours = spelled(
+        {"before": other, "names": Rows.of_names(["gone", *names]).after(["gone"]), "rows": rows, "after": other}
+    )
     assert ours == standard({"before": other, "names": names, "rows": first + more, "after": other})
