@@ -17,8 +17,8 @@ from batonlog.projections.checkpoints.places import COMPLIANCE_PATH, CORRUPT_BAC
 from batonlog.store.store import Store
 
 
-class Found(NamedTuple):
-    """What is in a file on disk."""
+class OnDisk(NamedTuple):
+    """What a file was found to hold."""
 
     data: bytes
     checksum: str
@@ -31,7 +31,7 @@ class Provenance:
         self._store, self._runs = store, newest_first
         self._histories: dict[str, History] = {}
 
-    def of(self, path: str, found: Found) -> Known | None:
+    def of(self, path: str, found: OnDisk) -> Known | None:
         """None for a file that we neither wrote nor imported."""
         digest, text = sha256(found.data).hexdigest(), found.data.decode(errors="replace")
         for history in map(self._history, self._runs):
@@ -96,7 +96,7 @@ class FileSync:
             handled.append(difference)
         return handled
 
-    def _differences(self, wanted: Wanted) -> Iterator[tuple[Mismatch, Found | None]]:
+    def _differences(self, wanted: Wanted) -> Iterator[tuple[Mismatch, OnDisk | None]]:
         """Each with the bytes that were found. Removals come first, so a consolidation is never ahead of its agents."""
         suspects = set(wanted.maybe_left_over)
         if wanted.is_everything:
@@ -109,7 +109,7 @@ class FileSync:
                 if file:
                     yield _unwritable(path, error), None
                 continue
-            found = None if data is None else Found(data, checksum_of(data))
+            found = None if data is None else OnDisk(data, checksum_of(data))
             if file is None:
                 if self._is_extra(path, found):
                     yield Mismatch(path, "extra"), found
@@ -125,12 +125,12 @@ class FileSync:
             else:
                 yield Mismatch(path, "changed"), found
 
-    def _is_ours(self, path: str, found: Found) -> bool:
+    def _is_ours(self, path: str, found: OnDisk) -> bool:
         """A report of ours is known by how it begins, even if it was edited or comes from another log."""
         known = self._noted(path, found)
         return known.origin == "written" if known else _OUR_REPORT.match(found.data) is not None
 
-    def _is_current(self, file: File, found: Found) -> bool:
+    def _is_current(self, file: File, found: OnDisk) -> bool:
         """An imported file is also current in the bytes that it came in, before any repair."""
         is_same = found.data == file.data
         if file.imported and file.imported == sha256(found.data).hexdigest():
@@ -142,37 +142,37 @@ class FileSync:
             self.manifest.note(file.path, Known(found.checksum, "written", file.subject))
         return is_same
 
-    def _is_extra(self, path: str, found: Found | None) -> bool:
+    def _is_extra(self, path: str, found: OnDisk | None) -> bool:
         known = None if found is None or self._twin(path, found) else self._whose(path, found)
         if known is None:
             self.manifest.forget(path)
             return False
         return known.origin == "written" or not self.spares(path, known)
 
-    def _twin(self, path: str, found: Found) -> str | None:
+    def _twin(self, path: str, found: OnDisk) -> str | None:
         """Another file of ours that is this very file, as `12a` is `12A` where the file system ignores case."""
         if self._noted(path, found):
             return None
         alike = (other for other in self.manifest.paths() if other != path and other.casefold() == path.casefold())
         return next((other for other in alike if self._noted(other, found) and self.folder.is_same(path, other)), None)
 
-    def _noted(self, path: str, found: Found) -> Known | None:
+    def _noted(self, path: str, found: OnDisk) -> Known | None:
         known = self.manifest.known(path)
         return known if known and known.checksum == found.checksum else None
 
-    def _whose(self, path: str, found: Found) -> Known | None:
+    def _whose(self, path: str, found: OnDisk) -> Known | None:
         """None if the log does not hold these bytes."""
         known = self._noted(path, found)
         if known is None and self.provenance and (known := self.provenance.of(path, found)):
             self.manifest.note(path, known)
         return known
 
-    def _is_left(self, path: str, file: File | None, found: Found, leave: Leave) -> bool:
+    def _is_left(self, path: str, file: File | None, found: OnDisk, leave: Leave) -> bool:
         if leave == "none" or ((known := self._whose(path, found)) and known.origin == "written"):
             return False
         return leave == "all" or file is None or (file.imported is not None and not _is_corrupt(found.data))
 
-    def _put_right(self, path: str, file: File | None, found: Found | None) -> None:
+    def _put_right(self, path: str, file: File | None, found: OnDisk | None) -> None:
         known = None if found is None else self._whose(path, found)
         if found is not None and known is None and path == COMPLIANCE_PATH and _is_corrupt(found.data):
             self._back_up_corrupt(found.data)

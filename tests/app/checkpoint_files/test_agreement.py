@@ -99,7 +99,7 @@ def any_call(choose, writer, head):
             (agent, lambda: mine.add_task({"settings": {"parent": choose(AGENTS)}})),
             (agent, lambda: mine.declare_conflict(file, [choose(AGENTS)])),
             (None, lambda: writer(None).resolve_conflict(file, choose(["merge", "redo"]))),
-            (None, lambda: writer(None).retract(choose(range(max(head - 6, 5), head + 2)), "mistaken")),
+            (None, lambda: writer(None).retract(choose(range(max(head - 6, 4), head + 2)), "mistaken")),
         ]
     )
 
