@@ -28,6 +28,8 @@ class Backend(ABC):
     events: ApplicationRecorder
     """Its notification ids are positions."""
     snapshots: AggregateRecorder
+    holds = "instr(state, CAST({} AS BLOB)) > 0"
+    """The condition that an event's stored bytes hold some others."""
 
     @abstractmethod
     def lock(self, timeout: float) -> AbstractContextManager[None]:
@@ -55,6 +57,10 @@ class Backend(ABC):
     @abstractmethod
     def flaws(self) -> list[str]:
         """Damage to the database's own structure, whatever its rows say."""
+
+    def add_indexes(self) -> None:
+        """Those that an earlier release did not make, if any writer may add them. Call it in a write transaction."""
+        return
 
     def unsafe_settings(self) -> list[str]:
         """The server's settings that are off, and so would let a power cut lose a commit."""

@@ -15,6 +15,7 @@ from batonlog.domain.errors import StoreError
 from batonlog.domain.wording import listed
 from batonlog.store.backend import Backend, Busy
 from batonlog.store.form import FORMAT
+from batonlog.store.landmarks import create_indexes
 from batonlog.store.postgres_session import ServerSession
 
 _NAMES = ["stored_events", "stored_snapshots", "leaves", "keys", "meta"]
@@ -48,6 +49,8 @@ _SEES_OLD_ROWS = """
 
 
 class PostgresBackend(Backend):
+    holds = "position({}::bytea IN state) > 0"
+
     def __init__(self, url: str) -> None:
         """Connects, and creates nothing."""
         self._session = ServerSession(url)
@@ -79,6 +82,7 @@ class PostgresBackend(Backend):
                 if statement.as_string().startswith(("CREATE TABLE", "CREATE UNIQUE INDEX")):
                     cursor.execute(statement)
             cursor.execute(";".join(_TABLES))
+            create_indexes(self)
             return True
 
     @contextmanager

@@ -16,6 +16,7 @@ from eventsourcing.sqlite import SQLiteAggregateRecorder, SQLiteApplicationRecor
 from batonlog.domain.errors import StoreError
 from batonlog.store.backend import DAMAGED, Backend, Busy
 from batonlog.store.form import FORMAT
+from batonlog.store.landmarks import create_indexes
 from batonlog.store.lock import file_lock, holder
 
 MOVE = "to keep the store elsewhere, make a .batonlog folder in the project or set BATONLOG_STORE"
@@ -233,6 +234,9 @@ class SQLiteBackend(Backend):
     def identity(self) -> str:
         host = os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME", "")
         return f"{host}:{self.path.resolve()}:{self.path.stat().st_ino}"
+
+    def add_indexes(self) -> None:
+        create_indexes(self)
 
     def flaws(self) -> list[str]:
         lines = (line for (found,) in self.execute("PRAGMA integrity_check(10)") for line in found.splitlines())

@@ -69,6 +69,8 @@ class Store(Reader):
                 with self.backend.transaction(write=True):
                     head = self.head()
                     self._catch_up(head.position)
+                    if not self._origin:
+                        self.backend.add_indexes()
                     origin = self._origin or self._claim_origin()
                     transaction = Transaction(self, self._states, head, origin)
                     yield transaction
