@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from operator import attrgetter
-from typing import Any
 
 from batonlog.app.questions import auditing
-from batonlog.app.questions.readings import CodeReader, Earlier, may_have
+from batonlog.app.questions.readings import CodeReader, Earlier
+from batonlog.app.questions.recent_results import RecentResults
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import Entry, GateEvaluated
 from batonlog.domain.results import CodeState
@@ -28,8 +28,8 @@ from batonlog.projections.audit.finding import (
     finding_id,
     some,
 )
-from batonlog.projections.audit.shortcuts import CodeStep, shortcuts_in
-from batonlog.projections.audit.trails import REACH, SOURCES, Stop, Trails
+from batonlog.projections.audit.shortcuts import CodeStep, Shortcut, shortcuts_in
+from batonlog.projections.audit.trails import Stop, Trails
 
 _BLOCKING = ("lost-test", "weakened-test", "narrowed-gate")
 _TRAILER = re.compile(r"(?im)^Accept-Finding:[ \t]*(\w+)[ \t]+(\S.*)$")
@@ -62,6 +62,7 @@ class CodeInQuestion:
     def __init__(self, journal: Journal, commit: str | None = None, base: str | None = None) -> None:
         self._journal, self._project = journal, journal.project
         self._reports = histories.known_reports(journal)
+        self._recent = RecentResults(journal)
         self._folder, self._named = self._project.worktree, commit
         self._base = None if base is None else self._resolved(base)
         taken = (
@@ -84,22 +85,22 @@ class CodeInQuestion:
 
     def standing_of(self, gate: str) -> RequiredGate:
         pin = self.pinned.get(gate)
-        results = [entry for entry in self._results if entry.event.gate == gate]
+        results = [entry for entry in self._recent.results if entry.event.gate == gate]
         counting = [entry for entry in results if entry.event.code and (pin is None or _is_pinned(entry.event, pin))]
         last_by_item = {entry.event.item: entry for entry in self._on_this_code(counting)}
         for last in sorted(last_by_item.values(), key=lambda entry: (not self._fault(entry.event), -entry.clock)):
             if fault := self._fault(last.event):
                 return RequiredGate(gate, False, fault, self._command_for(gate, results), last.run, last.position)
             return RequiredGate(gate, True, "passed on this code", None, last.run, last.position)
-        return RequiredGate(gate, False, self._why_none(results, counting, pin), self._command_for(gate, results))
+        return RequiredGate(gate, False, self._why_none(gate, pin), self._command_for(gate, results))
 
     def findings(self) -> list[StandingFinding]:
         """The gravest first."""
+        if not any(self._shortcuts_on(self._recent.unexcused_trails)):
+            return []
         accepted = {**self._trailers(), **auditing.acceptances(self._journal)}
         found: dict[str, StandingFinding] = {}
-        for each in (
-            each for steps in self._trails_here() for each in shortcuts_in(steps) if each.finding in _BLOCKING
-        ):
+        for each in self._shortcuts_on(self._recent.trails):
             name, entry = finding_id(each.finding, each.subject), each.step.entry
             path, line = (each.piece.path, each.piece.line or None) if each.piece else (None, None)
             about = (each.finding, each.severity, each.message, tuple(each.details), path, line, entry and entry.run)
@@ -116,26 +117,6 @@ class CodeInQuestion:
         return sha
 
     # The gates
-
-    @cached_property
-    def _log(self) -> tuple[Trails, list[Entry[GateEvaluated]]]:
-        """The last runs that have results on known code, or else the last that have any."""
-        trails = Trails()
-        results: dict[str, Entry[Any]] = {}
-        if self._journal.exists:
-            store = self._journal.store
-            rows = [(may_have(row, "tree"), row.position, row.run) for row in store.rows(types=[GateEvaluated.type])]
-            for run in list(dict.fromkeys(run for *_, run in sorted(rows, reverse=True)))[:REACH][::-1]:
-                history = histories.excerpt(store, run, *SOURCES)
-                trails.add(history)
-                results |= {entry.id: entry for entry in history.events(GateEvaluated)}
-        # Taking a failure back does not bring back the pass before it.
-        results |= {name: stop.entry for name, stop in trails.stops.items() if stop.entry.event.status == "FAIL"}
-        return trails, sorted(results.values(), key=attrgetter("order"))
-
-    @property
-    def _results(self) -> list[Entry[GateEvaluated]]:
-        return self._log[1]
 
     def _on_this_code(self, results: list[Entry[GateEvaluated]]) -> list[Entry[GateEvaluated]]:
         """A file that has since turned out to be a report was part of the tree's hash at the time."""
@@ -165,19 +146,17 @@ class CodeInQuestion:
             return None
         return sorted(map(snapshot.readable, differing(files, self._reader.now.files)))
 
-    def _why_none(
-        self, results: list[Entry[GateEvaluated]], counting: list[Entry[GateEvaluated]], pin: PinnedGate | None
-    ) -> str:
+    def _why_none(self, gate: str, pin: PinnedGate | None) -> str:
         if self._reader is None:
             return "cannot be tied to this code, because git cannot read the project"
-        if not results:
+        if (entry := self._recent.last_of(gate)) is None:
             return "has no result" if self._journal.exists else "has no result, because nothing is recorded yet"
-        last = results[-1].event
+        last = entry.event
         if last.evidence == "claimed":
             return f"is only claimed to be {last.status}"
         if last.code is None:
             return "was seen only by a hook or outside git, which does not say on what code"
-        if pin and results[-1] not in counting:
+        if pin and not _is_pinned(last, pin):
             return f"last ran otherwise than {FILE_NAME} pins it"
         changed = self._changed_since(last.code)
         left = last.execution and last.execution.code_after
@@ -198,16 +177,17 @@ class CodeInQuestion:
 
     # The findings
 
-    def _trails_here(self) -> Iterator[list[CodeStep]]:
+    def _shortcuts_on(self, trails: Trails) -> Iterator[Shortcut]:
+        found = (each for steps in self._steps_here(trails) for each in shortcuts_in(steps))
+        return (each for each in found if each.finding in _BLOCKING)
+
+    def _steps_here(self, trails: Trails) -> Iterator[list[CodeStep]]:
         """Each series of steps that led to this code."""
         if self._reader is None:
             return
-        trails = self._log[0]
         stops = sorted(trails.stops.values(), key=attrgetter("entry.order"))
-        trees = {
-            self.state.tree,
-            *(entry.event.code.tree for entry in self._on_this_code(self._results) if entry.event.code),
-        }
+        results = self._on_this_code(self._recent.results)
+        trees = {self.state.tree, *(entry.event.code.tree for entry in results if entry.event.code)}
         here = [stop for stop in stops if stop.code.tree in trees]
         followed: set[str] = set()
         for end in reversed(here):

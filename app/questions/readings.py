@@ -277,11 +277,11 @@ def _readings_backwards(journal: Journal) -> Iterator[Entry[Any]]:
     store, head = journal.store, journal.store.head().position
     for upto in range(head, max(0, head - _EVENTS_BACK), -_PAGE):
         rows = list(store.rows(max(0, upto - _PAGE), upto, [GateEvaluated.type, TaskStatusChanged.type]))
-        for entry in (store.decode(row) for row in reversed(rows) if may_have(row, "reading")):
+        for entry in (store.decode(row) for row in reversed(rows) if _may_have_reading(row)):
             if getattr(entry.event, "reading", None) is not None and getattr(entry.event, "code", None):
                 yield entry
 
 
-def may_have(row: Row, field: str) -> bool:
+def _may_have_reading(row: Row) -> bool:
     """Without the cost of decoding it. An erased event has to be decoded to tell."""
-    return f'"{field}":'.encode() in row.state or not row.parts.body
+    return b'"reading":' in row.state or not row.parts.body
