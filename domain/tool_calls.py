@@ -1,9 +1,12 @@
 """What agents' tools say they did, where a hook and a transcript say it alike. Hooks import this module."""
 
 import re
-from collections.abc import Iterator
 from itertools import starmap, zip_longest
 from operator import eq
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 LONG_ID = 20
 """An id of this length is random. A local model numbers its calls, and starts again in each session."""
@@ -94,7 +97,7 @@ def gemini_edit(path: str, old: object, new: object, response: str) -> FileEdit:
     return FileEdit(path, "created") if is_new else replacement(path, old, new)
 
 
-def _code_of(path: str, text: str) -> Iterator[str]:
+def _code_of(path: str, text: str) -> "Iterator[str]":
     """Its lines, without comments. A mark after an open quote is part of a string."""
     comment = r"(?:^|\s)#.*" if path.endswith(_HASH_COMMENTS) else r"(?:^|\s)//.*|^\s*(?:/\*|\*(?: |/|$)).*"
     for line in text.split("\n"):

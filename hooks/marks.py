@@ -5,7 +5,7 @@ They are small files outside the store, so that a command that is no gate costs 
 
 import os
 import time
-from zlib import crc32
+from functools import cached_property
 
 from batonlog.hooks.inbox import folders_aside, read_aside, write_aside
 
@@ -17,8 +17,14 @@ class Marks:
     """Each method that writes raises OSError."""
 
     def __init__(self, store: str, session: str) -> None:
-        plain = "".join(character for character in session[:40] if character.isalnum())
-        self._name = f"{_PREFIX}{plain}-{crc32(f'{store} {session}'.encode(errors='replace')):08x}"
+        self._store, self._session = store, session
+
+    @cached_property
+    def _name(self) -> str:
+        from zlib import crc32
+
+        plain = "".join(character for character in self._session[:40] if character.isalnum())
+        return f"{_PREFIX}{plain}-{crc32(f'{self._store} {self._session}'.encode(errors='replace')):08x}"
 
     def note_unread(self, gates: set[str]) -> None:
         """Something ran just now that may have been these gates."""

@@ -110,12 +110,13 @@ def command_seen(
     from batonlog.domain.gate_commands import gate_command
     from batonlog.domain.shell_lines import commands_in
     from batonlog.domain.unread_commands import ends_on_other_code, gates_hidden_in
-    from batonlog.domain.witnessing import outcomes_of
 
     commands = commands_in(line.replace("\\", "/") if powershell else line)
     unread = gates_hidden_in(commands)
     if ending is None or not any(gate_command(command.words) for command in commands):
         return None, unread
+    from batonlog.domain.witnessing import outcomes_of
+
     status, is_partial = 1 if ending.failed else ending.exit_status, ending.cut or ending.timed_out
     shown = outcomes_of(line, ending.output, status, lacks="end" if is_partial else None, powershell=powershell)
     settled = [gate for gate in shown if gate.status != "WARN"]
