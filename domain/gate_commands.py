@@ -1,6 +1,7 @@
 """Which commands are tests or linters, by their words alone. Hooks import this module on every shell command."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 from batonlog.domain.shell_lines import after_options, begins_with, unwrapped
@@ -94,12 +95,17 @@ class GateCommand:
 
 def gate_command(words: list[str]) -> GateCommand | None:
     """The words are those of a `ShellCommand`."""
-    if not words:
-        return None
+    return _gate_command(*words) if words else None
+
+
+@lru_cache(maxsize=1024)
+def _gate_command(*given: str) -> GateCommand | None:
+    words = list(given)
     if words[0] in ("tox", "nox") and re.search(_OTHER_ENVIRONMENT, " ".join(words).partition(" -- ")[0]):
         return GateCommand(words, [ANY])
-    if gate := next((gate for gate, names in _PROGRAMS.items() if begins_with(words, names)), None):
-        return GateCommand(words, [gate])
+    for gate, names in _PROGRAMS.items():
+        if begins_with(words, names):
+            return GateCommand(words, [gate])
     if begins_with(words, _FORMATTERS):
         return GateCommand(words, ["format"]) if "--check" in words else None
     if words[0] in _LAUNCHERS_OF_ONE:

@@ -15,12 +15,12 @@ _WORDS = {
 }
 _MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in words.split(",")}
 _ANY_WORD = "|".join(sorted(_MEANINGS, key=len, reverse=True))
-_AMOUNT = rf"(?i)(\d{{1,15}}) ({_ANY_WORD}|tests?\b)|\b({_ANY_WORD})(?:[:=] *| )(\d{{1,15}})"
-"""Either `3 passed` or `Passed: 3`."""
+_AMOUNT = rf"(\d{{1,15}}) ({_ANY_WORD}|tests?\b)|\b({_ANY_WORD})(?:[:=] *| )(\d{{1,15}})"
+"""Either `3 passed` or `passed: 3`."""
 
 _TERMINAL_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\(B)"
 _GO_JSON = r'(?m)^\{"(?:Time|Action|ImportPath)":(?:.*?"Output":"((?:[^"\\\n]|\\.)*))?.*\n'
-_TASK_PREFIX = r"\[[a-z][\w:.-]*\] |[@\w./-]+[: ](?:test|lint|type|check|e2e|build)[\w:-]*:(?: |$)|[\w.-]+-\d+ +\| "
+_TASK_PREFIX = r"\[[a-z][\w:.-]*\] |[@\w./-]++[: ](?:test|lint|type|check|e2e|build)[\w:-]*:(?: |$)|[\w.-]+-\d+ +\| "
 """What mise, Turborepo, pnpm, Bun and Compose put before each line of tasks that run side by side."""
 _PRINTED_BY_A_GO_TEST = r"\n=== RUN .*(?:\n(?!=== |--- PASS).*)+(?=\n--- PASS)"
 _OPENING = (
@@ -51,6 +51,7 @@ class Runner:
         programs: str,
         gate: str,
         *,
+        clues: str,
         empty: str = "",
         counts: str = "",
         failure: str = "",
@@ -64,6 +65,8 @@ class Runner:
         alarm_is_first: bool = False,
     ) -> None:
         self.programs, self.gate = programs, gate
+        self.clues = clues.split("|")
+        """Whatever `summary`, `fault` or `names` matches holds one of these, which are far quicker to look for."""
         forms = {"empty": empty, "counts": counts, "failure": failure, "success": success}
         self.summary = "|".join(f"(?P<{name}>{form})" for name, form in forms.items() if form)
         self.fault, self.fault_is_last = fault, fault_is_last
@@ -82,6 +85,7 @@ RUNNERS = (
     Runner(
         "pytest,py.test",
         "tests",
+        clues="passed|failed|skipped|deselected|warning|error|rerun|subtests|no tests ran|!|FAIL|ERROR|ImportError",
         empty=r"(?:=+ )?no tests ran in \d",
         counts=rf"(?:=+ )?{_PYTEST_COUNT}(?:, \d+ [a-z ]+)* in [\d.]+(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$",
         fault=r"!+ (?:KeyboardInterrupt|Interrupted|_pytest\.outcomes\.Exit)|FAIL Required test coverage|INTERNALERROR>"
@@ -91,12 +95,14 @@ RUNNERS = (
     Runner(
         "unittest,manage.py test",
         "tests",
+        clues="Ran |FAILED (",
         counts=r"Ran \d+ tests? in [\d.]+s\n+(?:OK|FAILED|NO TESTS RAN)(?: \(.*\))?$",
         failure=r"FAILED \((?:failures|errors)=\d.*\)$",
     ),
     Runner(
         "jest,react-scripts test",
         "tests",
+        clues="No tests found|Tests:|Test Suites:|Jest: |●",
         empty=r"No tests found(?:, exiting| related)",
         counts=r"Tests: +(?:\d+ [a-z]+, )*\d+ total$",
         fault=r"Test Suites: +\d+ failed|Jest: .*coverage threshold| *● Test suite failed to run",
@@ -105,6 +111,7 @@ RUNNERS = (
     Runner(
         "vitest",
         "tests",
+        clues="No test files|Tests  |Test Files|Errors  |ERROR: Cov|FAIL  ",
         empty=r"No test files found, exiting| *Tests  no tests$",
         counts=r" *Tests  \d+ [a-z][a-z\d |]* \(\d+\)$",
         fault=r" *Test Files  \d+ failed| *Errors  \d+ errors?$|ERROR: Coverage for ",
@@ -114,6 +121,7 @@ RUNNERS = (
     Runner(
         "bun test",
         "tests",
+        clues=" fail|(fail)|✗| error|matched 0|No tests found|following filters",
         empty=r'error: regex ".*" matched 0 tests|No tests found!|The following filters did not match any test files',
         counts=r" ?\d+ pass\n(?: \d+ (?:skip|todo|filtered out)\n)* \d+ fail$",
         failure=r" ?[1-9]\d* fail$",
@@ -125,6 +133,7 @@ RUNNERS = (
     Runner(
         "node --test,tsx --test",
         "tests",
+        clues=" fail",
         counts=r"[#\u2139] pass \d+\n[#\u2139] fail \d+(?:\n[#\u2139] (?:cancelled|skipped|todo) \d+)*$",
         failure=r"[#\u2139] fail [1-9]\d*$",
         fault=r"✖ failing tests:",
@@ -133,6 +142,7 @@ RUNNERS = (
     Runner(
         "mocha",
         "tests",
+        clues=" passing (| failing",
         counts=r" {0,2}\d+ passing \(\d+\w+\)(?:\n  \d+ (?:pending|failing))*$",
         failure=r" {0,2}[1-9]\d* failing$",
         alarm="  1 failing",
@@ -140,6 +150,7 @@ RUNNERS = (
     Runner(
         "playwright test",
         "tests",
+        clues="No tests found|failed|interrupted|flaky|skipped|did not run|passed (|not a part",
         empty=r"Error: No tests found",
         counts=rf"(?:  |(?=\d+ passed)){_PLAYWRIGHT_COUNT}(?:\n    \S.*|\n  {_PLAYWRIGHT_COUNT})*$",
         fault=r" {0,2}\d+ errors? (?:was|were) not a part of any test",
@@ -149,6 +160,7 @@ RUNNERS = (
     Runner(
         "go test",
         "tests",
+        clues="ok|FAIL|[no test|panic: |.test]",
         empty=r"ok\s+\S+\s.*\[no tests to run\]$|\?\s+\S+\s+\[no test files\]$",
         failure=r"FAIL[ \t]+\S+[ \t]+(?:[\d.]+s|\[\w+ failed\])$",
         success=r"ok[ \t]+\S+[ \t]+(?:[\d.]+s|\(cached\))(?:\s+coverage: .*)?$",
@@ -161,12 +173,14 @@ RUNNERS = (
     Runner(
         "gotestsum",
         "tests",
+        clues="DONE |=== FAIL",
         counts=r"DONE \d+ tests?(?:, \d+ [a-z]+)* in [\d.]+s$",
         names=r"=== FAIL: \S+ (\S+) \(",
     ),
     Runner(
         "cargo test",
         "tests",
+        clues="test result: |error: |FAILED|failures:",
         counts=r"test result: (?:ok|FAILED)\. \d+ passed; \d+ failed; \d+ ignored",
         fault=r"error: (?:test failed|doctest failed|\d+ targets? failed|could not compile)",
         names=r"(?:test (?=.* \.\.\. FAILED$)|(?=\S+ --- FAILED$)|failures:\n    )(.+?)(?: (?:\.\.\.|---) FAILED)?$",
@@ -176,6 +190,7 @@ RUNNERS = (
     Runner(
         "cargo nextest run",
         "tests",
+        clues="Summary [|error: |FAIL [",
         counts=r" *Summary \[ *[\d.]+s\] [\d/]+ tests? run: .*",
         fault=r"error: (?:test run failed|could not compile)",
         names=r" +FAIL \[ *[\d.]+s\] (?:\(.*?\) )?\S+ (\S+)$",
@@ -183,6 +198,7 @@ RUNNERS = (
     Runner(
         "",  # Maven, which is a launcher too.
         "tests",
+        clues="[INFO] |Tests run: ",
         empty=r"\[INFO\] (?:No tests to run|Tests are skipped|--- \S*surefire.*\n\[INFO\] -{9})",
         counts=r"(?:\[[A-Z]+\] )?Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?$",
         in_parts=True,
@@ -191,6 +207,7 @@ RUNNERS = (
     Runner(
         "",  # Gradle, likewise.
         "tests",
+        clues="> Task | completed, |> There were",
         empty=r"> Task \S*:test (?:NO-SOURCE|SKIPPED)$",
         counts=r"\d+ tests? completed, \d+ failed(?:, \d+ skipped)?$",
         success=r"> Task \S*:test(?: UP-TO-DATE| FROM-CACHE)?$(?=[\s\S]*\nBUILD SUCCESSFUL)",
@@ -201,6 +218,7 @@ RUNNERS = (
     Runner(
         "dotnet test",
         "tests",
+        clues="No test |- Failed:|Test summary|Total tests|Test run summary|Test Run |error CS",
         empty=r"No test (?:is available|matches the given)",
         counts=r"\w+! +- Failed: +\d+, Passed: +\d+, Skipped: +\d+|Test summary: total: \d+, failed: .*"
         r"|Total tests: \d+(?:\n +(?:Passed|Failed|Skipped): \d+)+|Test run summary: .*(?:\n+  [a-z]+: \d+$)+",
@@ -208,10 +226,17 @@ RUNNERS = (
         in_parts=True,
         alarm="Failed!  - Failed:     1, Passed:     0",
     ),
-    Runner("rspec", "tests", counts=r"\d+ examples?, \d+ failures?(?:, \d+ [a-z ]+)*$", fault=r"rspec \./\S+ # "),
+    Runner(
+        "rspec",
+        "tests",
+        clues=" example|rspec ./",
+        counts=r"\d+ examples?, \d+ failures?(?:, \d+ [a-z ]+)*$",
+        fault=r"rspec \./\S+ # ",
+    ),
     Runner(
         "ruff check",
         "lint",
+        clues="No Python files|Found |All checks passed|fixable with",
         empty=r"warning: No Python files found.*(?:\nAll checks passed!)?",
         failure=r"Found \d+ errors?(?: \(\d+ fixed, [1-9]\d* remaining\))?\.$",
         success=r"All checks passed!$|Found \d+ errors? \(\d+ fixed, 0 remaining\)\.$",
@@ -220,12 +245,14 @@ RUNNERS = (
     Runner(
         "ruff format",
         "format",
+        clues="reformatted|already formatted",
         failure=r"\d+ files? would be reformatted",
         success=r"\d+ files? already formatted$",
     ),
     Runner(
         "eslint",
         "lint",
+        clues="✖|ESLint found",
         failure=r"✖ \d+ problems? \([1-9]\d* errors?, ",
         success=r"✖ \d+ problems? \(0 errors, ",
         fault=r"ESLint found too many warnings",
@@ -234,27 +261,38 @@ RUNNERS = (
     Runner(
         "biome check,biome lint,biome ci",
         "lint",
+        clues="Checked |Found |were emitted",
         empty=r"Checked 0 files in ",
         success=r"Checked \d+ files? in \S+\.(?: No fixes| Fixed|$)",
         fault=r"Found \d+ errors?\.$|  \S Some (?:errors|warnings) were emitted",
         alarm="Found 1 error.",
     ),
-    Runner("golangci-lint run", "lint", failure=r"[1-9]\d* issues:$", success=r"0 issues\.$", fault=r"\* \w+: \d+$"),
+    Runner(
+        "golangci-lint run",
+        "lint",
+        clues=" issues|* ",
+        failure=r"[1-9]\d* issues:$",
+        success=r"0 issues\.$",
+        fault=r"\* \w+: \d+$",
+    ),
     Runner(
         "mypy",
         "types",
+        clues="Found |Success: ",
         failure=r"Found \d+ errors? in \d+ files? \(",
         success=r"Success: no issues found in \d+ source files?$",
     ),
     Runner(
         "pyright,basedpyright",
         "types",
+        clues=" warning",
         failure=r"[1-9]\d* errors?, \d+ warnings?, \d+ (?:informations?|notes?)",
         success=r"0 errors, \d+ warnings?, \d+ (?:informations?|notes?)",
     ),
     Runner(
         "tsc,vue-tsc",
         "types",
+        clues="error TS|Found ",
         failure=r"(?:\S+(?:\(\d+,\d+\):|:\d+:\d+ -) )?error TS\d+: "
         r"|Found \d+ errors? in (?:\d+ files\.|\S+:\d+|the same)",
     ),
@@ -284,7 +322,8 @@ class RunnerSummary:
 def plain_text(output: str) -> str:
     """Without colours and `go test -json`'s wrapping, and with a line end before and after each line."""
     text = re.sub(_TERMINAL_CODE, "", output) if "\x1b" in output else output
-    text = "\n".join(["", *(line.rstrip().rpartition("\r")[2] for line in text.split("\n")), ""])
+    lines = map(str.rstrip, text.split("\n"))
+    text = "\n".join(["", *((line.rpartition("\r")[2] for line in lines) if "\r" in text else lines), ""])
     if '"Action":' in text:
         return re.sub(_GO_JSON, lambda found: (found[1] or "").replace("\\t", "\t").replace("\\n", "\n"), text)
     return text
@@ -321,6 +360,8 @@ def _read(text: str, runners: list[Runner], is_launched: bool, is_one_command: b
         text = re.sub(_PRINTED_BY_A_GO_TEST, "", text)
     placed: list[tuple[int, RunnerSummary]] = []
     for runner in runners:
+        if not any(map(text.__contains__, runner.clues)):
+            continue
         start, matches = 0, _lines(runner.summary, text)
         for found in matches:
             end = len(text) if found is matches[-1] and not runner.in_parts else found.end()
@@ -364,9 +405,10 @@ def _at_line_start(pattern: str) -> re.Pattern[str]:
 
 def _counted(summary: str) -> dict[str, int]:
     amounts: dict[str, int] = {}
-    without_names = re.sub(r"\n.* \u203a .*", "", summary)  # Playwright lists tests among its counts.
-    for before, word, label, after in re.findall(_AMOUNT, f"{without_names}\n"):
-        meaning = _MEANINGS.get((word or label).lower(), "total")
+    # Playwright lists tests among its counts.
+    without_names = re.sub(r"\n.* \u203a .*", "", summary) if "\u203a" in summary else summary
+    for before, word, label, after in re.findall(_AMOUNT, f"{without_names.lower()}\n"):
+        meaning = _MEANINGS.get(word or label, "total")
         amounts[meaning] = amounts.get(meaning, 0) + int(before or after)
     failed, skipped = amounts.get("failed", 0), amounts.get("skipped", 0)
     passed = amounts.get("passed", max(0, amounts.get("total", 0) - failed - skipped))

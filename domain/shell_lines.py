@@ -4,16 +4,17 @@ Hooks import this module on every shell command. What it cannot follow counts as
 """
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
-_WORD = r"""(?:\$\([^()]*\)|[^\s|&;()'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+"""
+_WORD = r"""(?:\$\([^()]*\)|[^\s|&;()'"\\$]++|\$|\\.|'[^']*'|"(?:[^"\\]++|\\.)*")+"""
 _TOKEN = rf"(?s)#[^\n]*|\d*>&[\d-]|&>>?|&&|\|[|&]|[|&;()\n]|{_WORD}|\S"
-_QUOTED = r"""(?s)'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)"""
+_QUOTED = r"""(?s)'([^']*)'|"((?:[^"\\]++|\\.)*)"|\\(.)"""
 _HEREDOC = r"""(?ms)(?<!<)<<-? *['"\\]?(\w+)['"]?([^\n]*)\n.*?(?:^\s*\1$|\Z)"""
 _CLOSERS = {"(": ")", "{": "}", "if": "fi", "case": "esac", "for": "done", "while": "done", "until": "done"}
 _KEYWORDS = ("then", "else", "elif", "do")
-_BEFORE_A_COMMAND = (";", "\n", "&", "&&", "||", "|", *_CLOSERS, *_KEYWORDS)
+_BEFORE_A_COMMAND = {";", "\n", "&", "&&", "||", "|", *_CLOSERS, *_KEYWORDS}
+_NEED_NESTING = {"\n", "|&", *_CLOSERS, *_KEYWORDS}
 _DIVERSIONS = ("exit", "exec", "return", "trap", "alias")
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _DEEPEST = 20
@@ -50,13 +51,14 @@ class ShellCommand:
         """Where its output went, if nothing on the line shows it."""
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=256)
 def commands_in(line: str) -> list[ShellCommand]:
-    """Several readers ask about one line in turn, and none changes the answer."""
+    """Agents repeat their lines, and several readers ask about each. None may change the answer."""
     commands = _LineReader().script(line, ShellCommand([], shows_status=True, filters=[], repeats=False))
     for index, command in enumerate(commands):
-        later = commands[index + 1 :] if command.file not in (None, "/dev/null") else []
-        if reader := next((other for other in later if command.file in other.words), None):
+        if command.file in (None, "/dev/null"):
+            continue
+        if reader := next((other for other in commands[index + 1 :] if command.file in other.words), None):
             command.filters, command.file, reader.is_filter = [reader.words, *reader.filters], None, True
     return commands
 
@@ -67,10 +69,10 @@ class _LineReader:
 
     def script(self, text: str, outer: ShellCommand) -> list[ShellCommand]:
         text = re.sub(_HEREDOC, r"\2", f"{text}\n") if "<<" in text else text
-        tokens = [token for token in re.findall(_TOKEN, text.replace("\\\n", " ")) if not token.startswith("#")]
-        if any(token in ("'", '"') or ("`" in token and not {"'", '"'} & set(token)) for token in tokens):
-            self._may_have_left = True
-        return self._list(_nested(tokens), outer)
+        tokens = [token for token in re.findall(_TOKEN, text.replace("\\\n", " ")) if token[0] != "#"]
+        has_backticks = "`" in text and any("`" in token and not {"'", '"'} & set(token) for token in tokens)
+        self._may_have_left |= has_backticks or "'" in tokens or '"' in tokens
+        return self._list([*tokens] if _NEED_NESTING.isdisjoint(tokens) else _nested(tokens), outer)
 
     def _list(self, tree: _Tree, outer: ShellCommand) -> list[ShellCommand]:
         commands = []
@@ -113,8 +115,7 @@ class _LineReader:
         if words[:1] == ["set"]:
             self._set(words[1:])
         self._may_have_left |= stage[0] in _DIVERSIONS
-        flag = next((word for word in words[1:-1] if word[:1] == "-" and word[1:].isalpha() and "c" in word), None)
-        if flag and words[0] in _SHELLS:
+        if words and words[0] in _SHELLS and (flag := next(filter(_takes_a_script, words[1:-1]), None)):
             shell = _LineReader()
             shell._set(words[1 : words.index(flag) + 1])
             return inner + shell.script(words[words.index(flag) + 1], command)
@@ -126,6 +127,10 @@ class _LineReader:
                 self._has_pipefail = before.startswith("-")
             elif option[:1] in ("-", "+") and option[1:].isalpha() and "e" in option:
                 self._stops_on_error = option.startswith("-")
+
+
+def _takes_a_script(option: str) -> bool:
+    return option[:1] == "-" and option[1:].isalpha() and "c" in option
 
 
 def _nested(tokens: list[str]) -> _Tree:
@@ -147,13 +152,12 @@ def _nested(tokens: list[str]) -> _Tree:
 
 
 def _split(tree: _Tree, *separators: str) -> list[_Tree]:
-    parts: list[_Tree] = [[]]
-    for part in tree:
+    parts, start = [], 0
+    for index, part in enumerate(tree):
         if part in separators:
-            parts.append([])
-        else:
-            parts[-1].append(part)
-    return [part for part in parts if part]
+            parts.append(tree[start:index])
+            start = index + 1
+    return list(filter(None, [*parts, tree[start:]]))
 
 
 def _words(stage: _Tree) -> tuple[list[str], str | None]:
@@ -171,7 +175,7 @@ def _words(stage: _Tree) -> tuple[list[str], str | None]:
 
 
 def _unquoted(token: str) -> str:
-    if not {"'", '"', "\\"} & set(token):
+    if "'" not in token and '"' not in token and "\\" not in token:
         return token
     return re.sub(_QUOTED, lambda found: found[1] or found[3] or (found[2] or "").replace('\\"', '"'), token)
 
@@ -198,9 +202,19 @@ def unwrapped(words: list[str]) -> list[str]:
 
 def begins_with(words: list[str], names: str) -> int:
     """The number of words in whichever of the comma-separated names a command begins with, or 0."""
-    if not words or words[0] not in names:
-        return 0
-    return next((size for size in range(min(3, len(words)), 0, -1) if " ".join(words[:size]) in names.split(",")), 0)
+    for name in _by_first_word(names).get(words[0], ()) if words else ():
+        if words[: len(name)] == name:
+            return len(name)
+    return 0
+
+
+@cache
+def _by_first_word(names: str) -> dict[str, list[list[str]]]:
+    """The words of each name, the longest name first."""
+    found: dict[str, list[list[str]]] = {}
+    for name in sorted((name.split(" ") for name in names.split(",")), key=len, reverse=True):
+        found.setdefault(name[0], []).append(name)
+    return found
 
 
 def after_options(words: list[str], with_values: tuple[str, ...]) -> list[str]:

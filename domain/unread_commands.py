@@ -14,12 +14,12 @@ UNREAD_NOTES = {
 }
 """Recorded with the time at which it ran. The audit knows them by their text, so that must not change."""
 _HARMLESS = (
-    ": . [ [[ ag awk base64 basename bat brew cat cd chmod chown cmp code column comm cp curl cut date df diff dirname "
-    "du echo egrep exit export false fd file find fold grep gunzip gzip head hexdump hostname id jq kill less ln ls "
-    "lsof md5 md5sum mkdir mktemp mv nl od open paste patch pbcopy perl pgrep pip pip3 pkill popd printenv printf ps "
-    "pushd pwd read readlink realpath rg rm rmdir rsync sed seq set sha256sum shasum sleep sort source stat strings "
-    "tac tail tar tee test touch tr tree true type uname uniq unset unzip wc wget which whoami xxd yq zip apply_patch "
-    "gofmt goimports black isort prettier rustfmt Get-Content Get-ChildItem Select-String Set-Location"
+    " : . [ [[ ag awk base64 basename bat brew cat cd chmod chown cmp code column comm cp curl cut date df diff "
+    "dirname du echo egrep exit export false fd file find fold grep gunzip gzip head hexdump hostname id jq kill less "
+    "ln ls lsof md5 md5sum mkdir mktemp mv nl od open paste patch pbcopy perl pgrep pip pip3 pkill popd printenv "
+    "printf ps pushd pwd read readlink realpath rg rm rmdir rsync sed seq set sha256sum shasum sleep sort source stat "
+    "strings tac tail tar tee test touch tr tree true type uname uniq unset unzip wc wget which whoami xxd yq zip "
+    "apply_patch gofmt goimports black isort prettier rustfmt Get-Content Get-ChildItem Select-String Set-Location "
 )
 _CHORES = "install,i,add,remove,sync,lock,mod,get,doc,list,ls,view,info,env,version,fmt,format,clean,trust,--version"
 """What a package manager or a launcher does that checks nothing."""
@@ -59,7 +59,7 @@ def _gates_of(words: list[str]) -> tuple[str, ...]:
     if program == "xargs":
         started = next((at for at, word in enumerate(words) if at and word[0:1].isalpha()), None)
         return _gates_of(words[started:]) if started else ()
-    if f" {program} " in f" {_HARMLESS} " and not (program == "find" and _starts_more(words)):
+    if f" {program} " in _HARMLESS and not (program == "find" and _starts_more(words)):
         return ()
     if found := gate_command(words):
         if ANY in found.gates or program in _RUN_SEVERAL:

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from batonlog.domain.results import GateReport
+from batonlog.domain.runners import RUNNERS
 from batonlog.domain.witnessing import outcomes_of
 
 _TEXT = Path(__file__).with_name("runner_output.txt").read_text(encoding="utf-8")
@@ -226,3 +227,24 @@ def test_no_line_passes_on_a_failing_summary_or_is_too_odd_to_read(line, status)
 def test_a_build_need_not_run_tests():
     line, output, _ = SAMPLES["maven-none"]
     assert [seen(f"{line} -DskipTests", output, gate=gate)[0] for gate in ("build", "unit")] == ["PASS", "WARN"]
+
+
+def is_sure_to_hold(parsed, clues):
+    """Whether every match of a parsed pattern holds one of the clues."""
+    text = ""
+    for kind, value in parsed:
+        text += chr(value) if kind.name == "LITERAL" else "\0"
+        match kind.name, value:
+            case ("BRANCH", (_, branches)) if all(is_sure_to_hold(each, clues) for each in branches):
+                return True
+            case ("SUBPATTERN", (*_, inner)) | ("ASSERT", (1, inner)) | ("MAX_REPEAT", (1, _, inner)) if (
+                is_sure_to_hold(inner, clues)
+            ):
+                return True
+    return any(clue in text for clue in clues)
+
+
+@pytest.mark.parametrize("runner", RUNNERS, ids=lambda runner: runner.programs)
+def test_no_pattern_of_a_runner_can_match_without_one_of_its_clues(runner):
+    patterns = filter(None, (runner.summary, runner.fault, runner.names))
+    assert [each for each in patterns if not is_sure_to_hold(re._parser.parse(each), runner.clues)] == []
