@@ -44,7 +44,7 @@ def steps_of(all_acts: Iterable[acts.Act], main: Transcript, trees: list[str]) -
     for at, agent, name, deed in all_acts:
         match deed:
             case acts.Spent():
-                yield TranscriptStep(at, agent, name, deed._replace(model=_name(deed.model) or "unknown"))
+                yield TranscriptStep(at, agent, name, deed if _name(deed.model) else deed._replace(model="unknown"))
             case acts.Began():
                 yield TranscriptStep(at, agent, name, acts.Began(_name(deed.agent_type)))
             case acts.Stopped():

@@ -9,7 +9,6 @@ from itertools import islice
 from operator import attrgetter
 from pathlib import Path
 
-from batonlog.app.importing import importer
 from batonlog.app.sessions.past import Recorder
 from batonlog.app.sessions.steps import steps_of
 from batonlog.app.sessions.usage import UsageLedger
@@ -31,13 +30,17 @@ _STEPS_AT_ONCE = 2000
 Writing = Callable[[], AbstractContextManager[Transaction]]
 
 
-def import_any(journal: Journal, paths: importer.Paths, *, history: bool, dry_run: bool, find: bool) -> Imported:
+def import_any(
+    journal: Journal, paths: Sequence[str | os.PathLike[str]], *, history: bool, dry_run: bool, find: bool
+) -> Imported:
     """The transcripts among the paths and, with `find`, the project's own. The importer of files has the rest."""
     named = {path: _named(path) for path in paths}
     given, others = list(filter(None, named.values())), [path for path in paths if not named[path]]
     of_files = account([], dry_run=dry_run)
     if others or not (paths or find):
-        of_files = importer.import_paths(journal, others, history=history, dry_run=dry_run)
+        from batonlog.app.importing.importer import import_paths
+
+        of_files = import_paths(journal, others, history=history, dry_run=dry_run)
     files = list(of_files.files)
     if given or find:
         files += (read := _import_transcripts(journal, given, find=find, dry_run=dry_run))

@@ -105,7 +105,9 @@ class TranscriptFormat(Protocol):
 
 
 def lasting_id(given: str, within: str) -> str:
-    return printable(given if len(given) >= LONG_ID else f"{given} {within}")
+    """One that is the same wherever the record is copied, and unique even if `given` only numbers a session's calls."""
+    name = given if len(given) >= LONG_ID else f"{given} {within}"
+    return name if name.isprintable() else printable(name)
 
 
 def tokens(usage: Fields, name: str) -> int:

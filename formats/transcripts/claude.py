@@ -19,7 +19,9 @@ _SHELLS = ("Bash", "PowerShell")
 _EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _BEGUN = ("Exit code", "Error: Exit code", "Command timed out", "Command failed")
 """How the error of a command begins, unless it was refused."""
+_TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _NOTICE = re.compile(r"<task-id>([\w-]+)</task-id>")
+_IN_BACKGROUND = re.compile(r"Command .{0,60}background.{0,20} ID: ([\w-]+)")
 
 
 def candidates(trees: Sequence[str]) -> Iterator[tuple[Path, str | None]]:
@@ -49,8 +51,9 @@ def _last_session(path: Path) -> str | None:
     """A session that carries on from another may begin with records that still name that one."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
-        lines = file.read().split(b"\n")
-    for line in reversed(lines):
+        tail = file.read()
+    while tail:
+        tail, _, line = tail.rpartition(b"\n")
         with suppress(ValueError, RecursionError):
             match json.loads(line):
                 case {"type": "user" | "assistant", "sessionId": str(session)}:
@@ -102,7 +105,7 @@ class ClaudeReader:
         content = record["message"].get("content")
         if record["type"] == "assistant":
             yield from self._reply(record, content, at, agent)
-        elif results := [block for block in _blocks(content) if block.get("type") == "tool_result"]:
+        elif results := _blocks(content, "tool_result"):
             for block in results:
                 yield from self._result(block, record.get("toolUseResult") if len(results) == 1 else None, at, agent)
         else:
@@ -124,10 +127,9 @@ class ClaudeReader:
         name = lasting_id(str(message.get("id") or record.get("uuid") or at), record.get("requestId", ""))
         if isinstance(usage, dict) and (name, usage) != self._last_usage:  # Each block's record repeats it.
             self._last_usage = name, usage
-            fields = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-            yield Act(at, agent, name, acts.Spent(model, *(tokens(usage, field) for field in fields)))
-        calls = [block for block in _blocks(content) if block.get("type") == "tool_use"]
-        self._calls.update((block["id"], (block["name"], block["input"], at)) for block in calls)
+            yield Act(at, agent, name, acts.Spent(model, *[tokens(usage, field) for field in _TOKENS]))
+        for call in (calls := _blocks(content, "tool_use")):
+            self._calls[call["id"]] = call["name"], call["input"], at
         if calls or message.get("stop_reason") == "tool_use":
             self._last_words.pop(agent, None)
         elif text := text_in(content):
@@ -149,7 +151,7 @@ class ClaudeReader:
             text = text_in(block.get("content"))
             duration_ms = times.milliseconds_between(began_at, at)
             ran = acts.Ran(given["command"], None, duration_ms, powershell=tool == "PowerShell")
-            if found := re.match(r"Command .{0,60}background.{0,20} ID: ([\w-]+)", text):
+            if found := _IN_BACKGROUND.match(text):
                 self._in_background[found[1]] = name, ran
             if block.get("is_error"):
                 ending = _failure(text)
@@ -224,8 +226,9 @@ class ClaudeReader:
 reader = ClaudeReader
 
 
-def _blocks(content: object) -> list[Fields]:
-    return [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+def _blocks(content: object, kind: str) -> list[Fields]:
+    blocks = content if isinstance(content, list) else ()
+    return [block for block in blocks if isinstance(block, dict) and block.get("type") == kind]
 
 
 def _failure(text: str) -> Ending | None:

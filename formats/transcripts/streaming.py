@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -31,19 +32,16 @@ class Records:
 
     def __iter__(self) -> Iterator[Fields | None]:
         try:
-            yield from self._read()
+            with io.BufferedReader(io.FileIO(self._path), _BUFFER) as file:
+                reported = 0
+                for number, record in enumerate(self._records(file)):
+                    yield record
+                    if not number % 256:
+                        self._advance((read := file.tell()) - reported)
+                        reported = read
+                self._advance(max(0, file.seek(0, io.SEEK_END) - reported))
         except OSError as error:
             self.damage = f"cannot be read ({error.strerror})"
-
-    def _read(self) -> Iterator[Fields | None]:
-        with io.BufferedReader(io.FileIO(self._path), _BUFFER) as file:
-            told = 0
-            for number, record in enumerate(self._records(file)):
-                yield record
-                if not number % 256:
-                    self._advance((read := file.tell()) - told)
-                    told = read
-            self._advance(max(0, file.seek(0, io.SEEK_END) - told))
 
     def _records(self, file: "io.BufferedReader[io.FileIO]") -> Iterator[Fields | None]:
         if file.peek(4).startswith(codecs.BOM_UTF8):
@@ -63,8 +61,8 @@ class Records:
             self.damage = f"cannot be unpacked to its end ({error})"
 
     def _lines(self, file: BinaryIO) -> Iterator[Fields | None]:
-        for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), 1):
-            if not line.endswith(b"\n") and len(line) == _LONGEST_LINE:
+        for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE), b""), 1):
+            if len(line) == _LONGEST_LINE and not line.endswith(b"\n"):
                 while (rest := file.readline(_LONGEST_LINE)) and not rest.endswith(b"\n"):
                     pass
                 yield None

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from importlib import import_module
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -35,8 +36,10 @@ class Transcript(NamedTuple):
     @classmethod
     def at(cls, path: Path, *agents: Agent) -> "Transcript | None":
         """None if it is not of one of the agents, or of any. Raises OSError."""
-        for agent in agents or AGENTS.values():
-            records = filter(None, islice(Records(path), _OPENING_RECORDS))
+        # Claude Code's comes last, since only it has no first record to be known by.
+        agents = agents or tuple(reversed(AGENTS.values()))
+        copies = tee(filter(None, islice(Records(path), _OPENING_RECORDS)), len(agents))
+        for agent, records in zip(agents, copies, strict=True):
             if opening := format_of(agent).opening_of(path, records):
                 file = path.stat()
                 started_at = _moment(opening.started_at) or times.from_microseconds(file.st_mtime_ns // 1000)
@@ -56,9 +59,9 @@ class Transcript(NamedTuple):
         # Before the file is opened: a session can have more than may be open at once.
         if self.opening.subagent and not self.is_blank:
             yield Act(last, self.opening.subagent, "", Began(self.opening.agent_type))
-        for act in self._acts(records):
-            last = _moment(act.at) or last
-            yield Act(last, act.agent and _id(act.agent), act.id, act.deed)
+        for at, agent, name, deed in self._acts(records):
+            last = _moment(at) or last
+            yield Act(last, agent and _id(agent), name, deed)
 
     def _acts(self, records: Records) -> Iterator[Act]:
         reader = format_of(self.agent).reader(self.opening)
@@ -71,6 +74,7 @@ class Transcript(NamedTuple):
         yield from reader.end()
 
 
+@lru_cache(maxsize=256)
 def _id(text: str) -> str:
     return re.sub(r"[^\w.:-]", "_", text[:100], flags=re.ASCII)
 
