@@ -8,7 +8,7 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
-from bench import growth, reads, sessions, writes
+from bench import checks, growth, reads, sessions, writes
 from bench.workloads import Bench
 
 BENCHMARKS = {
@@ -18,7 +18,7 @@ BENCHMARKS = {
         writes.record,
         writes.command,
         writes.growth,
-        writes.hook,
+        checks.hook,
         writes.writers,
         writes.postgresql,
         writes.disk,
@@ -27,7 +27,8 @@ BENCHMARKS = {
         growth.items,
         reads.analytics,
         reads.scaling,
-        reads.check,
+        checks.check,
+        checks.large_logs,
         sessions.transcripts,
         reads.commits,
     )

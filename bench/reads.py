@@ -95,26 +95,6 @@ def scaling(bench: Bench) -> Iterator[Figure]:
         )
 
 
-def check(bench: Bench) -> Iterator[Figure]:
-    """A change to 50 files, half of them tests."""
-    project, files = bench.project(), bench.size(10_000)
-    paths = [project / f"part{n % 100}" / f"{'test_' * (n % 2)}m{n}.py" for n in range(files)]
-    for number, path in enumerate(paths):
-        path.parent.mkdir(exist_ok=True)
-        path.write_text("".join(f"def test_{n}():\n    assert total({n}) == {number}\n\n" for n in range(30)))
-    (project / "batonlog.toml").write_text('[gates.tests]\ncommand = ["true"]\n')
-    process("git", "add", "--all", cwd=project)
-    process("git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "-m", "All", cwd=project)
-    for path in paths[:50]:
-        path.write_text(f"{path.read_text()}def test_more():\n    assert total(0)\n")
-    process(BATONLOG, "gate", "run", "tests", cwd=project)
-    commands = ("note one", "check", "check --base HEAD")
-    took = in_turn({line: partial(process, BATONLOG, *line.split(), cwd=project) for line in commands}, rounds=7)
-    for line in ("check", "check --base HEAD"):
-        detail = f"{took[line]:.2f} against {took['note one']:.2f} s"
-        yield Figure(f"`{line}` of {files:,} files, against one write", took[line] / took["note one"], detail)
-
-
 def commits(bench: Bench) -> Iterator[Figure]:
     """A tree of 200 plans with five commits each, against the same tree with no history."""
     plans = bench.size(20_000) // 100

@@ -103,19 +103,6 @@ def growth(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"That write in {where}, over an empty log", took[name] / took["empty"], detail, at_most=most)
 
 
-def hook(bench: Bench) -> Iterator[Figure]:
-    project = bench.project()
-    edit = {"tool_name": "Edit", "tool_input": {"file_path": str(project / "a.py")}, "tool_response": {}}
-    event = json.dumps({"hook_event_name": "PostToolUse", "session_id": "bench", "cwd": str(project), **edit}).encode()
-    contenders = {
-        "hook": lambda: process(BATONLOG, "hook", cwd=project, stdin=event),
-        "python": _bare_python(project),
-    }
-    took = in_turn(contenders, rounds=51)
-    detail = f"{took['hook'] * 1000:.0f} against {took['python'] * 1000:.1f} ms"
-    yield Figure("A frequent hook event, over `python -c pass`", took["hook"] / took["python"], detail, at_most=3.5)
-
-
 def writers(bench: Bench) -> Iterator[Figure]:
     waits: list[float] = []
     rates = in_turn({str(n): lambda n=n: shared_rate(bench.folder(), n, waits) for n in (1, 16)}, rounds=5)
