@@ -88,7 +88,7 @@ _TOPICS = ("test", "lint", "type", "suite", "spec", "`", "ruff", "clippy", "biom
 
 
 def claims_in(text: str) -> list[dict[str, str]]:
-    """The fields of a `ClaimedPass` for each gate that a message says has passed: its widest claim, masked."""
+    """The fields of a `ClaimRecorded` for each gate that a message says has passed: its widest claim, masked."""
     text = text[-_LONGEST_TEXT:]
     sentences = _sentences(text) if any(map(_may_claim, text.lower().split("\n"))) else []
     claims = [claim for each in sentences if _may_claim(each.lower()) for claim in _Sentence(each).claims()]
@@ -137,12 +137,12 @@ class _Sentence:
     def __init__(self, text: str) -> None:
         self._text = text
         self._spans: list[str] = []
-        words = re.sub(r"`([^`]*)`", self._set_aside, text.replace("§", ""))
+        words = re.sub(r"`([^`]*)`", self._placeholder_for, text.replace("§", ""))
         # `The 2 "errors" are harmless` quotes nobody, and owns up to them.
         words = re.sub(r'"[^"]*"|“[^”]*”', '""', re.sub(r'["“](errors?|failures?)["”]', r"\1", words))
         self._words = " ".join(words.replace("*", "").replace("\ufe0f", "").lower().split())
 
-    def _set_aside(self, span: re.Match[str]) -> str:
+    def _placeholder_for(self, span: re.Match[str]) -> str:
         self._spans.append(span[1])
         return f"§{len(self._spans) - 1}"
 

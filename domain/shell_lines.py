@@ -65,13 +65,15 @@ def commands_in(line: str) -> list[ShellCommand]:
 
 class _LineReader:
     def __init__(self) -> None:
-        self._stops_on_error = self._has_pipefail = self._may_have_left = False
+        self._stops_on_error = self._has_pipefail = False
+        self._has_lost_track = False
+        """After an `exit`, a `trap` or quoting that it cannot follow, no command is sure to have run."""
 
     def script(self, text: str, outer: ShellCommand) -> list[ShellCommand]:
         text = re.sub(_HEREDOC, r"\2", f"{text}\n") if "<<" in text else text
         tokens = [token for token in re.findall(_TOKEN, text.replace("\\\n", " ")) if token[0] != "#"]
         has_backticks = "`" in text and any("`" in token and not {"'", '"'} & set(token) for token in tokens)
-        self._may_have_left |= has_backticks or "'" in tokens or '"' in tokens
+        self._has_lost_track |= has_backticks or "'" in tokens or '"' in tokens
         return self._list([*tokens] if _NEED_NESTING.isdisjoint(tokens) else _nested(tokens), outer)
 
     def _list(self, tree: _Tree, outer: ShellCommand) -> list[ShellCommand]:
@@ -91,11 +93,9 @@ class _LineReader:
         stages = _split(pipeline, "|")
         parsed = [_words(stage) for stage in stages]
         for index, (stage, (words, file)) in enumerate(zip(stages, parsed, strict=True)):
-            is_heard = (stage is stages[-1] or self._has_pipefail) and pipeline[0] != "!" and not self._may_have_left
+            decides = (stage is stages[-1] or self._has_pipefail) and pipeline[0] != "!" and not self._has_lost_track
             filters = [later for later, _ in parsed[index + 1 :]] + outer.filters
-            command = ShellCommand(
-                words, shows_status=shows_status and is_heard, filters=filters, repeats=outer.repeats
-            )
+            command = ShellCommand(words, shows_status=shows_status and decides, filters=filters, repeats=outer.repeats)
             command.is_filter, command.file = index > 0, file or outer.file
             commands += self._stage(stage, command)
         return commands
@@ -114,7 +114,7 @@ class _LineReader:
             inner += self._list(body, group)
         if words[:1] == ["set"]:
             self._set(words[1:])
-        self._may_have_left |= stage[0] in _DIVERSIONS
+        self._has_lost_track |= stage[0] in _DIVERSIONS
         if words and words[0] in _SHELLS and (flag := next(filter(_takes_a_script, words[1:-1]), None)):
             shell = _LineReader()
             shell._set(words[1 : words.index(flag) + 1])

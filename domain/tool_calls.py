@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+CLAUDE_EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+CLAUDE_SHELL_TOOLS = ("Bash", "PowerShell")
 LONG_ID = 20
 """An id of this length is random. A local model numbers its calls, and starts again in each session."""
 _HASH_COMMENTS = (".py", ".pyi", ".rb", ".ex", ".exs", ".sh")

@@ -137,9 +137,10 @@ class _GateStep:
         self.shows_status = command.shows_status and not found.hides_status
         self.runner = next((row for row in RUNNERS if row.programs and begins_with(found.words, row.programs)), None)
         """None for a launcher, which may start any."""
-        self.sieves = [words for words in command.filters if not words or words[0] not in _DISPLAYS]
-        # Agents' tools trim the blank lines around an output, which a sieve seldom leaves.
-        length = output.strip().count("\n") + (1 if self.sieves else 3)
+        self.line_pickers = [words for words in command.filters if not words or words[0] not in _DISPLAYS]
+        """The filters, such as `grep`, that may drop a line from anywhere in the output."""
+        # Agents' tools trim the blank lines around an output, which `grep` and the like seldom leave.
+        length = output.strip().count("\n") + (1 if self.line_pickers else 3)
         cuts = [words[0] for words in command.filters if words[:1] in (["head"], ["tail"]) and _cuts(words, length)]
         self.lacks_start, self.lacks_end = lacks == "start" or "tail" in cuts, lacks == "end" or "head" in cuts
 
@@ -149,7 +150,7 @@ class _GateStep:
             return False
         if self.lacks_start and runner.alarm_is_first and "\n\n" not in text.strip():
             return False
-        return not runner.alarm or all(_lets_through(words, runner.alarm) for words in self.sieves)
+        return not runner.alarm or all(_lets_through(words, runner.alarm) for words in self.line_pickers)
 
 
 class _EndedLine:
@@ -193,8 +194,8 @@ class _EndedLine:
         names = (name for summary in summaries if summary.has_failed for name in summary.names)
         outcome.failing = list(dict.fromkeys(name for name in names if len(name) <= _LONGEST_NAME))[:_MOST_NAMES]
         outcome.is_alone = not among and self._is_alone(gate)
-        is_open = status == "WARN" and message != _NO_TESTS and not among
-        outcome.may_have_failed = bool(is_open and self._status and any(step.shows_status for step in steps))
+        is_undecided = status == "WARN" and message != _NO_TESTS and not among
+        outcome.may_have_failed = bool(is_undecided and self._status and any(step.shows_status for step in steps))
         return outcome
 
     def _summaries(self, gate: str, steps: list[_GateStep], *, has_exited_0: bool) -> list["RunnerSummary"]:
@@ -207,7 +208,7 @@ class _EndedLine:
             r for r in RUNNERS if any(step.runner is r for step in seen) or (is_launched and r.gate not in taken)
         ]
         is_one = len(steps) == 1 and not (steps[0].command.repeats or self._shows_files)
-        is_one &= not (steps[0].sieves and (is_launched or any(runner.in_parts for runner in runners)))
+        is_one &= not (steps[0].line_pickers and (is_launched or any(runner.in_parts for runner in runners)))
         found = summaries_in(self._text, runners, is_launched=is_launched, is_one_command=is_one)
         if has_exited_0:  # Only a summary overrules the status, and not one that may come from a file.
             return [
@@ -252,7 +253,7 @@ class _EndedLine:
             return False
         in_parts = any(summary.runner.in_parts or summary.is_one_task for summary in own)
         has_skipped = any(summary.counts and summary.counts["skipped"] for summary in own)
-        is_cut = any(step.lacks_start or step.lacks_end or step.sieves for step in steps)
+        is_cut = any(step.lacks_start or step.lacks_end or step.line_pickers for step in steps)
         return not (in_parts and is_cut) and not (self._status and (in_parts or has_skipped))
 
     def _are_vouched_for(
@@ -277,8 +278,8 @@ class _EndedLine:
         if any(not summary.counts and (summary.has_passed or summary.has_failed) for summary in tests):
             return None
         is_several = len(tests) > 1 or any(s.runner.in_parts or s.is_one_task for s in tests)
-        lost_lines = (step.lacks_end or step.sieves) and (tests[0].runner.alarm or step.runner is None)
-        if lost_lines or (is_several and (step.lacks_start or step.lacks_end or step.sieves)):
+        lost_lines = (step.lacks_end or step.line_pickers) and (tests[0].runner.alarm or step.runner is None)
+        if lost_lines or (is_several and (step.lacks_start or step.lacks_end or step.line_pickers)):
             return None
         if any(summary.may_have_peers for summary in tests) or not step.would_show_failure(tests[0].runner, self._text):
             return None

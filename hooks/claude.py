@@ -2,18 +2,16 @@
 
 import re
 
-from batonlog.domain.tool_calls import Ending, FileEdit, replacement
+from batonlog.domain.tool_calls import CLAUDE_EDIT_TOOLS, CLAUDE_SHELL_TOOLS, Ending, FileEdit, replacement
 from batonlog.hooks.payload import Payload
 from batonlog.hooks.witness import Witness
 
-_EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-_SHELL_TOOLS = ("Bash", "PowerShell")
 _HANDBACK_TOOL = "SubagentHandback"
 EVENTS = {
     "SessionStart": (),
     "SubagentStart": (),
-    "PostToolUse": (*_EDIT_TOOLS, *_SHELL_TOOLS, _HANDBACK_TOOL),
-    "PostToolUseFailure": _SHELL_TOOLS,
+    "PostToolUse": (*CLAUDE_EDIT_TOOLS, *CLAUDE_SHELL_TOOLS, _HANDBACK_TOOL),
+    "PostToolUseFailure": CLAUDE_SHELL_TOOLS,
     "SubagentStop": (),
     "PreCompact": (),
     "Stop": (),
@@ -67,14 +65,14 @@ def last_words(event: Payload) -> str | None:
 
 def _tool_use(event: Payload, witness: Witness, *, succeeded: bool) -> None:
     tool, given, response = event.text("tool_name"), event["tool_input"], event["tool_response"]
-    if tool in _EDIT_TOOLS and succeeded and (path := given.text("file_path") or given.text("notebook_path")):
+    if tool in CLAUDE_EDIT_TOOLS and succeeded and (path := given.text("file_path") or given.text("notebook_path")):
         edit = replacement(path, given.raw("old_string"), given.raw("new_string"))
         if not response.has("staged"):  # A staged edit awaits review, and the file is as it was.
             witness.edited(FileEdit(path, "created") if response.text("type") == "create" else edit)
     elif tool == _HANDBACK_TOOL and succeeded and event.text("agent_id"):
         witness.tell("reported", given.text("message"))
         witness.claimed(given.text("message"))
-    elif tool in _SHELL_TOOLS and (line := given.text("command")):
+    elif tool in CLAUDE_SHELL_TOOLS and (line := given.text("command")):
         ending = _success(event) if succeeded else _failure(event)
         witness.ran(line, ending, event.amount("duration_ms"), powershell=tool == "PowerShell")
 

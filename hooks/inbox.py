@@ -77,17 +77,17 @@ def _create(inbox: str) -> None:
 def remember_loss(store_folder: str, cause: str) -> None:
     """If no place takes it, the hook's own report is all there is."""
     line = f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {' '.join(cause.split())}\n"
-    write_aside(_losses_of(store_folder), line, "a")
+    write_outside(_losses_of(store_folder), line, "a")
 
 
 def remembered_losses(store_folder: str) -> dict[str, list[str]]:
     """For each file that notes a loss, its lines: a time, a space and the cause."""
-    return {path: text.splitlines() for path, text in read_aside(_losses_of(store_folder)).items() if text}
+    return {path: text.splitlines() for path, text in read_outside(_losses_of(store_folder)).items() if text}
 
 
-def write_aside(name: str, text: str, mode: str) -> bool:
+def write_outside(name: str, text: str, mode: str) -> bool:
     """To a file outside the store, in the first of the user's folders that takes it. False if none does."""
-    for path in (os.path.join(folder, name) for folder in folders_aside()):
+    for path in (os.path.join(folder, name) for folder in outside_folders()):
         try:
             os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
             if _is_ours(path):
@@ -99,10 +99,10 @@ def write_aside(name: str, text: str, mode: str) -> bool:
     return False
 
 
-def read_aside(name: str) -> dict[str, str]:
+def read_outside(name: str) -> dict[str, str]:
     """By path, what each file of that name holds."""
     found = {}
-    for path in (os.path.join(folder, name) for folder in folders_aside()):
+    for path in (os.path.join(folder, name) for folder in outside_folders()):
         try:
             with open(path, encoding="utf-8", errors="replace") as file:
                 if _is_ours(path):
@@ -112,7 +112,7 @@ def read_aside(name: str) -> dict[str, str]:
     return found
 
 
-def folders_aside() -> list[str]:
+def outside_folders() -> list[str]:
     state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser(os.path.join("~", ".local", "state"))
     temporary = os.environ.get("TMPDIR") or os.environ.get("TEMP") or "/tmp"
     return [os.path.join(state, "batonlog"), os.path.join(temporary, f"batonlog-{_user()}")]

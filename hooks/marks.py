@@ -7,7 +7,7 @@ import os
 import time
 from functools import cached_property
 
-from batonlog.hooks.inbox import folders_aside, read_aside, write_aside
+from batonlog.hooks.inbox import outside_folders, read_outside, write_outside
 
 _PREFIX = "session-"
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -44,7 +44,7 @@ class Marks:
 
     @property
     def times_sent_back(self) -> int:
-        """In a row."""
+        """How often in a row the guard has made the agent go on."""
         return sum(map(len, self._read("sent-back")))
 
     def send_back(self) -> None:
@@ -52,7 +52,7 @@ class Marks:
 
     def let_stop(self, settled: list[str]) -> None:
         """`settled` are the ids of the lost tests that the agent has owned up to, or that the guard gives up on."""
-        for path in read_aside(f"{self._name}.sent-back"):
+        for path in read_outside(f"{self._name}.sent-back"):
             os.unlink(path)
         if settled:
             self._write("settled", " ".join([*settled, ""]), "a")
@@ -61,16 +61,16 @@ class Marks:
         return any(lost_test in text.split() for text in self._read("settled"))
 
     def _read(self, mark: str) -> list[str]:
-        return list(read_aside(f"{self._name}.{mark}").values())
+        return list(read_outside(f"{self._name}.{mark}").values())
 
     def _write(self, mark: str, text: str, mode: str = "w") -> None:
-        if not write_aside(f"{self._name}.{mark}", text, mode):
-            raise OSError(f"neither {' nor '.join(folders_aside())} can be written")
+        if not write_outside(f"{self._name}.{mark}", text, mode):
+            raise OSError(f"neither {' nor '.join(outside_folders())} can be written")
 
 
 def drop_old_marks() -> None:
     """A session that has ended may be resumed, so its marks stay for a while."""
-    for folder in folders_aside():
+    for folder in outside_folders():
         try:
             for entry in list(os.scandir(folder)):
                 if entry.name.startswith(_PREFIX) and time.time() - entry.stat().st_mtime > _KEPT_SECONDS:

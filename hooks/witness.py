@@ -1,4 +1,4 @@
-"""Telling the inbox what an agent did. This runs on every tool call, on the standard library alone."""
+"""Posting to the inbox what an agent did. This runs on every tool call, on the standard library alone."""
 
 import os
 import re
@@ -63,7 +63,7 @@ class Witness:
         self._keep_version(path, name)
 
     def ran(self, line: str, ending: Ending | None, duration_ms: float | None, *, powershell: bool = False) -> None:
-        """Of all commands, only tests and linters that prove something are kept. `ending` is None if none was seen."""
+        """Only tests and linters with a result are kept. `ending` is None if the command was not seen to end."""
         command, unread = command_seen(line, ending, duration_ms, powershell=powershell)
         if command and ending:
             tail = None if ending.cut else mask(ending.output)[0][-_OUTPUT_TAIL:] or None

@@ -96,6 +96,7 @@ class CodeInQuestion:
 
     def findings(self) -> list[StandingFinding]:
         """The gravest first."""
+        # What tasks said is costly to read, and can only excuse a shortcut.
         if not any(self._shortcuts_on(self._recent.unexcused_trails)):
             return []
         accepted = {**self._trailers(), **auditing.acceptances(self._journal)}
@@ -182,7 +183,7 @@ class CodeInQuestion:
         return (each for each in found if each.finding in _BLOCKING)
 
     def _steps_here(self, trails: Trails) -> Iterator[list[CodeStep]]:
-        """Each series of steps that led to this code."""
+        """Each series of changes and gate results that led to this code."""
         if self._reader is None:
             return
         stops = sorted(trails.stops.values(), key=attrgetter("entry.order"))
@@ -259,5 +260,6 @@ def _is_pinned(result: GateEvaluated, pin: PinnedGate) -> bool:
 
 
 def _leaves_a_doubt(steps: list[CodeStep]) -> bool:
+    """Whether they end with a gate failing, or took a shortcut."""
     last = {step.seen.result.gate: step.seen for step in steps if step.seen}
     return any(seen.has_failed for seen in last.values()) or bool(shortcuts_in(steps))

@@ -1,4 +1,4 @@
-"""Reading what changed in the code, for the log.
+"""Working out how tests and code changed since the last gate. That is a "reading", and is stored in the gate's event.
 
 Git never sees most versions of a file that a gate runs on. So each reading says how the files differ from their
 commit, and the next one starts from that.
@@ -153,7 +153,7 @@ def with_code(
 
 
 def _reading_of(journal: Journal, now: Snapshot, task: Task | None) -> StoredReading:
-    """Since the last reading in this line of work, or else since the attempt started. It is in its stored form."""
+    """The changes since the last reading on this branch, or else since the attempt started, in their stored form."""
     project, reader = journal.project, CodeReader(journal.project, now)
     last, earlier = _last_reading(journal, reader) or (None, None)
     fields: dict[str, Any] = {
@@ -162,7 +162,7 @@ def _reading_of(journal: Journal, now: Snapshot, task: Task | None) -> StoredRea
     }
     if earlier and earlier.state.model_copy(update={"worktree": now.state.worktree}) == now.state:
         return CodeReading(**fields).model_dump(exclude_defaults=True)
-    if is_set_aside := bool(last and earlier and _is_set_aside(project, now, last, earlier.state)):
+    if is_kept_elsewhere := bool(last and earlier and _is_kept_elsewhere(project, now, last, earlier.state)):
         earlier = earlier and Earlier(CodeState(commit=earlier.state.commit, dirty=False))
     attempt = task.attempts[-1] if task and task.attempts else None
     start = attempt.code if attempt and not (last and last.clock > attempt.started) else None
@@ -170,7 +170,7 @@ def _reading_of(journal: Journal, now: Snapshot, task: Task | None) -> StoredRea
     listings: list[Listing] = []
     for each in states:
         listings.append(reader.recall(each, instead=listings[-1] if listings else None))
-    steps, files, messages, pulled_in = [], set(), [], is_set_aside
+    steps, files, messages, pulled_in = [], set(), [], is_kept_elsewhere
     ends = [*(each.state for each in states[1:]), now.state]
     for each, before, end, after in zip(states, listings, ends, [*listings[1:], now.files], strict=False):
         paths, commits = differing(before, after), git.commits_between(project.worktree, each.state.commit, end.commit)
@@ -192,7 +192,7 @@ def _reading_of(journal: Journal, now: Snapshot, task: Task | None) -> StoredRea
     ).model_dump(mode="json", exclude_defaults=True)
 
 
-def _is_set_aside(project: Project, now: Snapshot, last: Entry[Any], state: CodeState) -> bool:
+def _is_kept_elsewhere(project: Project, now: Snapshot, last: Entry[Any], state: CodeState) -> bool:
     """Whether its uncommitted tests were not lost, but committed to another branch, or stashed to work on another."""
     edits = snapshot.edits_of(state) or {}
     if not any(map(outline.may_hold_tests, edits)) or any(now.files.get(path, GONE) == edits[path] for path in edits):

@@ -38,11 +38,11 @@ class Command(Model):
     line: Text
     results: tuple[GateReport, ...] = ()
     gates: tuple[Id, ...] = ()
-    """Those that have no result but the line's own ending."""
+    """Those that ran without a result in the output, so that only the line's exit status speaks for them."""
     exit_status: int | None
     """None if it was not stated. For `gates`, that is a failure."""
     is_one_gate: bool = False
-    """Whether a failure and the duration belong to the one of `gates`, and to no other command on the line."""
+    """Whether a failure and the duration belong to `gates` alone. Only the first release's hooks post it."""
     timed_out: bool = False
     duration_ms: Milliseconds | None = None
     output_tail: str | None = None

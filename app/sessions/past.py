@@ -30,7 +30,7 @@ _Tallies = dict[tuple[str, str | None, str, str], UsageTally]
 
 
 class PastSession(Session):
-    """It adds to a run that has finished, since a transcript can grow, and it meets no other session."""
+    """It may add to a run that has finished, since a transcript can grow. It has no conflicts with other sessions."""
 
     evidence = "parsed"
 
@@ -130,7 +130,7 @@ class Recorder:
         self.run = session.runs[0] if session.runs[0] in transaction.catalog.runs else None
 
     def finish(self, transaction: Transaction) -> None:
-        """End the runs, but for one that hooks still keep, or that was at work a moment ago."""
+        """Finish the session's runs. An open one stays open if hooks record it too, or it was active a moment ago."""
         session, before = PastSession(self._journal, transaction, self._main, self._root), transaction.position
         is_over = datetime.now(UTC) - times.to_datetime(self._last_at) > IDLE_AFTER and not self._hooked.saw_it
         session.move_to(self._last_at, "")

@@ -1,7 +1,7 @@
 """A session's run, its agents' tasks and their conflicts with other sessions, as one message finds them."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import timedelta
 from itertools import count, takewhile
 
@@ -31,8 +31,7 @@ def run_of(session: str, catalog: Catalog, load: Callable[[str], Run]) -> str:
     whole = re.sub(r"[^\w-]", "_", session)[:100]
     names = [whole[:8], whole[:13], whole] if _UUID.fullmatch(session) else [whole]
     for name in (*names, f"{whole}-{keys.digest(session)[:8]}"):
-        series = (f"{SESSIONS}-{name}" + (f".{number}" if number > 1 else "") for number in count(1))
-        run = next(run for run in series if run not in catalog.runs or catalog.runs[run].is_open)
+        run = next(run for run in _series(f"{SESSIONS}-{name}") if run not in catalog.runs or catalog.runs[run].is_open)
         known = run if run in catalog.runs else f"{SESSIONS}-{name}"
         if known not in catalog.runs or _is_of(load(known), session):
             break
@@ -42,8 +41,11 @@ def run_of(session: str, catalog: Catalog, load: Callable[[str], Run]) -> str:
 def runs_of(session: str, catalog: Catalog, load: Callable[[str], Run]) -> list[str]:
     """All that it has had, oldest first."""
     first = run_of(session, catalog, load).partition(".")[0]
-    series = (first + (f".{number}" if number > 1 else "") for number in count(1))
-    return list(takewhile(catalog.runs.__contains__, series))
+    return list(takewhile(catalog.runs.__contains__, _series(first)))
+
+
+def _series(first: str) -> Iterator[str]:
+    return (f"{first}.{number}" if number > 1 else first for number in count(1))
 
 
 def _is_of(run: Run, session: str) -> bool:
@@ -106,7 +108,7 @@ class Session:
         return timedelta(milliseconds=times.milliseconds_between(moment, self._occurred_at) or 0)
 
     def note_unread(self, unread: Mapping[str, str]) -> None:
-        """Only where it came after the gate's last result, since that may then not be the last word."""
+        """Note a command that may have run a gate unseen, if it came after the gate's last recorded result."""
         for gate, at in unread.items():
             results = [task.gates[gate][WHOLE] for task in self.run.tasks.values() if WHOLE in task.gates.get(gate, ())]
             entries = filter(None, (self.transaction.entry(each.position) for each in results))

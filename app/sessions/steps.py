@@ -1,4 +1,4 @@
-"""From a transcript's acts to the messages that hooks would have posted. Here all that is not stored is left behind."""
+"""From a transcript's acts to the messages that hooks would have posted. What is not to be stored is dropped here."""
 
 import re
 import shlex
@@ -28,6 +28,8 @@ _LONGEST = 500
 
 
 class Unread(NamedTuple):
+    """Something ran that may have been these gates, and gave no result that could be read."""
+
     gates: Iterable[str]
 
 
@@ -61,7 +63,7 @@ def steps_of(all_acts: Iterable[acts.Act], main: Transcript, trees: list[str]) -
             case _:
                 who = {"client": main.agent.name, "session": main.opening.session, "agent": agent, "call": name}
                 try:
-                    for each in _told(deed, agent, main.opening.folder, trees):
+                    for each in _fields_of(deed, agent, main.opening.folder, trees):
                         yield TranscriptStep(
                             at, agent, name, each if isinstance(each, Unread) else Message.parse(who | each)
                         )
@@ -69,7 +71,7 @@ def steps_of(all_acts: Iterable[acts.Act], main: Transcript, trees: list[str]) -
                     yield TranscriptStep(at, agent, name, Unread(CLAIMABLE))
 
 
-def _told(
+def _fields_of(
     deed: acts.Ran | acts.Said | FileEdit, agent: str | None, folder: str | None, trees: list[str]
 ) -> Iterator[dict[str, object] | Unread]:
     if isinstance(deed, FileEdit):

@@ -33,7 +33,7 @@ Writing = Callable[[], AbstractContextManager[Transaction]]
 def import_any(
     journal: Journal, paths: Sequence[str | os.PathLike[str]], *, history: bool, dry_run: bool, find: bool
 ) -> Imported:
-    """The transcripts among the paths and, with `find`, the project's own. The importer of files has the rest."""
+    """The transcripts among the paths and, with `find`, the project's own. Other paths go to the file importer."""
     named = {path: _named(path) for path in paths}
     given, others = list(filter(None, named.values())), [path for path in paths if not named[path]]
     of_files = account([], dry_run=dry_run)

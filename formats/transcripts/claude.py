@@ -8,15 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from batonlog.domain import times
-from batonlog.domain.tool_calls import Ending, FileEdit, replacement, text_in
+from batonlog.domain.tool_calls import CLAUDE_EDIT_TOOLS, CLAUDE_SHELL_TOOLS, Ending, FileEdit, replacement, text_in
 from batonlog.formats.transcripts import acts
 from batonlog.formats.transcripts.acts import Act, Deed, Fields, Opening, lasting_id, tokens
 
 _LONGEST_FOLDER = 200
 """A longer name is cut there, and ends in a hash."""
 _TAIL_BYTES = 256 * 1024
-_SHELLS = ("Bash", "PowerShell")
-_EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _BEGUN = ("Exit code", "Error: Exit code", "Command timed out", "Command failed")
 """How the error of a command begins, unless it was refused."""
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -147,7 +145,7 @@ class ClaudeReader:
             return
         tool, given, began_at = call
         name, result = lasting_id(block["tool_use_id"], began_at), details if isinstance(details, dict) else {}
-        if tool in _SHELLS:
+        if tool in CLAUDE_SHELL_TOOLS:
             text = text_in(block.get("content"))
             duration_ms = times.milliseconds_between(began_at, at)
             ran = acts.Ran(given["command"], None, duration_ms, powershell=tool == "PowerShell")
@@ -165,14 +163,16 @@ class ClaudeReader:
             yield from self._delegated(given, result, began_at, at, agent)
         elif tool == "TaskOutput":
             task = result.get("task", {})
-            yield from self._came_back(str(given.get("task_id")), task.get("exitCode"), task.get("output", ""), at)
+            yield from self._background_ended(
+                str(given.get("task_id")), task.get("exitCode"), task.get("output", ""), at
+            )
         else:
             self._handed_back_at = at if tool == "SubagentHandback" else self._handed_back_at
             deeds = self._deeds(tool, given, result, text_in(block.get("content")))
             yield from (Act(at, agent, name, deed) for deed in deeds)
 
     def _deeds(self, tool: str, given: Fields, result: Fields, text: str) -> Iterator[Deed]:
-        if tool in _EDITORS and not result.get("staged"):
+        if tool in CLAUDE_EDIT_TOOLS and not result.get("staged"):
             path = given.get("file_path") or given["notebook_path"]
             if result.get("type") == "create" or text.startswith("File created"):
                 yield FileEdit(path, "created")
@@ -212,9 +212,9 @@ class ClaudeReader:
         """That a command or a subagent in the background has ended."""
         if text.startswith("<task-notification>") and (task := _NOTICE.search(text)):
             status = re.search(r"exit code (\d{1,9})\)?</summary>", text)
-            yield from self._came_back(task[1], int(status[1]) if status else None, "", at)
+            yield from self._background_ended(task[1], int(status[1]) if status else None, "", at)
 
-    def _came_back(self, task: str, status: object, output: str, at: str) -> Iterator[Act]:
+    def _background_ended(self, task: str, status: object, output: str, at: str) -> Iterator[Act]:
         if task not in self._in_background:
             yield Act(at, self._own, "", acts.Unseen(task))
             return

@@ -1,4 +1,4 @@
-"""Codex's rollouts. A command is told of up to three times: as a call, as an event, and inside a script."""
+"""Codex's rollouts. A command appears up to three times: as a call, as an event, and inside a script."""
 
 import json
 import os
@@ -52,14 +52,14 @@ def opening_of(path: Path, records: Iterator[Fields]) -> Opening | None:
         case {"subagent": {"thread_spawn": {"parent_thread_id": str(spawner)}}}:
             parent = spawner
     session = meta["session_id"] if parent and meta.get("session_id") not in (None, thread) else parent or thread
-    folder = meta.get("cwd") or _folder_told(records)
+    folder = meta.get("cwd") or _folder_in_prompt(records)
     commit = meta["git"].get("commit_hash") if isinstance(meta.get("git"), dict) else None
     at = meta.get("timestamp") or first.get("timestamp")
     opening = Opening(str(session), None, folder and str(folder), str(at), commit and str(commit))
     return opening._replace(subagent=thread, agent_type=str(meta.get("agent_role") or "default")) if parent else opening
 
 
-def _folder_told(records: Iterator[Fields]) -> str | None:
+def _folder_in_prompt(records: Iterator[Fields]) -> str | None:
     told = (re.search(r"<cwd>(.+)</cwd>", text_in(record.get("content"))) for record in records)
     return next((found[1] for found in told if found), None)
 
@@ -84,7 +84,7 @@ class CodexReader:
         self._total: Fields = {}
         self._last_words: Act | None = None
         self._is_fork = bool(self._agent)
-        self._has_answered = self._is_replay = self._tells_commands = self._tells_patches = False
+        self._has_answered = self._is_replay = self._has_command_events = self._has_patch_events = False
 
     def read(self, record: Fields) -> Iterator[Act]:
         payload = record.get("payload", record)
@@ -152,16 +152,16 @@ class CodexReader:
         if kind in ("exec_command_end", "CommandExecution"):
             yield from self._command_ended(call, item)
         elif kind in ("patch_apply_end", "FileChange"):
-            self._tells_patches = True
+            self._has_patch_events = True
             self._calls.pop(call, None)
             if item.get("success") or item.get("status") == "completed":
                 yield from (self._act(call, edit) for edit in _edits(item["changes"]))
         elif kind == "message" and item.get("role") == "assistant":
-            self._hear(text_in(item.get("content")))
+            self._note_last_words(text_in(item.get("content")))
         elif kind == "agent_message" and isinstance(item.get("message"), str):
-            self._hear(item["message"])
+            self._note_last_words(item["message"])
         elif kind == "task_complete":
-            self._hear(item.get("last_agent_message"))
+            self._note_last_words(item.get("last_agent_message"))
             yield from self._end_turn()
             yield from [self._act("", acts.Stopped())] if self._agent else []
         elif kind == "turn_aborted":
@@ -169,7 +169,7 @@ class CodexReader:
         elif not self._turn and (kind == "user_message" or (kind == "message" and item.get("role") == "user")):
             yield from self._end_turn()
 
-    def _hear(self, text: object) -> None:
+    def _note_last_words(self, text: object) -> None:
         if text and isinstance(text, str):
             # A hook can send the agent back within a turn, so the turn alone does not tell its words apart.
             name = f"{self._scope if self._turn else self._at} {len(text)}"
@@ -189,7 +189,7 @@ class CodexReader:
     def _command_ended(self, call: str, item: Fields) -> Iterator[Act]:
         if item.get("source") == "unified_exec_interaction":
             return
-        self._tells_commands = True
+        self._has_command_events = True
         opened = self._calls.pop(call, None) or self._running.pop(str(item.get("process_id")), None)
         output = item.get("aggregated_output") or f"{item.get('stdout') or ''}{item.get('stderr') or ''}"
         status, took = item.get("exit_code"), item.get("duration")
@@ -218,7 +218,7 @@ class CodexReader:
         if call.tool == "exec":
             yield from self._script(call, output)
         elif call.tool in _SHELLS:
-            yield from self._went_on(call, *_shell_result(output))
+            yield from self._progressed(call, *_shell_result(output))
         elif call.tool == "apply_patch" and "Success" in text_in(output)[:200]:
             yield from (self._act(call.id, edit) for edit in patched(call.given["input"]))
         elif call.tool == "update_plan":
@@ -226,7 +226,7 @@ class CodexReader:
         elif call.tool in _DELEGATIONS or acts.may_check(call.tool):
             yield self._act("", acts.Unseen())
 
-    def _went_on(self, call: _Open, status: int | None, process: str | None, output: str) -> Iterator[Act]:
+    def _progressed(self, call: _Open, status: int | None, process: str | None, output: str) -> Iterator[Act]:
         output = (call.output + output)[-_LONGEST_OUTPUT:]
         if process:
             self._running[process] = call._replace(output=output)
@@ -240,7 +240,7 @@ class CodexReader:
         state, *printed = [text_in([part]) for part in output] if isinstance(output, list) else [text_in(output)]
         if cell := _RUNNING.match(state):
             self._running[f"cell {cell[1]}"] = call
-        if not self._tells_patches and state.startswith("Script completed") and "apply_patch" in source:
+        if not self._has_patch_events and state.startswith("Script completed") and "apply_patch" in source:
             patches = (json.loads(text) for text in re.findall(_JS_STRING, source) if "*** Begin Patch" in text)
             yield from (self._act(call.id, edit) for patch in patches for edit in patched(patch))
         if "update_plan" in source:
@@ -248,7 +248,7 @@ class CodexReader:
             yield self._act(call.id, acts.Planned({json.loads(step): status == "completed" for step, status in steps}))
         if any(acts.may_check(tool) for tool in re.findall(r"tools\.(mcp\w+)", source)):
             yield self._act("", acts.Unseen())
-        if not self._tells_commands or cell or "session_id" in "".join(printed):
+        if not self._has_command_events or cell or "session_id" in "".join(printed):
             yield from self._commands_of_script(call, source, printed)
 
     def _commands_of_script(self, call: _Open, source: str, printed: list[str]) -> Iterator[Act]:
@@ -259,10 +259,10 @@ class CodexReader:
             opened = _Open(f"{call.id} {number}", "shell", {"cmd": json.loads(command)}) if command else opened
             if not opened:
                 yield self._act("", acts.Unseen())
-            elif self._tells_commands:
+            elif self._has_command_events:
                 yield from self._ran(opened.id, _command_of(opened), None)
             elif len(results) == len(steps):
-                yield from self._went_on(opened, *results[number])
+                yield from self._progressed(opened, *results[number])
             else:
                 # With no status the command may still be running, so only a failure in its output counts.
                 ending = Ending(None, opened.output + "\n".join(printed), cut=True) if len(steps) == 1 else None

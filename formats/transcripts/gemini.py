@@ -66,8 +66,8 @@ def _subfolders(tree: str) -> Iterator[str]:
 class GeminiReader:
     def __init__(self, opening: Opening) -> None:
         self._agent, self._at = opening.subagent, opening.started_at
-        self._message, self._told = "", set[str]()
-        """The latest message, and those of its calls whose end has been told."""
+        self._message, self._ended_calls = "", set[str]()
+        """The latest message, and those of its calls whose end has been reported."""
         self._last_words: Act | None = None
         self._has_stopped = False
 
@@ -93,7 +93,7 @@ class GeminiReader:
         self._at = message["timestamp"]
         name = lasting_id(str(message["id"]), self._at)
         if name != self._message:
-            self._message, self._told = name, set()
+            self._message, self._ended_calls = name, set()
         if used := message.get("tokens"):
             read, output = tokens(used, "cached"), tokens(used, "output") + tokens(used, "thoughts")
             fresh = max(0, tokens(used, "input") - read) + tokens(used, "tool")
@@ -103,8 +103,8 @@ class GeminiReader:
         calls, text = message.get("toolCalls") or [], text_in(message.get("content"))
         self._last_words = Act(self._at, self._agent, name, acts.Said(text)) if text and not calls else None
         for call in calls:
-            if call.get("status") in _ENDED and call["id"] not in self._told:
-                self._told.add(call["id"])
+            if call.get("status") in _ENDED and call["id"] not in self._ended_calls:
+                self._ended_calls.add(call["id"])
                 self._at = call.get("timestamp") or self._at
                 call_name = lasting_id(call["id"], message["timestamp"])
                 yield from (Act(self._at, self._agent, call_name, deed) for deed in self._deeds(call))

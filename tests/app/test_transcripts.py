@@ -7,7 +7,7 @@ import pytest
 import zstandard
 
 from batonlog import Log
-from batonlog.app.sessions import messages, transcripts
+from batonlog.app.sessions import messages, transcripts, usage
 from tests.claude_code import ClaudeCode
 from tests.shell import git
 from tests.transcripts import FAILING, KINDS, PASSING, START, ClaudeTranscript, CodexTranscript, GeminiTranscript
@@ -158,7 +158,9 @@ def test_damage_is_named_and_the_rest_is_read(baton):
     assert "junk.jsonl" in baton("import", path.with_name("junk.jsonl"), path, exits=2).stderr
 
 
-def test_a_fork_counts_only_what_it_added_and_rests_on_its_parents_runs(baton, backend):
+@pytest.mark.parametrize("in_memory", [1, 1000])
+def test_a_fork_counts_only_what_it_added_and_rests_on_its_parents_runs(baton, backend, monkeypatch, in_memory):
+    monkeypatch.setattr(usage, "_MOST_IN_MEMORY", in_memory)
     parent, fork = ClaudeTranscript().edit("a.py"), ClaudeTranscript()
     parent.call("Task", {}, details={"status": "completed", "agentId": "a1"}).run("pytest")
     parent.save()
