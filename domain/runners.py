@@ -379,12 +379,13 @@ def _read(text: str, runners: list[Runner], is_launched: bool, is_one_command: b
 def _outermost(text: str, placed: list[tuple[int, RunnerSummary]], is_launched: bool) -> list[RunnerSummary]:
     """A test runner speaks last, so a summary before its own came from a test, unless its run began after that."""
     kept: list[RunnerSummary] = []
-    opening, until, is_nested = re.compile(_OPENING), len(text), False
+    until, is_nested = len(text), False
     for position, summary in reversed(placed):
         outer = kept[-1] if kept else None
         if outer and outer.is_stated and outer.runner.gate == "tests" and not outer.runner.each:
             is_sibling = summary.runner is outer.runner and outer.runner.in_parts
-            is_nested = not is_sibling and (is_nested or not is_launched or not opening.search(text, position, until))
+            has_begun = is_launched and re.compile(_OPENING).search(text, position, until)
+            is_nested = not is_sibling and (is_nested or not has_begun)
         if is_nested and outer:
             outer.may_have_peers |= is_launched and summary.has_passed and not summary.runner.each
         else:
