@@ -321,10 +321,12 @@ class _EventRecorder(SQLiteApplicationRecorder):
 
     def _insert_events(self, c: SQLiteCursor, stored_events: Sequence[StoredEvent], **_: Any) -> None:
         """The row id, which is the library's notification id, is the position."""
-        c.executemany(
-            "INSERT INTO stored_events (rowid, originator_id, originator_version, topic, state) VALUES (?, ?, ?, ?, ?)",
-            [(s.originator_version, s.originator_id, s.originator_version, s.topic, s.state) for s in stored_events],
-        )
+        columns = "rowid, originator_id, originator_version, topic, state"
+        rows = [(s.originator_version, s.originator_id, s.originator_version, s.topic, s.state) for s in stored_events]
+        try:
+            c.executemany(f"INSERT INTO stored_events ({columns}) VALUES (?, ?, ?, ?, ?)", rows)
+        except UnicodeDecodeError as error:  # SQLite's message quotes the damaged definition of an index.
+            raise sqlite3.DatabaseError("malformed database schema") from error
 
 
 def _build(path: Path) -> None:
