@@ -13,7 +13,7 @@ from batonlog.journal.journal import Journal
 from batonlog.project.project import Project
 from batonlog.projections.checkpoints import places
 
-_CACHES = ("analytics", "search", "commits")
+_CACHES = ("analytics", "search", "commits", "audit")
 """Each is made again when it is next needed."""
 
 
