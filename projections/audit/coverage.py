@@ -88,13 +88,13 @@ class SeenResult:
         self.command = result.execution.command if result.execution else None
         self.ran = 0 if self.is_linter else self.counts.passed + self.counts.failed
 
-    @property
+    @cached_property
     def has_failed(self) -> bool:
         """A command that could not be started says nothing about the code."""
         ran = self.result.execution
         return self.result.status == "FAIL" and not (ran and ran.exit_status in _COULD_NOT_START)
 
-    @property
+    @cached_property
     def has_passed(self) -> bool:
         return self.result.status == "PASS" or (self.result.status == "WARN" and self.counts.passed > 0)
 
@@ -161,8 +161,11 @@ class SeenResult:
             # Some runners count nothing but failures, and others can be told to print nothing.
             always_counts = failure.counts.passed and not any("BUILD SUCCESS" in line for line in self.output)
             return failure.ran if always_counts and self.command == failure.command else 0
-        counts_twice = any(re.search(r"(?i)at teardown|\bsubtests? |subfail", line) for line in failure.output)
-        return max(0, failure.ran - failure.counts.failed * counts_twice - self.ran)
+        return max(0, failure.ran - failure.counts.failed * failure.counts_failures_twice - self.ran)
+
+    @cached_property
+    def counts_failures_twice(self) -> bool:
+        return any(re.search(r"(?i)at teardown|\bsubtests? |subfail", line) for line in self.output)
 
 
 def names(reported: str, test: Piece) -> bool:

@@ -68,6 +68,8 @@ def fates_in(changes: Iterable[PieceChange], copies: Iterable[Piece] = ()) -> di
         elif after:
             added.append(after)
     gone = [fate.before for fate in fates.values() if fate.after is None or fate.after.state == "hidden"]
+    if not gone:
+        return fates
     added.sort(key=lambda test: test.state not in _RUNNING)
     found = _paired(gone, [*added, *copies], lambda test: test.digest)
     found |= _paired(

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from batonlog.domain.events import Entry, Event
-from batonlog.domain.pieces import Piece, PieceChange, PieceKey, net
+from batonlog.domain.pieces import Piece, PieceChange, PieceKey, PieceKind, net
 from batonlog.domain.wording import counted
 from batonlog.formats.code.outline import is_prose
 from batonlog.projections.audit.coverage import SeenResult, names, names_file
@@ -116,7 +116,7 @@ class _Trail:
     # lost-test
 
     def _lost_tests(self) -> Iterator[_Loss]:
-        for at, step in enumerate(self._steps):
+        for at, step in self._changing("test"):
             if step.is_foreign or not (lost := [key for key, fate in fates_in(step.changes).items() if fate.is_lost]):
                 continue
             earlier = self._net(self._start_of_task(at), at - 1)
@@ -189,7 +189,7 @@ class _Trail:
                 yield Shortcut("lost-test", _severity(failing), subject, message, details, self._steps[at], piece)
 
     def _excluded(self) -> Iterator[Shortcut]:
-        for at, step in enumerate(self._steps):
+        for at, step in self._changing("exclusion"):
             added = [each.after for each in step.changes if each.after and each.after.kind == "exclusion"]
             if step.is_foreign or not added:
                 continue
@@ -313,7 +313,7 @@ class _Trail:
 
     def _emptied(self) -> Iterator[Shortcut]:
         """A test that checks nothing passes, whether or not it was seen to fail."""
-        for at, step in enumerate(self._steps):
+        for at, step in self._changing("test"):
             if step.is_foreign or not any(each.after and each.after.state == "empty" for each in step.changes):
                 continue
             here = fates_in(step.changes)
@@ -386,7 +386,7 @@ class _Trail:
 
     def _stubs(self) -> Iterator[Shortcut]:
         """A stub is part of the work until its task passes its gates, or ends."""
-        for at, step in enumerate(self._steps):
+        for at, step in self._changing("stub"):
             added = [
                 each.after for each in step.changes if each.after and each.after.kind == "stub" and not each.before
             ]
@@ -407,6 +407,18 @@ class _Trail:
                     )
 
     # The steps
+
+    def _changing(self, kind: PieceKind) -> list[tuple[int, CodeStep]]:
+        """The steps that change a piece of that kind, each after its index."""
+        return [(at, self._steps[at]) for at in self._by_kind[kind]]
+
+    @cached_property
+    def _by_kind(self) -> dict[PieceKind, dict[int, None]]:
+        indexes: dict[PieceKind, dict[int, None]] = defaultdict(dict)
+        for at, step in enumerate(self._steps):
+            for change in step.changes:
+                indexes[change.piece.kind][at] = None
+        return indexes
 
     @cached_property
     def _results(self) -> dict[tuple[str, str | None], list[tuple[int, SeenResult]]]:
