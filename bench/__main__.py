@@ -8,7 +8,7 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
-from bench import checks, growth, reads, sessions, writes
+from bench import audits, checks, growth, reads, sessions, writes
 from bench.workloads import Bench
 
 BENCHMARKS = {
@@ -29,6 +29,8 @@ BENCHMARKS = {
         reads.scaling,
         checks.check,
         checks.large_logs,
+        audits.audits,
+        reads.check,
         sessions.transcripts,
         reads.commits,
     )
