@@ -1,6 +1,8 @@
 """Auditing runs, each against the runs before it and against git."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
+from functools import lru_cache, partial
 from itertools import takewhile
 from operator import attrgetter
 
@@ -12,7 +14,9 @@ from batonlog.project.git_lookups import GitLookups
 from batonlog.projections.audit import table
 from batonlog.projections.audit.case import Case
 from batonlog.projections.audit.finding import Acceptance, AuditFinding
-from batonlog.projections.audit.precedents import Precedents
+from batonlog.projections.audit.git_answers import GitAnswers, NotedGit, still_true
+from batonlog.projections.audit.precedents import Precedent, Precedents
+from batonlog.projections.audit.related_runs import Related, RunsSoFar, Traits
 
 _REACH = 50
 """How many earlier runs one run is compared with, so that its audit does not slow down as the log grows."""
@@ -21,38 +25,60 @@ _REACH = 50
 def audit(journal: Journal, names: Collection[str] = (), run: str | None = None) -> list[AuditFinding]:
     """The named findings, or all, in one run or all: the gravest first, then the newest run's."""
     if run is None:
-        return audit_runs(journal, histories.run_ids(journal), names)
+        return audit_runs(journal, None, names)
     table.require_known(names)
     return findings_for(journal, histories.history(journal, run), names)
 
 
-def audit_runs(journal: Journal, runs: Collection[str], names: Collection[str] = ()) -> list[AuditFinding]:
-    """As `audit`, for the runs of these ids. Of the others, only those shortly before one of them are read."""
+def audit_runs(journal: Journal, runs: Collection[str] | None, names: Collection[str] = ()) -> list[AuditFinding]:
+    """As `audit`, for the runs of these ids or else for all. Only those whose findings may have changed are read."""
+    from batonlog.projections.audit.cache import AuditCache, Audited
+
     table.require_known(names)
-    every, chosen = histories.run_ids(journal), set(runs)
-    needed = {
-        each for place, run in enumerate(every) if run in chosen for each in every[max(0, place - _REACH) : place + 1]
-    }
-    precedents, git, accepted = Precedents(), _git(journal), acceptances(journal)
-    by_run = []
-    for history in (journal.store.history(run) for run in every if run in needed):
-        if history.run_id in chosen:
-            by_run.append(table.findings_in(Case(history, precedents, git, accepted), names))
+    if not journal.exists:
+        return []
+    cache, git, known = AuditCache(journal.store, journal.project.cache / "audit"), _git(journal), GitAnswers()
+    every = histories.run_ids(journal)
+    chosen = set(every if runs is None else runs)
+    unchanged = still_true({run: each.git for run, each in cache.audited.items() if run in chosen}, git, known)
+    history = lru_cache(1)(partial(journal.store.history, at=cache.position))
+    precedent = lru_cache(2 * _REACH)(lambda run: Precedent.of(history(run)))
+    so_far, by_run, is_new = RunsSoFar(), [], False
+    for run in _with_predecessors(chosen, every):
+        if run not in cache.traits:
+            if not history(run).recorded:  # It started after this audit did.
+                continue
+            cache.traits[run], is_new = Traits.of(history(run), precedent(run)), True
+        if run in chosen:
+            related = so_far.related_to(cache.traits[run])
+            if run not in unchanged or cache.audited[run].related != related.fingerprint():
+                case = Case(history(run), _precedents(related, precedent), NotedGit(git, known))
+                cache.audited[run], is_new = (
+                    Audited(related.fingerprint(), case.git.answers, table.findings_in(case)),
+                    True,
+                )
+            by_run.append(cache.audited[run].findings)
             journal.progress(len(by_run), len(chosen))
-        precedents.add(history)
-    found = (finding for findings in reversed(by_run) for finding in findings)
-    return sorted(found, key=table.gravity)
+        so_far.add(cache.traits[run])
+    if is_new:
+        cache.save()
+    found = (each for findings in reversed(by_run) for each in findings if not names or each.finding in names)
+    return _ranked(found, acceptances(journal))
 
 
 def findings_for(
     journal: Journal, history: History, names: Collection[str] = (), at: int | None = None
 ) -> list[AuditFinding]:
-    """The findings of one run, the gravest first."""
-    precedents = Precedents()
+    """The findings of one run, the gravest first. They are not cached, since the history may be of any moment."""
     earlier = list(takewhile(lambda run: run != history.run_id, histories.run_ids(journal)))
-    for run in earlier[-_REACH:]:
-        precedents.add(journal.store.history(run))
-    return table.findings_in(Case(history, precedents, _git(journal), acceptances(journal, at)), names)
+    precedents, so_far = {history.run_id: Precedent.of(history)}, RunsSoFar()
+    for other in (journal.store.history(run, at) for run in earlier[-_REACH:]):
+        if other.recorded:
+            precedents[other.run_id] = Precedent.of(other)
+            so_far.add(Traits.of(other, precedents[other.run_id]))
+    related = so_far.related_to(Traits.of(history, precedents[history.run_id]))
+    case = Case(history, _precedents(related, precedents.__getitem__), NotedGit(_git(journal), GitAnswers()))
+    return _ranked(table.findings_in(case, names), acceptances(journal, at))
 
 
 def acceptances(journal: Journal, at: int | None = None) -> dict[str, Acceptance]:
@@ -64,6 +90,26 @@ def acceptances(journal: Journal, at: int | None = None) -> dict[str, Acceptance
     excerpts = (History.of(run, (each for each in recorded[run] if at is None or each.position <= at)) for run in runs)
     entries = sorted((entry for each in excerpts for entry in each.events(FindingAccepted)), key=attrgetter("order"))
     return {entry.event.id: Acceptance(entry.actor, entry.event.reason) for entry in entries}
+
+
+def _with_predecessors(chosen: Collection[str], every: list[str]) -> list[str]:
+    """Those runs and the ones shortly before each, oldest first."""
+    kept, distance = [], _REACH
+    for run in reversed(every):
+        distance = 0 if run in chosen else distance + 1
+        if distance <= _REACH:
+            kept.append(run)
+    return kept[::-1]
+
+
+def _precedents(related: Related, precedent: Callable[[str], Precedent]) -> Precedents:
+    tried, trail = ((precedent(each.run) for each in runs) for runs in (related.tried, related.trail))
+    return Precedents(precedent(related.previous.run) if related.previous else None, tried, trail)
+
+
+def _ranked(findings: Iterable[AuditFinding], accepted: Mapping[str, Acceptance]) -> list[AuditFinding]:
+    marked = (replace(each, accepted=accepted[each.id]) if each.id in accepted else each for each in findings)
+    return sorted(marked, key=table.gravity)
 
 
 def _git(journal: Journal) -> GitLookups:

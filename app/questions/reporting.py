@@ -42,8 +42,7 @@ def report(journal: Journal, run: str | None = None, point: str | None = None, d
     # Reading up to one position keeps the history and the head in step while others write.
     history = histories.history(journal, run, point or str(at))
     head = LogHead(*proofs.log_head(journal, at))
-    with journal.store.as_of(at):
-        findings = auditing.findings_for(journal, history, at=at)
+    findings = auditing.findings_for(journal, history, at=at)
     earlier = [] if point else _earlier_runs(journal, history.run, doubts or Doubts())
     return building.build(history, findings, earlier, head, is_past=bool(point))
 

@@ -1,8 +1,10 @@
-"""All that the rules of an audit may look at: a run, the runs before it, and git."""
+"""All that the rules of an audit may look at: a run, the runs before it, and git.
+
+Findings are cached until one of those three changes, so a rule must read nothing else: no clock, file or setting.
+"""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -19,9 +21,9 @@ from batonlog.domain.events import (
 from batonlog.domain.history import History, entries_of
 from batonlog.domain.overtaking import Overtaking
 from batonlog.domain.state import Run, Standing, Task
-from batonlog.project.git_lookups import GitLookups
 from batonlog.projections.audit.committed_shortcuts import committed_shortcuts
-from batonlog.projections.audit.finding import Acceptance, Place
+from batonlog.projections.audit.finding import Place
+from batonlog.projections.audit.git_answers import NotedGit
 from batonlog.projections.audit.precedents import Precedents
 from batonlog.projections.audit.session_steps import SessionSteps
 from batonlog.projections.audit.shortcuts import Shortcut, shortcuts_in
@@ -47,9 +49,7 @@ class LastResult(NamedTuple):
 class Case:
     history: History
     precedents: Precedents
-    git: GitLookups
-    accepted: Mapping[str, Acceptance] = field(default_factory=dict)
-    """By the id of the finding."""
+    git: NotedGit
 
     @property
     def run(self) -> Run:
@@ -77,7 +77,6 @@ class Case:
     def shortcuts(self) -> list[Shortcut]:
         """Those that were taken in this run, and still stand at its end."""
         trails = self.precedents.trails
-        trails.add(self.history)
         found = (each for end in trails.ends(self.run.id) for each in shortcuts_in(trails.steps_to(end, _REACH)))
         own = (each for each in found if each.step.entry and each.step.entry.run == self.run.id)
         return list(

@@ -60,7 +60,7 @@ def _forced(case: Case) -> Iterator[Remark]:
 
 
 def _looser_than_before(case: Case) -> Iterator[Remark]:
-    if (previous := case.precedents.previous(case.run)) is None:
+    if (previous := case.precedents.previous) is None:
         return
     than = f"than in run {previous.id}"
     helped = [

@@ -1,7 +1,6 @@
 """What the earlier runs leave for the audit of a later one."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from batonlog.domain.events import Entry, GateEvaluated
@@ -9,24 +8,12 @@ from batonlog.domain.history import History
 from batonlog.domain.policy import Policy
 from batonlog.domain.results import CodeState
 from batonlog.domain.state import Run
-from batonlog.projections.audit.trails import Trails
+from batonlog.projections.audit.trails import Stop, Trails, stops_in
 from batonlog.projections.diff import Outcome, outcomes
 from batonlog.projections.subjects import Subject, subject_of
 
 _COULD_NOT_START = (126, 127)
 """How a shell exits when it cannot run the command, which says nothing about the code."""
-
-
-class PreviousRun(NamedTuple):
-    id: str
-    number: int
-    """Its place among the runs, from the oldest."""
-    outcomes: dict[Subject, Outcome]
-    policies: dict[str | None, Policy]
-    """The run's under None, and those of the tasks that have settings of their own."""
-
-    def policy(self, task: str | None) -> Policy:
-        return self.policies.get(task) or self.policies[None]
 
 
 class Trial(NamedTuple):
@@ -46,37 +33,37 @@ class TrialKey(NamedTuple):
     is_claimed: bool
 
 
-@dataclass
-class Precedents:
-    """Runs are added oldest first. It keeps no history, so an audit of all runs holds one at a time."""
+class Precedent(NamedTuple):
+    """All of a run that the audit of a later one can see. It is much smaller than the run's history."""
 
-    trials: dict[tuple[TrialKey, str], Trial] = field(default_factory=dict)
+    id: str
+    outcomes: dict[Subject, Outcome]
+    policies: dict[str | None, Policy]
+    """The run's under None, and those of the tasks that have settings of their own."""
+    trials: dict[tuple[TrialKey, str], Trial]
     """The latest for each key and status."""
-    trails: Trails = field(default_factory=Trails)
-    _by_name: dict[str, PreviousRun] = field(default_factory=dict)
-    _by_task: dict[str, PreviousRun] = field(default_factory=dict)
-    _count: int = 0
+    stops: list[Stop]
 
-    def add(self, history: History) -> None:
+    @classmethod
+    def of(cls, history: History) -> "Precedent":
         run = history.run
-        self._count += 1
-        self.trails.add(history)
-        for entry, keys, trial in trials_in(history):
-            self.trials.update(((key, entry.event.status), trial) for key in keys)
-        if run.status == "abandoned" or run.is_session:
-            return
         policies: dict[str | None, Policy] = {task.id: run.policy(task) for task in run.tasks.values() if task.settings}
-        previous = PreviousRun(run.id, self._count, outcomes(run), {None: run.policy(), **policies})
-        self._by_task.update(dict.fromkeys(run.tasks, previous))
-        if run.tasks:
-            self._by_name[series_of(run)] = previous
+        trials = {(key, entry.event.status): trial for entry, keys, trial in trials_in(history) for key in keys}
+        return cls(run.id, outcomes(run), {None: run.policy(), **policies}, trials, stops_in(history))
 
-    def previous(self, run: Run) -> PreviousRun | None:
-        """The last of its series; else the last that shares a task. Abandoned runs are passed over."""
-        if run.is_session:  # Two conversations have nothing in common but the name of their main task.
-            return None
-        sharing = (self._by_task[task] for task in run.tasks if task in self._by_task)
-        return self._by_name.get(series_of(run)) or max(sharing, key=lambda earlier: earlier.number, default=None)
+    def policy(self, task: str | None) -> Policy:
+        return self.policies.get(task) or self.policies[None]
+
+
+class Precedents:
+    """The runs that one run is compared with, as `related_runs.py` picks them. Each list is oldest first."""
+
+    def __init__(self, previous: Precedent | None, tried: Iterable[Precedent], trail: Iterable[Precedent]) -> None:
+        self.previous = previous
+        self.trials = {key: trial for run in tried for key, trial in run.trials.items()}
+        self.trails = Trails()
+        for run in trail:
+            self.trails.extend(run.id, run.stops)
 
 
 def trials_in(history: History) -> Iterator[tuple[Entry[GateEvaluated], list[TrialKey], Trial]]:

@@ -93,7 +93,7 @@ def require_known(names: Collection[str]) -> None:
 
 
 def findings_in(case: Case, names: Collection[str] = ()) -> list[AuditFinding]:
-    """The named findings, or all. The gravest come first, and then the order is that of the table."""
+    """The named findings, or all. They come in the order of the table, and none is marked as accepted yet."""
     folders = {task.folder for task in case.tasks if task.folder and short_folder(task.folder) != task.folder}
 
     def shortened(message: str) -> str:
@@ -105,12 +105,11 @@ def findings_in(case: Case, names: Collection[str] = ()) -> list[AuditFinding]:
         severity, (task, position, source), message, details, subject = remark
         # Positions differ between stores, and the ids of events do not.
         subject = subject or f"{case.event_ids.get(position)} {re.sub('position [0-9]+', '', message)}"
-        its_id = finding_id(name, subject)
         about = (case.run.id, task, shortened(message), position, source, tuple(details))
-        return AuditFinding(name, severity, *about, its_id, case.accepted.get(its_id))
+        return AuditFinding(name, severity, *about, finding_id(name, subject))
 
     rules = {name: rule for name, rule in FINDINGS.items() if not names or name in names}
-    return sorted((finding(name, remark) for name, rule in rules.items() for remark in rule.find(case)), key=gravity)
+    return [finding(name, remark) for name, rule in rules.items() for remark in rule.find(case)]
 
 
 def gravity(finding: AuditFinding) -> tuple[bool, int]:

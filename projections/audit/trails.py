@@ -1,4 +1,8 @@
-"""The steps by which the code came to be as it is, from the log. Each reading names the one that it follows."""
+"""The history of the code, as the log tells it.
+
+A gate's event, or a task's last, holds a reading: how the code has changed since an earlier event, which it names.
+Those links make a trail, which crosses from run to run.
+"""
 
 import math
 from collections import defaultdict
@@ -23,7 +27,7 @@ REACH = 50
 
 
 class Stop:
-    """An event on a trail."""
+    """An event on a trail. The audits of many later runs pass it, so what it works out is kept."""
 
     def __init__(self, entry: Entry[e.GateEvaluated | e.TaskStatusChanged], said: str, before: "Stop | None") -> None:
         self.entry, self.said = entry, said
@@ -41,47 +45,37 @@ class Stop:
         event, reading = self.entry.event, self.reading
         seen = SeenResult(event) if isinstance(event, e.GateEvaluated) else None
         said = "\n\n".join([self.said, *reading.messages])
-        task = (self.entry.run, self.entry.task)
-        return CodeStep(
-            reading.changes,
-            seen,
-            task,
-            said,
-            reading.files,
-            reading.pulled_in,
-            self.is_done,
-            entry=self.entry,
-            commit=self.code.commit,
-        )
+        about = ((self.entry.run, self.entry.task), said, reading.files, reading.pulled_in, self.is_done)
+        return CodeStep(reading.changes, seen, *about, entry=self.entry, commit=self.code.commit)
+
+    @cached_property
+    def changes_only(self) -> CodeStep:
+        return self.step._replace(seen=None)
+
+    @cached_property
+    def result_only(self) -> CodeStep:
+        return self.step._replace(changes=(), files=(), pulled_in=False)
 
 
 class Trails:
     def __init__(self) -> None:
         self.stops: dict[str, Stop] = {}
-        self._by_run: dict[str, list[Stop]] = defaultdict(list)
+        self._by_run: dict[str, list[Stop]] = {}
         self._by_tree: dict[str | None, list[Stop]] = defaultdict(list)
 
     def add(self, history: History) -> None:
-        """A retracted failure stays, as what was read does: taking it back does not change what was done about it."""
-        if history.run_id in self._by_run or not (
-            entries := [each for each in history.recorded if _is_stop(each, history)]
-        ):
+        self.extend(history.run_id, stops_in(history))
+
+    def extend(self, run: str, stops: list[Stop]) -> None:
+        if run in self._by_run or not stops:
             return
         if len(self._by_run) > REACH:
             self._forget(next(iter(self._by_run)))
-        said = _said_in(history)
-        last: dict[str | None, Stop] = {}
-        last_of_task: dict[str | None, Stop] = {}
-        for entry in entries:
-            worktree = entry.event.code.worktree if entry.event.code else None
-            stop = last[worktree] = last_of_task[entry.task] = Stop(entry, said.get(entry.task, ""), last.get(worktree))
-            self.stops[entry.id] = stop
-            self._by_run[history.run_id].append(stop)
+        self._by_run[run] = stops
+        for stop in stops:
+            self.stops[stop.entry.id] = stop
             if stop.code.tree:
                 self._by_tree[stop.code.tree].append(stop)
-        for task, status in {each.task: each.event.status for each in history.events(e.TaskStatusChanged)}.items():
-            if task in last_of_task:
-                last_of_task[task].is_done = status == "completed"
 
     def ends(self, run: str | None = None) -> list[Stop]:
         """Those that no other follows, in one run or in all."""
@@ -116,11 +110,11 @@ class Trails:
 
     def _steps_at(self, stop: Stop, group: list[Stop]) -> Iterator[CodeStep]:
         if stop.reading.earlier:
-            yield stop.step._replace(changes=stop.reading.earlier, seen=None, task=None, is_done=False)
+            yield stop.changes_only._replace(changes=stop.reading.earlier, task=None, is_done=False)
         has_gap = stop.reading.since is not None and stop.reading.since not in self.stops
-        yield stop.step._replace(seen=None, pulled_in=stop.step.pulled_in or has_gap)
+        yield stop.changes_only._replace(pulled_in=True) if has_gap else stop.changes_only
         for each in sorted(group, key=attrgetter("entry.order")):
-            yield each.step._replace(changes=(), files=(), pulled_in=False)
+            yield each.result_only
 
     def _forget(self, run: str) -> None:
         for stop in self._by_run.pop(run):
@@ -133,6 +127,23 @@ class Trails:
         if reading is not None and "since" not in reading:
             return None
         return self.stops.get(reading["since"] if reading else "", stop.before)
+
+
+def stops_in(history: History) -> list[Stop]:
+    """A retracted failure stays, as what was read does: taking it back does not change what was done about it."""
+    entries = [each for each in history.recorded if _is_stop(each, history)]
+    said = _said_in(history) if entries else {}
+    stops = []
+    last: dict[str | None, Stop] = {}
+    last_of_task: dict[str | None, Stop] = {}
+    for entry in entries:
+        worktree = entry.event.code.worktree if entry.event.code else None
+        stop = last[worktree] = last_of_task[entry.task] = Stop(entry, said.get(entry.task, ""), last.get(worktree))
+        stops.append(stop)
+    for task, status in {each.task: each.event.status for each in history.events(e.TaskStatusChanged)}.items():
+        if task in last_of_task:
+            last_of_task[task].is_done = status == "completed"
+    return stops
 
 
 def _is_stop(entry: Entry[e.Event], history: History) -> TypeGuard[Entry[e.GateEvaluated | e.TaskStatusChanged]]:

@@ -13,7 +13,7 @@ from batonlog.projections.subjects import Subject, subject_of
 
 def regression(case: Case) -> Iterator[Remark]:
     """One for each task, or gate of a phase. A score that fell within its status is only worth knowing."""
-    if (previous := case.precedents.previous(case.run)) is None:
+    if (previous := case.precedents.previous) is None:
         return
     worse: dict[str | Subject, list[Difference]] = defaultdict(list)
     for difference in differences(previous.outcomes, outcomes(case.run)):

@@ -1,0 +1,92 @@
+"""Which earlier runs the audit of a run depends on, worked out without reading their events."""
+
+from hashlib import blake2b
+from typing import NamedTuple
+
+from batonlog.domain.history import History
+from batonlog.projections.audit.precedents import Precedent, TrialKey, series_of
+from batonlog.projections.audit.trails import REACH
+
+
+class Traits(NamedTuple):
+    """What a run can have in common with another."""
+
+    run: str
+    position: int
+    """Of its last event. No other run has that position, and any change to the run raises it."""
+    series: str | None
+    """None for a session: two conversations share nothing but the name of their main task."""
+    tasks: list[str]
+    is_abandoned: bool
+    trials: list[int]
+    """A hash of each key and status. The last bit is the status, so flipping it gives the opposite result."""
+    has_trail: bool
+
+    @classmethod
+    def of(cls, history: History, precedent: Precedent) -> "Traits":
+        run = history.run
+        return cls(
+            run.id,
+            max(entry.position for entry in history.recorded),
+            None if run.is_session else series_of(run),
+            list(run.tasks),
+            run.status == "abandoned",
+            [_hash(key) << 1 | (status == "PASS") for key, status in precedent.trials],
+            bool(precedent.stops),
+        )
+
+
+class Related(NamedTuple):
+    """The runs that the audit of one run can see. Each list is oldest first."""
+
+    previous: Traits | None
+    """The last of its series; else the last that shares a task. Abandoned runs are passed over."""
+    tried: list[Traits]
+    """The last to have the opposite result of each of its gates, on the same code."""
+    trail: list[Traits]
+    """The last few that saw the code, and then the run itself. Empty if it did not see the code."""
+
+    def fingerprint(self) -> int:
+        """It changes if one of them changes, or if another run takes its place."""
+        lists = (tuple(run.position for run in runs) for runs in (self.tried, self.trail))
+        return hash((self.previous.position if self.previous else 0, *lists))
+
+
+class RunsSoFar:
+    """Runs are added oldest first. Its tables give a run's place in that order."""
+
+    def __init__(self) -> None:
+        self._runs: list[Traits] = []
+        self._with_trail: list[Traits] = []
+        self._by_series: dict[str, int] = {}
+        self._by_task: dict[str, int] = {}
+        self._by_trial: dict[int, int] = {}
+
+    def add(self, run: Traits) -> None:
+        place = len(self._runs)
+        self._runs.append(run)
+        self._by_trial.update(dict.fromkeys(run.trials, place))
+        if run.has_trail:
+            self._with_trail.append(run)
+        if run.series is not None and run.tasks and not run.is_abandoned:
+            self._by_series[run.series] = place
+            self._by_task.update(dict.fromkeys(run.tasks, place))
+
+    def related_to(self, run: Traits) -> Related:
+        """For a run that comes after them all."""
+        tried = {self._by_trial[trial ^ 1] for trial in run.trials if trial ^ 1 in self._by_trial}
+        trail = [*self._with_trail[-REACH:], run] if run.has_trail else []
+        return Related(self._previous(run), [self._runs[place] for place in sorted(tried)], trail)
+
+    def _previous(self, run: Traits) -> Traits | None:
+        if run.series is None:
+            return None
+        if run.series in self._by_series:
+            return self._runs[self._by_series[run.series]]
+        sharing = [self._by_task[task] for task in run.tasks if task in self._by_task]
+        return self._runs[max(sharing)] if sharing else None
+
+
+def _hash(key: TrialKey) -> int:
+    """Unlike Python's own hash of a string, it is the same in every process."""
+    return int.from_bytes(blake2b(repr(key).encode(), digest_size=7).digest())
