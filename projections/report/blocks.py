@@ -33,7 +33,7 @@ class Span:
     link: Ref | None = None
 
     def to(self, link: Ref | None) -> "Span":
-        return replace(self, link=link)
+        return Span(self.text, self.kind, link)
 
 
 Line = tuple[Span, ...]
@@ -43,7 +43,7 @@ Cells = dict[str, Part]
 
 
 class Bar(NamedTuple):
-    """A stretch of a scale, in per cent. Only the HTML draws it."""
+    """A part of a scale, in per cent. Only the HTML draws it."""
 
     start: float
     width: float
@@ -167,7 +167,7 @@ def line(*parts: Part) -> Line:
             spans += part
         elif part is not None:
             spans.append(Span(part if isinstance(part, str) else f"{part:,}"))
-    return tuple(span for span in spans if span.text.strip())
+    return tuple([span for span in spans if span.text.strip()])
 
 
 def code(text: str | None) -> Span:

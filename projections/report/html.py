@@ -5,40 +5,15 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
-from batonlog.projections.report import templating
+from batonlog.projections.report import inline_html, templating
 from batonlog.projections.report.blocks import EvidencePage, Point, Ref, Section
 from batonlog.projections.report.contents import Contents
 from batonlog.projections.report.templating import environment
 
-_TONES = {
-    "good": (
-        "pass",
-        "passed",
-        "completed",
-        "finished",
-        "closed",
-        "witnessed",
-        "improved",
-        "ceased to fail",
-        "met",
-        "shipped",
-    ),
-    "warn": (
-        *("warn", "warning", "blocked", "interrupted", "paused", "gaps", "forced", "unverified", "partial"),
-        *("waived", "accepted", "removed", "retracted", "unbacked"),
-    ),
-    "bad": (
-        *("fail", "failed", "error", "abandoned", "critical", "serious", "blocker", "high", "major", "regressed"),
-        *("in doubt", "began to fail", "contradicted", "unmet"),
-    ),
-    "live": ("in progress", "open", "parsed"),
-    "hollow": ("claimed", "carried over"),
-}
 _CHIPS = (
     *("FAIL", "failed", "in doubt", "error", "blocked", "interrupted", "WARN", "warning", "SKIPPED", "in progress"),
     *("pending", "carried over", "claimed", "PASS", "completed"),
 )
-_TONE_OF = {word: tone for tone, words in _TONES.items() for word in words}
 
 
 class Pages:
@@ -48,7 +23,8 @@ class Pages:
         self, *packages: str, styles: Sequence[str] = (), scripts: Sequence[str] = (), allow: Sequence[str] = ()
     ) -> None:
         """`styles` and `scripts` are files among the templates of `packages`. `allow` names `'self'` directives."""
-        self._templates = environment(*packages, autoescape=True, tone=_tone, chips=_chips)
+        drawing = {"as_badge": inline_html.badge, "as_line": inline_html.line, "as_cells": inline_html.cells}
+        self._templates = environment(*packages, autoescape=True, tone=inline_html.tone, chips=_chips, **drawing)
         self._style = self._joined("page.css", *styles)
         self._script = self._joined("page.js", *scripts)
         sources = {
@@ -79,7 +55,7 @@ def render(contents: Contents, views: Sequence[EvidencePage] = ()) -> str:
         if ref.kind == "run" and (contents.kind, contents.name) == ("Run", ref.name):
             return "#overview"
         is_elsewhere = ref.run and (contents.kind, contents.name) != ("Run", ref.run)
-        return f"#{ref.anchor}" if ref.anchor in held and not is_elsewhere else None
+        return f"#{anchor}" if not is_elsewhere and (anchor := ref.anchor) in held else None
 
     return Pages().render("report.html.jinja", **contents._asdict(), views=views, href=href)
 
@@ -93,11 +69,6 @@ def _chips(sections: Sequence[Section]) -> list[str]:
         else:
             words.update(span.text for cell in row.cells for span in cell if span.kind == "badge")
     return [word for word in _CHIPS if word in words]
-
-
-def _tone(word: str | None) -> str:
-    """A class name of our own, whatever the word."""
-    return _TONE_OF.get((word or "").lower().replace("_", " "), "plain")
 
 
 def _hash_source(text: str) -> str:
