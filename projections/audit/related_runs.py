@@ -1,10 +1,11 @@
 """Which earlier runs the audit of a run depends on, worked out without reading their events."""
 
 from hashlib import blake2b
+from operator import attrgetter
 from typing import NamedTuple
 
 from batonlog.domain.history import History
-from batonlog.projections.audit.precedents import Precedent, TrialKey, series_of
+from batonlog.projections.audit.precedents import Precedent, series_of
 from batonlog.projections.audit.trails import REACH
 
 
@@ -20,11 +21,15 @@ class Traits(NamedTuple):
     is_abandoned: bool
     trials: list[int]
     """A hash of each key and status. The last bit is the status, so flipping it gives the opposite result."""
-    has_trail: bool
+    trail: int | None
+    """A hash of its stops, which most late events leave as they were. None if it has none."""
 
     @classmethod
     def of(cls, history: History, precedent: Precedent) -> "Traits":
-        run = history.run
+        run, stops = (
+            history.run,
+            [(each.entry.id, each.entry.source, each.said, each.is_done) for each in precedent.stops],
+        )
         return cls(
             run.id,
             max(entry.position for entry in history.recorded),
@@ -32,7 +37,7 @@ class Traits(NamedTuple):
             list(run.tasks),
             run.status == "abandoned",
             [_hash(key) << 1 | (status == "PASS") for key, status in precedent.trials],
-            bool(precedent.stops),
+            _hash(stops) if stops else None,
         )
 
 
@@ -48,8 +53,8 @@ class Related(NamedTuple):
 
     def fingerprint(self) -> int:
         """It changes if one of them changes, or if another run takes its place."""
-        lists = (tuple(run.position for run in runs) for runs in (self.tried, self.trail))
-        return hash((self.previous.position if self.previous else 0, *lists))
+        tried, trail = tuple(map(attrgetter("position"), self.tried)), tuple(map(attrgetter("trail"), self.trail))
+        return hash((self.previous.position if self.previous else 0, tried, trail))
 
 
 class RunsSoFar:
@@ -66,7 +71,7 @@ class RunsSoFar:
         place = len(self._runs)
         self._runs.append(run)
         self._by_trial.update(dict.fromkeys(run.trials, place))
-        if run.has_trail:
+        if run.trail is not None:
             self._with_trail.append(run)
         if run.series is not None and run.tasks and not run.is_abandoned:
             self._by_series[run.series] = place
@@ -75,7 +80,7 @@ class RunsSoFar:
     def related_to(self, run: Traits) -> Related:
         """For a run that comes after them all."""
         tried = {self._by_trial[trial ^ 1] for trial in run.trials if trial ^ 1 in self._by_trial}
-        trail = [*self._with_trail[-REACH:], run] if run.has_trail else []
+        trail = [*self._with_trail[-REACH:], run] if run.trail is not None else []
         return Related(self._previous(run), [self._runs[place] for place in sorted(tried)], trail)
 
     def _previous(self, run: Traits) -> Traits | None:
@@ -87,6 +92,6 @@ class RunsSoFar:
         return self._runs[max(sharing)] if sharing else None
 
 
-def _hash(key: TrialKey) -> int:
+def _hash(value: object) -> int:
     """Unlike Python's own hash of a string, it is the same in every process."""
-    return int.from_bytes(blake2b(repr(key).encode(), digest_size=7).digest())
+    return int.from_bytes(blake2b(repr(value).encode(), digest_size=7).digest())
