@@ -21,12 +21,13 @@ from batonlog.domain.events import (
 from batonlog.domain.history import History, entries_of
 from batonlog.domain.overtaking import Overtaking
 from batonlog.domain.state import Run, Standing, Task
+from batonlog.projections.audit.code_steps import Shortcut
 from batonlog.projections.audit.committed_shortcuts import committed_shortcuts
 from batonlog.projections.audit.finding import Place
 from batonlog.projections.audit.git_answers import NotedGit
 from batonlog.projections.audit.precedents import Precedents
 from batonlog.projections.audit.session_steps import SessionSteps
-from batonlog.projections.audit.shortcuts import Shortcut, shortcuts_in
+from batonlog.projections.audit.shortcuts import shortcuts_in
 from batonlog.projections.hindsight import Hindsight
 from batonlog.projections.requirement_traces import Trace, traces_in
 from batonlog.projections.subjects import Subject, standings, subject_of

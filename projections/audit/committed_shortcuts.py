@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from batonlog.domain.events import CommitsMatched, Entry, FileImported
 from batonlog.domain.history import History
 from batonlog.domain.pieces import CodeReading, PieceChange
-from batonlog.projections.audit.shortcuts import CodeStep, Shortcut, shortcuts_in
+from batonlog.projections.audit.code_steps import CodeStep, Shortcut
+from batonlog.projections.audit.shortcuts import shortcuts_in
 
 _SAME_PLACE = 3
 """In lines."""

@@ -17,8 +17,8 @@ from batonlog.domain.history import History
 from batonlog.domain.pieces import CodeReading, PieceChange
 from batonlog.domain.results import CodeState
 from batonlog.domain.state import SESSIONS
+from batonlog.projections.audit.code_steps import CodeStep
 from batonlog.projections.audit.coverage import SeenResult
-from batonlog.projections.audit.shortcuts import CodeStep
 
 SOURCES = (e.GateEvaluated, e.TaskStatusChanged, e.TaskDeclared, e.NoteRecorded, e.HandoffRecorded, e.FilesChanged)
 """All that a trail needs of a history."""
