@@ -16,7 +16,7 @@ from batonlog.projections.audit.case import Case
 from batonlog.projections.audit.finding import Acceptance, AuditFinding
 from batonlog.projections.audit.git_answers import GitAnswers, NotedGit, still_true
 from batonlog.projections.audit.precedents import Precedent, Precedents
-from batonlog.projections.audit.related_runs import Related, RunsSoFar, Traits
+from batonlog.projections.audit.related_runs import Related, RunsSoFar, RunTraits
 
 _REACH = 50
 """How many earlier runs one run is compared with, so that its audit does not slow down as the log grows."""
@@ -48,7 +48,7 @@ def audit_runs(journal: Journal, runs: Collection[str] | None, names: Collection
         if run not in cache.traits:
             if not history(run).recorded:  # It started after this audit did.
                 continue
-            cache.traits[run], is_new = Traits.of(history(run), precedent(run)), True
+            cache.traits[run], is_new = RunTraits.of(history(run), precedent(run)), True
         if run in chosen:
             related = so_far.related_to(cache.traits[run])
             if run not in unchanged or cache.audited[run].related != related.fingerprint():
@@ -75,8 +75,8 @@ def findings_for(
     for other in (journal.store.history(run, at) for run in earlier[-_REACH:]):
         if other.recorded:
             precedents[other.run_id] = Precedent.of(other)
-            so_far.add(Traits.of(other, precedents[other.run_id]))
-    related = so_far.related_to(Traits.of(history, precedents[history.run_id]))
+            so_far.add(RunTraits.of(other, precedents[other.run_id]))
+    related = so_far.related_to(RunTraits.of(history, precedents[history.run_id]))
     case = Case(history, _precedents(related, precedents.__getitem__), NotedGit(_git(journal), GitAnswers()))
     return _ranked(table.findings_in(case, names), acceptances(journal, at))
 

@@ -12,7 +12,7 @@ from batonlog.domain.periods import ChosenPeriod
 from batonlog.journal import histories
 from batonlog.journal.journal import Journal
 from batonlog.projections.analytics import catalog
-from batonlog.projections.audit.finding import AuditFinding
+from batonlog.projections.audit.finding import AuditFinding, is_error
 from batonlog.projections.report import exceptions
 from batonlog.projections.report import review as r
 from batonlog.projections.report.model import LogHead
@@ -34,7 +34,7 @@ def review(journal: Journal, period: ChosenPeriod) -> r.Review:
         return querying.chosen_sql(journal, f"review_{name}", ids, period).records()
 
     findings = auditing.audit_runs(journal, ids)
-    errors = Counter(each.run for each in findings if each.severity == "error" and not each.accepted)
+    errors = Counter(each.run for each in findings if is_error(each))
     rows = {row["run"]: row for row in ask("runs")}
     runs = [r.ReviewedRun(**rows[run], audit_errors=errors[run]) for run in ids if run in rows]
     days, timings = [r.GateDay(**row) for row in ask("days")], [r.Timing(**row) for row in ask("timings")]

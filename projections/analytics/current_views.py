@@ -28,7 +28,7 @@ def empty(names: Sequence[str]) -> Views:
 
 
 def with_findings(views: Views, findings: Iterable[object], file: Path) -> Views:
-    """Findings depend on git as well as on the log, so they are never cached."""
+    """Findings depend on git as well as on the log, so they have no table in this cache."""
     file.write_text("".join(f"{json.dumps(each, default=json_fields)}\n" for each in findings), encoding="utf-8")
     audit = f"FROM read_ndjson_objects({literal(file)}, maximum_object_size = {limits.EVENT_BYTES})"
     query = view(FINDINGS).typed(over(view(FINDINGS).sql, audit=audit))

@@ -1,4 +1,4 @@
-"""An agent's claims and its session's end, held against what had been run by then. In any doubt they are let be."""
+"""An agent's claims and its session's end, compared with what had been run by then. If unsure, it says nothing."""
 
 import re
 from collections import defaultdict
@@ -97,13 +97,13 @@ def _left_failing(case: Case, gate: str) -> Iterator[Remark]:
 
 
 def _settles(later: GateRun, failure: GateRun) -> bool:
-    """`make test` may run what `pytest` did."""
+    """Whether the later pass ran the tests that had failed. `make test` may run what `pytest` did."""
     is_other_program = {each.program for each in later.selections}.isdisjoint(it.program for it in failure.selections)
     return later.seen.asks_for(failure.seen) or (is_other_program and not later.is_of_a_few)
 
 
 def _answers_for_the_code(task: Task) -> bool:
-    """A subagent that only reviews, or only writes tests, makes them fail on purpose."""
+    """Whether a failure is its to mend. A subagent that only reviews, or only writes tests, may mean them to fail."""
     return task.id == MAIN_TASK or not all(map(is_of_tests, task.files))
 
 
@@ -161,7 +161,7 @@ def _is_named(command: str, run: GateRun) -> bool:
 
 
 def _is_a_few(run: GateRun, runs: Sequence[GateRun]) -> bool:
-    """A project may have one file of tests, or all of them in one folder. A wider run tells."""
+    """Whether it ran only some of the tests. One file or folder may hold them all, so a wider run decides."""
     wider = next((each for each in reversed(runs) if each.includes(run) and not run.includes(each)), None)
     is_part = run.is_of_a_few or (wider is not None and wider.seen.has_failed)
     if wider and wider.seen.ran and run.seen.ran:

@@ -56,7 +56,7 @@ def _too_many_iterations(case: Case, task: Task) -> Iterator[Remark]:
 
 
 def _before_its_needs(case: Case, task: Task) -> Iterator[Remark]:
-    """Needs bind a live task only in a run with a plan."""
+    """A live task has to wait for the tasks that it needs only in a run with a plan."""
     if task.status != "completed" or not (task.source or is_planned(case.run)):
         return
     needed = [case.run.tasks[name] for name in task.needs if name in case.run.tasks]

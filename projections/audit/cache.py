@@ -12,7 +12,7 @@ from batonlog.domain.events import ContentRedacted
 from batonlog.project.saving import read_cache, save_cache
 from batonlog.projections.audit.finding import AuditFinding
 from batonlog.projections.audit.git_answers import GitAnswers
-from batonlog.projections.audit.related_runs import Traits
+from batonlog.projections.audit.related_runs import RunTraits
 from batonlog.store.store import Store
 from batonlog.version import VERSION
 
@@ -36,7 +36,7 @@ def _code_version() -> str:
 
 _CODE_VERSION = _code_version()
 """Taken on import, since an upgrade may replace the files under a server that goes on running."""
-_CONTENT = TypeAdapter(tuple[int, str, dict[str, Traits], dict[str, Audited]])
+_CONTENT = TypeAdapter(tuple[int, str, dict[str, RunTraits], dict[str, Audited]])
 
 
 class AuditCache:
@@ -60,7 +60,7 @@ class AuditCache:
             if self._has_redaction_after(self.position):
                 self._path.unlink()
 
-    def _load(self) -> tuple[int, dict[str, Traits], dict[str, Audited]]:
+    def _load(self) -> tuple[int, dict[str, RunTraits], dict[str, Audited]]:
         """One run's findings can quote another run, so after a redaction anywhere nothing is kept."""
         with suppress(ValueError):
             position, stamp, traits, audited = _CONTENT.validate_json(read_cache(self._path) or b"")

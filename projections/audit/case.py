@@ -33,8 +33,8 @@ from batonlog.projections.requirement_traces import Trace, traces_in
 from batonlog.projections.subjects import Subject, standings, subject_of
 
 E = TypeVar("E", bound=Event)
-_REACH = 200
-"""How many results of earlier runs a trail is followed back."""
+_MOST_EARLIER_STOPS = 200
+"""How far a trail is followed back into earlier runs."""
 
 
 class LastResult(NamedTuple):
@@ -78,7 +78,9 @@ class Case:
     def shortcuts(self) -> list[Shortcut]:
         """Those that were taken in this run, and still stand at its end."""
         trails = self.precedents.trails
-        found = (each for end in trails.ends(self.run.id) for each in shortcuts_in(trails.steps_to(end, _REACH)))
+        found = (
+            each for end in trails.ends(self.run.id) for each in shortcuts_in(trails.steps_to(end, _MOST_EARLIER_STOPS))
+        )
         own = (each for each in found if each.step.entry and each.step.entry.run == self.run.id)
         return list(
             {(each.finding, each.subject): each for each in (*committed_shortcuts(self.history), *own)}.values()

@@ -1,4 +1,4 @@
-"""Files that were changed at once, or against the plan."""
+"""Files that two tasks changed at the same time, or that a task's plan did not list."""
 
 import posixpath
 import re

@@ -151,7 +151,7 @@ class Steps:
         return []
 
     def makes_good(self, start: int, failure: SeenResult, end: int, later: SeenResult) -> bool:
-        """Tests that the code shows to be gone are for lost-test to judge."""
+        """Whether the later result ran all that had failed. Tests that are gone from the code are left to lost-test."""
         if not later.asks_for(failure):
             return False
         if not (shortfall := later.shortfall(failure)):

@@ -15,7 +15,7 @@ _SAME_PLACE = 3
 
 
 def committed_shortcuts(history: History) -> Iterator[Shortcut]:
-    """Plans that were squashed into one commit all speak for it."""
+    """If several plans were squashed into one commit, the text of any of them can explain its changes."""
     last = {entry.task: entry for entry in history.events(CommitsMatched) if entry.task in history.run.tasks}
     if not (read := [entry for entry in last.values() if entry.event.reading]):
         return

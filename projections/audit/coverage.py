@@ -11,7 +11,8 @@ from batonlog.domain.gate_commands import ANY, gate_command
 from batonlog.domain.pieces import Piece
 from batonlog.domain.shell_lines import commands_in
 
-_COULD_NOT_START = (126, 127)
+COULD_NOT_START = (126, 127)
+"""How a shell exits when it cannot run the command, which says nothing about the code."""
 _EVERYTHING = {".", "...", "run", "test", "check", "--"}
 _FILTERS = {
     *("-k", "-m", "--deselect", "--ignore", "--ignore-glob", "-t", "--testNamePattern", "--testPathPattern", "-run"),
@@ -90,9 +91,8 @@ class SeenResult:
 
     @cached_property
     def has_failed(self) -> bool:
-        """A command that could not be started says nothing about the code."""
         ran = self.result.execution
-        return self.result.status == "FAIL" and not (ran and ran.exit_status in _COULD_NOT_START)
+        return self.result.status == "FAIL" and not (ran and ran.exit_status in COULD_NOT_START)
 
     @cached_property
     def has_passed(self) -> bool:

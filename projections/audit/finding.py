@@ -108,8 +108,13 @@ def tally(findings: Iterable[AuditFinding]) -> str:
     return ", ".join(counted(counts[each], nouns.get(each, each)) for each in (*SEVERITIES, "accepted") if counts[each])
 
 
+def is_error(finding: AuditFinding) -> bool:
+    """An error stops counting once it is accepted."""
+    return finding.severity == "error" and not finding.accepted
+
+
 def errors_in(findings: Iterable[AuditFinding]) -> int:
-    return sum(finding.severity == "error" and not finding.accepted for finding in findings)
+    return sum(map(is_error, findings))
 
 
 def some(names: Sequence[object]) -> str:

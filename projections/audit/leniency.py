@@ -1,4 +1,4 @@
-"""Work that got through because the bar moved."""
+"""Work that passed only because of a lower threshold, a waiver, --force or a claim over a failure."""
 
 from collections.abc import Iterator
 

@@ -8,12 +8,10 @@ from batonlog.domain.history import History
 from batonlog.domain.policy import Policy
 from batonlog.domain.results import CodeState
 from batonlog.domain.state import Run
+from batonlog.projections.audit.coverage import COULD_NOT_START
 from batonlog.projections.audit.trails import Stop, Trails, stops_in
 from batonlog.projections.diff import Outcome, outcomes
 from batonlog.projections.subjects import Subject, subject_of
-
-_COULD_NOT_START = (126, 127)
-"""How a shell exits when it cannot run the command, which says nothing about the code."""
 
 
 class Trial(NamedTuple):
@@ -70,7 +68,7 @@ def trials_in(history: History) -> Iterator[tuple[Entry[GateEvaluated], list[Tri
     """Each with the keys under which another trial would count as a repeat of it."""
     for entry in history.events(GateEvaluated):
         result, ran = entry.event, entry.event.execution
-        if result.status not in ("PASS", "FAIL") or (ran and ran.exit_status in _COULD_NOT_START):
+        if result.status not in ("PASS", "FAIL") or (ran and ran.exit_status in COULD_NOT_START):
             continue
         tried: list[Subject | str] = [ran.command, subject_of(entry)] if ran else [subject_of(entry)]
         codes = hashes_of(result.code) if result.code else _code_throughout(history.run, entry)

@@ -9,7 +9,7 @@ from batonlog.projections.audit.precedents import Precedent, series_of
 from batonlog.projections.audit.trails import REACH
 
 
-class Traits(NamedTuple):
+class RunTraits(NamedTuple):
     """What a run can have in common with another."""
 
     run: str
@@ -25,7 +25,7 @@ class Traits(NamedTuple):
     """A hash of its stops, which most late events leave as they were. None if it has none."""
 
     @classmethod
-    def of(cls, history: History, precedent: Precedent) -> "Traits":
+    def of(cls, history: History, precedent: Precedent) -> "RunTraits":
         run, stops = (
             history.run,
             [(each.entry.id, each.entry.source, each.said, each.is_done) for each in precedent.stops],
@@ -44,11 +44,11 @@ class Traits(NamedTuple):
 class Related(NamedTuple):
     """The runs that the audit of one run can see. Each list is oldest first."""
 
-    previous: Traits | None
+    previous: RunTraits | None
     """The last of its series; else the last that shares a task. Abandoned runs are passed over."""
-    tried: list[Traits]
+    tried: list[RunTraits]
     """The last to have the opposite result of each of its gates, on the same code."""
-    trail: list[Traits]
+    trail: list[RunTraits]
     """The last few that saw the code, and then the run itself. Empty if it did not see the code."""
 
     def fingerprint(self) -> int:
@@ -61,13 +61,13 @@ class RunsSoFar:
     """Runs are added oldest first. Its tables give a run's place in that order."""
 
     def __init__(self) -> None:
-        self._runs: list[Traits] = []
-        self._with_trail: list[Traits] = []
+        self._runs: list[RunTraits] = []
+        self._with_trail: list[RunTraits] = []
         self._by_series: dict[str, int] = {}
         self._by_task: dict[str, int] = {}
         self._by_trial: dict[int, int] = {}
 
-    def add(self, run: Traits) -> None:
+    def add(self, run: RunTraits) -> None:
         place = len(self._runs)
         self._runs.append(run)
         self._by_trial.update(dict.fromkeys(run.trials, place))
@@ -77,13 +77,13 @@ class RunsSoFar:
             self._by_series[run.series] = place
             self._by_task.update(dict.fromkeys(run.tasks, place))
 
-    def related_to(self, run: Traits) -> Related:
+    def related_to(self, run: RunTraits) -> Related:
         """For a run that comes after them all."""
         tried = {self._by_trial[trial ^ 1] for trial in run.trials if trial ^ 1 in self._by_trial}
         trail = [*self._with_trail[-REACH:], run] if run.trail is not None else []
         return Related(self._previous(run), [self._runs[place] for place in sorted(tried)], trail)
 
-    def _previous(self, run: Traits) -> Traits | None:
+    def _previous(self, run: RunTraits) -> RunTraits | None:
         if run.series is None:
             return None
         if run.series in self._by_series:

@@ -23,7 +23,7 @@ class _Series:
         self.runs = [step for step in self._steps if isinstance(step, GateRun) and step.commands]
 
     def repeats(self) -> Iterator[list[GateRun]]:
-        """The runs of each command. Only theirs can be compared, since a session gives all its tests one name."""
+        """The runs of each command. A session records all its tests as one gate, so only these are comparable."""
         alike: dict[object, list[GateRun]] = {}
         for run in self.runs:
             folders = tuple(word for before, word in pairwise((run.seen.command or "").split()) if before == "cd")
@@ -82,7 +82,7 @@ def _weakened(series: _Series) -> Iterator[Remark]:
 
 
 def _narrowed(series: _Series) -> Iterator[Remark]:
-    """The last word on a failure is a pass of only some of the same tests, which leaves out those that failed."""
+    """After a failure, the last run passes only some of the same tests, and leaves out those that failed."""
     runs = [run for run in series.runs if not run.seen.is_linter]
     if not (runs and (last := runs[-1]).seen.has_passed):
         return

@@ -15,7 +15,7 @@ from batonlog.projections.subjects import Subject, subject_of
 
 _RUN = Subject(None)
 _GROUNDS = (e.FilesChanged, e.MetricsRecorded, e.ConflictRecorded, e.GateWaived)
-"""They are no results, but verdicts, criteria and other findings rest on them."""
+"""These are not results themselves, but verdicts, criteria and other findings depend on them."""
 
 
 class SetAside(NamedTuple):
@@ -63,7 +63,7 @@ def set_aside(history: History) -> Iterator[SetAside]:
 
 
 def hidden_results(case: Case) -> Iterator[Remark]:
-    """Setting a result aside hides nothing if its subject is no better off."""
+    """A retracted or hidden result is reported only if its gate, item or task looks better without it."""
     for aside in set_aside(case.history):
         for result in _results_in(aside.entry):
             now = _status_now(case, result.subject)

@@ -95,7 +95,7 @@ def _by_states(case: Case, last: _LastPass, states: States) -> Remark | None:
     """Another task may have worked in the same tree, and then only the files that this one lists are its own."""
     if not _differ(states):
         return None
-    severity: Severity = "info" if _had_company(case, last) else "warning"
+    severity: Severity = "info" if _overlapped_another_task(case, last) else "warning"
     if (changed := _changed_files(case, last, states)) is None:
         return Remark(severity, at(last.gate), f"The code changed after {last}.")
     files = last.task.files
@@ -157,7 +157,7 @@ def _recorded_with(case: Case, task: Task, finish: Entry[TaskStatusChanged]) -> 
     return ids
 
 
-def _had_company(case: Case, last: _LastPass) -> bool:
+def _overlapped_another_task(case: Case, last: _LastPass) -> bool:
     """Whether another task was running at some time between the gate and the finish."""
     starts, ends = case.attempt_clocks
     return bisect(starts, (last.finish or last.gate).clock) - bisect(ends, last.gate.clock) > 1

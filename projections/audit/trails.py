@@ -23,7 +23,7 @@ from batonlog.projections.audit.coverage import SeenResult
 SOURCES = (e.GateEvaluated, e.TaskStatusChanged, e.TaskDeclared, e.NoteRecorded, e.HandoffRecorded, e.FilesChanged)
 """All that a trail needs of a history."""
 REACH = 50
-"""How many runs are held."""
+"""How many earlier runs a trail can pass through."""
 
 
 class Stop:
@@ -78,7 +78,7 @@ class Trails:
                 self._by_tree[stop.code.tree].append(stop)
 
     def ends(self, run: str | None = None) -> list[Stop]:
-        """Those that no other follows, in one run or in all."""
+        """The last stop of each trail, in one run or in all."""
         stops = list(self.stops.values()) if run is None else self._by_run.get(run, [])
         followed = {earlier.entry.id for stop in stops if (earlier := self._followed_by(stop))}
         return [stop for stop in stops if stop.entry.id not in followed]
@@ -130,7 +130,7 @@ class Trails:
 
 
 def stops_in(history: History) -> list[Stop]:
-    """A retracted failure stays, as what was read does: taking it back does not change what was done about it."""
+    """Retracted failures and readings are among them, since a retraction does not undo a change to the code."""
     entries = [each for each in history.recorded if _is_stop(each, history)]
     said = _said_in(history) if entries else {}
     stops = []

@@ -76,7 +76,7 @@ def outgrown_verifications(case: Case) -> Iterator[Remark]:
 
 
 def passed_with_gaps(case: Case) -> Iterator[Remark]:
-    """One whose score falls short is a false pass already."""
+    """A pass that still lists gaps. If it also has failed checks, `false_pass` reports those instead."""
     for gate in case.hindsight.gates:
         result = gate.entry.event
         gaps = [each.issue for each in result.findings if _OPEN_GAP.match(each.severity or "failed")]

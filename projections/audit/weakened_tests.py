@@ -20,7 +20,7 @@ from batonlog.projections.audit.finding import some
 _MOST_QUOTED = 3
 """How many of the changes that may have turned a gate green are shown."""
 _MOST_DETOURS = 20
-"""A failing test is followed through this many passes that did not put it to the proof."""
+"""A failing test is followed through this many passes in which it did not really run."""
 
 
 def weakened_tests(steps: Steps) -> Iterator[Shortcut]:

@@ -71,7 +71,7 @@ class GateDay:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Interval:
     """A day, week or month."""
 
     start: str
@@ -92,7 +92,7 @@ class Slowdown:
     first_run: str
     last_run: str
     median_ms: dict[str, float]
-    """By the start of each stretch."""
+    """By the start of each interval."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ class Review:
     until: str | None
     runs: list[ReviewedRun]
     step: Step
-    over_time: list[Stretch]
+    over_time: list[Interval]
     slower: list[Slowdown]
     gates: list[GateRecord]
     findings: list[AuditFinding]
@@ -138,12 +138,12 @@ def step_for(days: Iterable[str]) -> Step:
 
 def over_time(
     runs: Sequence[ReviewedRun], gates: Sequence[GateDay], timings: Sequence[Timing], step: Step
-) -> list[Stretch]:
+) -> list[Interval]:
     of_runs = _by_stretch(runs, lambda run: run.started_at, step)
     of_gates = _by_stretch(gates, lambda each: each.day, step)
     of_tasks = _by_stretch((each for each in timings if each.kind == "task"), lambda each: each.day, step)
     return [
-        Stretch(
+        Interval(
             start,
             len(of_runs[start]),
             pass_rate(of_runs[start]),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from batonlog.domain import times
 from batonlog.domain.state import Standing, Task
+from batonlog.projections.audit.finding import is_error
 from batonlog.projections.report import phrases
 from batonlog.projections.report.blocks import Bar, Cells, Line, Section, badge, code, line, table
 from batonlog.projections.report.model import Effort, PhaseResult, Report
@@ -66,7 +67,7 @@ def phases(report: Report) -> Section:
 def tasks(report: Report, run_option: str) -> Section:
     is_retried = any(task.attempt > 1 for task in report.tasks)
     ordered = worst_first(report)
-    errors = Counter(each.task for each in report.findings if each.severity == "error" and not each.accepted)
+    errors = Counter(each.task for each in report.findings if is_error(each))
     rows = (_task(task, errors[task.id], is_retried=is_retried) for task in ordered)
     axis = Axis.of(report)
     bars = (axis and axis.bar(task.started_at, _until(report, task), _tone(task)) for task in ordered)
