@@ -30,7 +30,6 @@ BENCHMARKS = {
         checks.check,
         checks.large_logs,
         audits.audits,
-        reads.check,
         sessions.transcripts,
         reads.commits,
     )

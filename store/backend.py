@@ -30,6 +30,8 @@ class Backend(ABC):
     snapshots: AggregateRecorder
     holds = "instr(state, CAST({} AS BLOB)) > 0"
     """The condition that an event's stored bytes hold some others."""
+    position_column = "notification_id"
+    """The column of `stored_events` that holds the position and has an index."""
 
     @abstractmethod
     def lock(self, timeout: float) -> AbstractContextManager[None]:

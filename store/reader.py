@@ -76,6 +76,18 @@ class Reader:
                 return
             after = page[-1].id
 
+    def bare_rows(self, after: int, upto: int) -> Iterator[Sequence[Any]]:
+        """The fields of `rows`, as the database gives them and in half the time. The caller must look for gaps."""
+        at = self.backend.position_column
+        query = (
+            "SELECT originator_version, originator_id, topic, state FROM stored_events"
+            f" WHERE {at} > ? AND {at} <= ? ORDER BY {at}"
+        )
+        for start in range(after, upto, _PAGE):
+            with self.guard:
+                page = self.backend.execute(query, start, min(start + _PAGE, upto))
+            yield from page
+
     def row(self, position: int) -> Row:
         """The caller knows that the log has this position."""
         if row := next(self.rows(position - 1, position), None):

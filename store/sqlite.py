@@ -177,6 +177,8 @@ _TABLES = (
 
 
 class SQLiteBackend(Backend):
+    position_column = "rowid"
+
     def __init__(self, folder: Path) -> None:
         """Opens a store that exists."""
         self.path = folder / DATABASE
