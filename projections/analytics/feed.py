@@ -8,6 +8,7 @@ from batonlog.domain.events import EVENT_TYPES
 from batonlog.domain.history import History
 from batonlog.domain.state import Run
 from batonlog.store import form, snapshots
+from batonlog.store.reader import Row, as_bytes
 from batonlog.store.store import Store
 from batonlog.version import VERSION
 
@@ -47,13 +48,13 @@ class LogFeed:
         """NDJSON of `position`, `header` and `body`. A whole event in the current schema is not parsed."""
         current = {name: b'"version":%d,"run":' % kind.schema_version() for name, kind in EVENT_TYPES.items()}
         start = after
-        for row in self._store.rows(after, upto):
-            position, _, kind, state = row
+        for position, run, kind, stored in self._store.bare_rows(after, upto):
             if position != after + 1:
                 break
+            state = stored if type(stored) is bytes else as_bytes(stored)
             # On bytes, `find` is quicker than `in`.
             if not (kind in current and state.find(current[kind]) >= 0 and state.endswith(_END_WITH_BODY)):
-                entry = self._store.decode(row)
+                entry = self._store.decode(Row(position, str(run), kind, state))
                 state = bytes(form.encode(entry, form.event_data(entry.event)))
             if not position % _REPORT_EVERY:
                 self._reach(_READING_PERCENT * (position - start) // (upto - start))
