@@ -7,6 +7,7 @@ from pathlib import Path
 
 from batonlog.domain.results import CodeState
 from batonlog.project import git, snapshot
+from batonlog.project.committed_paths import committed_paths
 from batonlog.project.project import Project
 from batonlog.project.working_files import REPOSITORY, committed, differing
 
@@ -73,11 +74,9 @@ class GitLookups:
     @cached_property
     def _ever_committed(self) -> set[str] | None:
         """Every run of consecutive parts of a committed path, since summaries cite folders and shortened paths too."""
-        # -c lists the files that a merge itself added.
-        arguments = (*git.LOG, "--all", "--format=", "--name-only", "--no-renames", "-z", "-c")
-        if (listing := git.git(self._project.worktree, *arguments, env=git.OFFLINE)) is None:
+        if (listing := committed_paths(self._project)) is None:
             return None
-        paths = (path.split("/") for path in set(os.fsdecode(listing).split("\0")))
+        paths = (path.split("/") for path in listing)
         return {"/".join(parts[i:j]) for parts in paths for j in range(len(parts) + 1) for i in range(j)}
 
     @cached_property
