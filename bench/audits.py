@@ -1,7 +1,6 @@
 """The cost of auditing a long log again after one new event, beside that of auditing one run."""
 
 import random
-import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from hashlib import sha256
@@ -39,12 +38,11 @@ def _figures(log: str, one: Path, many: Path, old: str, latest: str) -> Iterator
     def event_in(run: str | None) -> Callable[[], None]:
         def record() -> None:
             with Journal(Project.find(start=many), say=print) as journal, journal.writing() as transaction:
-                Work(transaction, run or f"new-{transaction.position}").gate("api", "tests", "late")
+                Work(transaction, run or f"new-{transaction.position}").gate("api", "tests", str(transaction.position))
 
         return record
 
-    first = after(lambda: shutil.rmtree(many / ".git/batonlog/cache", ignore_errors=True), "audit")()
-    process(BATONLOG, "report", "--since", "1d", cwd=many)
+    first = process(BATONLOG, "audit", cwd=many)
     contenders = {
         "one run": lambda: process(BATONLOG, "audit", cwd=one),
         "the latest run": after(event_in(latest), "audit"),

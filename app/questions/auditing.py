@@ -32,38 +32,42 @@ def audit(journal: Journal, names: Collection[str] = (), run: str | None = None)
 
 def audit_runs(journal: Journal, runs: Collection[str] | None, names: Collection[str] = ()) -> list[AuditFinding]:
     """As `audit`, for the runs of these ids or else for all. Only those whose findings may have changed are read."""
-    from batonlog.projections.audit.cache import AuditCache, Audited
-
     table.require_known(names)
     if not journal.exists:
         return []
+    by_run = _findings_by_run(journal, runs)
+    found = (each for findings in reversed(by_run) for each in findings if not names or each.finding in names)
+    return _ranked(found, acceptances(journal))
+
+
+def _findings_by_run(journal: Journal, runs: Collection[str] | None) -> list[list[AuditFinding]]:
+    """Oldest first. A run is audited again if it has changed, or a run that it is compared with, or git's answers."""
+    from batonlog.projections.audit.cache import AuditCache, Audited
+
     cache, git, known = AuditCache(journal.store, journal.project.cache / "audit"), _git(journal), GitAnswers()
     every = histories.run_ids(journal)
     chosen = set(every if runs is None else runs)
-    unchanged = still_true({run: each.git for run, each in cache.audited.items() if run in chosen}, git, known)
+    git_agrees = still_true({run: each.git for run, each in cache.audited.items() if run in chosen}, git, known)
     history = lru_cache(1)(partial(journal.store.history, at=cache.position))
     precedent = lru_cache(2 * _REACH)(lambda run: Precedent.of(history(run)))
-    so_far, by_run, is_new = RunsSoFar(), [], False
+    so_far, by_run = RunsSoFar(), []
     for run in _with_predecessors(chosen, every):
         if run not in cache.traits:
             if not history(run).recorded:  # It started after this audit did.
                 continue
-            cache.traits[run], is_new = RunTraits.of(history(run), precedent(run)), True
+            cache.traits[run] = RunTraits.of(history(run), precedent(run))
         if run in chosen:
             related = so_far.related_to(cache.traits[run])
-            if run not in unchanged or cache.audited[run].related != related.fingerprint():
+            if run not in git_agrees or cache.audited[run].related != related.fingerprint():
                 case = Case(history(run), _precedents(related, precedent), NotedGit(git, known))
-                cache.audited[run], is_new = (
-                    Audited(related.fingerprint(), case.git.answers, table.findings_in(case)),
-                    True,
-                )
+                findings = table.findings_in(case)
+                cache.audited[run] = Audited(related.fingerprint(), case.git.answers, findings)
             by_run.append(cache.audited[run].findings)
             journal.progress(len(by_run), len(chosen))
         so_far.add(cache.traits[run])
-    if is_new:
+    if history.cache_info().misses:  # Whatever is new in the cache took a history to make.
         cache.save()
-    found = (each for findings in reversed(by_run) for each in findings if not names or each.finding in names)
-    return _ranked(found, acceptances(journal))
+    return by_run
 
 
 def findings_for(

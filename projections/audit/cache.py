@@ -52,10 +52,9 @@ class AuditCache:
             self.audited.pop(row.run, None)
 
     def save(self) -> None:
+        content = _CONTENT.dump_json((self.position, self._stamp(self.position), self.traits, self.audited))
         with suppress(OSError):
-            save_cache(
-                self._path, _CONTENT.dump_json((self.position, self._stamp(self.position), self.traits, self.audited))
-            )
+            save_cache(self._path, content)
             # A redaction empties the folder after it commits, which may have been before this file was written.
             if self._has_redaction_after(self.position):
                 self._path.unlink()

@@ -8,6 +8,7 @@ from batonlog.domain.history import History
 from batonlog.domain.policy import Policy
 from batonlog.domain.results import CodeState
 from batonlog.domain.state import Run
+from batonlog.domain.values import GateStatus
 from batonlog.projections.audit.coverage import COULD_NOT_START
 from batonlog.projections.audit.trails import Stop, Trails, stops_in
 from batonlog.projections.diff import Outcome, outcomes
@@ -38,7 +39,7 @@ class Precedent(NamedTuple):
     outcomes: dict[Subject, Outcome]
     policies: dict[str | None, Policy]
     """The run's under None, and those of the tasks that have settings of their own."""
-    trials: dict[tuple[TrialKey, str], Trial]
+    trials: dict[tuple[TrialKey, GateStatus], Trial]
     """The latest for each key and status."""
     stops: list[Stop]
 

@@ -4,6 +4,7 @@ from collections import ChainMap, defaultdict
 from collections.abc import Iterator
 
 from batonlog.domain.events import Entry, GateEvaluated
+from batonlog.domain.values import GateStatus
 from batonlog.projections.audit.case import Case, at
 from batonlog.projections.audit.finding import Place, Remark, some
 from batonlog.projections.audit.precedents import Trial, trials_in
@@ -34,7 +35,7 @@ def flaky(case: Case) -> Iterator[Remark]:
     found: dict[Subject, Remark] = {}
     for entry, keys, trial in trials_in(case.history):
         status, subject = entry.event.status, subject_of(entry)
-        opposite = "FAIL" if status == "PASS" else "PASS"
+        opposite: GateStatus = "FAIL" if status == "PASS" else "PASS"
         other = next((trials[key, opposite] for key in keys if (key, opposite) in trials), None)
         # One score with two statuses is a change of policy.
         if other and (other.score is None or other.score != trial.score):

@@ -23,8 +23,7 @@ class Pages:
         self, *packages: str, styles: Sequence[str] = (), scripts: Sequence[str] = (), allow: Sequence[str] = ()
     ) -> None:
         """`styles` and `scripts` are files among the templates of `packages`. `allow` names `'self'` directives."""
-        drawing = {"as_badge": inline_html.badge, "as_line": inline_html.line, "as_cells": inline_html.cells}
-        self._templates = environment(*packages, autoescape=True, tone=inline_html.tone, chips=_chips, **drawing)
+        self._templates = environment(*packages, autoescape=True, chips=_chips, **inline_html.FILTERS)
         self._style = self._joined("page.css", *styles)
         self._script = self._joined("page.js", *scripts)
         sources = {

@@ -76,3 +76,6 @@ def _text(span: Span) -> str:
             return badge(span.text)
         case "date":
             return " ".join([f'<span class="date">{word}</span>' for word in escape(span.text).split()])
+
+
+FILTERS: dict[str, Callable[..., str]] = {"tone": tone, "as_badge": badge, "as_line": line, "as_cells": cells}

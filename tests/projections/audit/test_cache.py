@@ -136,6 +136,19 @@ def test_git_is_asked_again(repository, journal):
     assert [each.details for each in auditing.audit(journal, ["stale-gate", "missing-commit"])] == [(), (after,)]
 
 
+def test_a_cited_file_is_missing_only_while_no_commit_has_it(repository, journal):
+    add(journal, "a", "files.changed", created=["side.py"])
+    assert "missing-file" in kinds(journal)
+    git("switch", "--quiet", "--create", "side")
+    write("side.py")
+    git("add", "side.py")
+    git("commit", "--quiet", "--message", "Side")
+    git("switch", "--quiet", "main")
+    assert "missing-file" not in kinds(journal)
+    git("branch", "--delete", "--force", "side")
+    assert "missing-file" in kinds(journal)
+
+
 def test_another_log_of_the_same_length_is_noticed(journal):
     gate(journal, "a", "FAIL")
     gate(journal, "a")
