@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -28,37 +29,28 @@ def audits(bench: Bench) -> Iterator[Figure]:
 
 
 def _figures(log: str, one: Path, many: Path, old: str, latest: str) -> Iterator[Figure]:
-    def after(change: Callable[[], object], *words: str) -> Callable[[], float]:
-        def measure() -> float:
-            change()
-            return process(BATONLOG, *words, cwd=many)
-
-        return measure
-
-    def event_in(run: str | None) -> Callable[[], None]:
-        def record() -> None:
-            with Journal(Project.find(start=many), say=print) as journal, journal.writing() as transaction:
-                Work(transaction, run or f"new-{transaction.position}").gate("api", "tests", str(transaction.position))
-
-        return record
+    def after(write: Callable[[Work], None], run: str | None, *words: str) -> float:
+        with Journal(Project.find(start=many), say=print) as journal, journal.writing() as transaction:
+            write(Work(transaction, run or f"new-{transaction.position}"))
+        return process(BATONLOG, *words, cwd=many)
 
     first = process(BATONLOG, "audit", cwd=many)
-    contenders = {
-        "one run": lambda: process(BATONLOG, "audit", cwd=one),
-        "the latest run": after(event_in(latest), "audit"),
-        "an old run": after(event_in(old), "audit"),
-        "a new run": after(event_in(None), "audit"),
-        "sql": after(event_in(latest), "sql", "select finding, count(*) from findings group by all"),
+    audits = {
+        "a gate in the latest run": partial(after, Work.late_gate, latest, "audit"),
+        "a gate in a new run": partial(after, Work.late_gate, None, "audit"),
+        "a gate in an old run": partial(after, Work.late_gate, old, "audit"),
+        "an acceptance in an old run": partial(after, Work.acceptance, old, "audit"),
     }
-    took = in_turn(contenders, rounds=7)
+    sql = partial(after, Work.late_gate, latest, "sql", "select finding, count(*) from findings group by all")
+    took = in_turn({"one run": partial(process, BATONLOG, "audit", cwd=one), **audits, "sql": sql}, rounds=7)
 
     def figure(work: str, seconds: float, at_most: float | None = None) -> Figure:
         detail = f"{seconds:.2f} against {took['one run']:.2f} s"
         return Figure(f"{work}, against `audit` of one run", seconds / took["one run"], detail, at_most=at_most)
 
-    for place in ("the latest run", "an old run", "a new run"):
-        yield figure(f"`audit` of {log} after an event in {place}", took[place], at_most=3)
-    yield figure("`sql` on their `findings` after an event", took["sql"])
+    for event in audits:
+        yield figure(f"`audit` of {log} after {event}", took[event], at_most=3)
+    yield figure("`sql` on their `findings` after a gate in the latest", took["sql"])
     yield figure("Their first `audit`", first)
 
 
@@ -133,6 +125,12 @@ class Work:
             self._add("claim.recorded", "main", gate="tests", sentence="All tests pass.", scope="all")
         self._add("task.status_changed", "main", status="completed")
         self._add("run.finished", None, status="finished")
+
+    def late_gate(self) -> None:
+        self.gate("api", "tests", str(self._transaction.position))
+
+    def acceptance(self) -> None:
+        self._add("finding.accepted", None, id="00000000", finding="flaky", message="It is flaky.", reason="Known")
 
     def gate(self, task: str, gate: str, commit: str, failing: str = "", changes: object = ()) -> None:
         command = "ruff check" if gate == "lint" else "pytest -q"
