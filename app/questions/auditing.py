@@ -42,7 +42,7 @@ def audit_runs(journal: Journal, runs: Collection[str] | None, names: Collection
 
 def _findings_by_run(journal: Journal, runs: Collection[str] | None) -> list[list[AuditFinding]]:
     """Oldest first. A run is audited again if it has changed, or a run that it is compared with, or git's answers."""
-    from batonlog.projections.audit.cache import AuditCache, Audited
+    from batonlog.projections.audit.findings_cache import AuditCache, Audited
 
     cache, git, known = AuditCache(journal.store, journal.project.cache / "audit"), _git(journal), GitAnswers()
     every = histories.run_ids(journal)

@@ -8,7 +8,7 @@ import pytest
 
 from batonlog.app.questions import auditing
 from batonlog.domain.events import EVENT_TYPES, Fact
-from batonlog.projections.audit import cache, related_runs, table
+from batonlog.projections.audit import findings_cache, related_runs, table
 from batonlog.store.reader import Reader
 from tests.logs import holders, other_store, send
 from tests.projections.audit.samples import write
@@ -163,7 +163,7 @@ def test_another_log_of_the_same_length_is_noticed(journal):
 def test_another_version_audits_again(journal, audited, monkeypatch):
     gate(journal, "a")
     auditing.audit(journal)
-    monkeypatch.setattr(cache, "_CODE_VERSION", "another")
+    monkeypatch.setattr(findings_cache, "_CODE_VERSION", "another")
     auditing.audit(journal)
     assert audited == ["a", "a"]
 
