@@ -11,10 +11,28 @@ from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
+from eventsourcing.application import Application
+from eventsourcing.domain import Aggregate, event
+
 from bench.measuring import timed
 
 os.environ.update(LANGSMITH_TRACING="false", LANGCHAIN_TRACING_V2="false", OTEL_SDK_DISABLED="true")
 Peer = Callable[[Path, int], float]
+LIBRARIES = """
+import click, eventsourcing.sqlite, pydantic
+class Gate(pydantic.BaseModel):
+    name: str
+"""
+"""A program that does nothing but load what any write needs."""
+
+
+class BareTask(Aggregate):
+    def __init__(self) -> None:
+        self.done: list[str] = []
+
+    @event("BatchCompleted")
+    def complete_batch(self, items: list[str]) -> None:
+        self.done += items
 
 
 def items(step: int) -> list[str]:
@@ -35,6 +53,20 @@ def raw_sqlite(folder: Path, steps: int) -> float:
 
     with closing(durable(folder / "raw.db")) as database:
         database.execute("CREATE TABLE events (position INTEGER PRIMARY KEY, body TEXT)")
+        return timed(work)
+
+
+def bare_eventsourcing(folder: Path, steps: int) -> float:
+    """An aggregate that stays in memory, and one `save` for each of its events."""
+
+    def work() -> None:
+        for step in range(steps):
+            task.complete_batch(items(step))
+            application.save(task)
+
+    settings = {"PERSISTENCE_MODULE": "eventsourcing.sqlite", "SQLITE_DBNAME": str(folder / "events.db")}
+    with closing(Application(env=settings)) as application:
+        application.save(task := BareTask())
         return timed(work)
 
 
