@@ -30,3 +30,19 @@ def test_recorded_text_is_not_expanded(baton):
 def test_a_gate_does_not_inherit_our_setting_for_pydantic():
     command = (sys.executable, "-c", "import os; print(os.environ.get('PYDANTIC_DISABLE_PLUGINS'))")
     assert printed("gate", "run", "tests", "--", *command).startswith(b"None")
+
+
+def test_a_write_does_not_search_for_pydantic_plugins():
+    listing = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import batonlog.__main__ as m; m.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", listing, "note", "hello"], capture_output=True, text=True, check=True)
+    assert {"pydantic", "importlib.metadata"} & set(done.stdout.split()) == {"pydantic"}
+
+
+def test_the_rest_of_pydantic_s_plugin_loader_is_still_there():
+    program = (
+        "import batonlog.__main__ as m; m._disable_pydantic_plugins()\n"
+        "from pydantic.plugin._loader import PYDANTIC_ENTRY_POINT_GROUP as group; print(group)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True).stdout == b"pydantic\n"

@@ -6,16 +6,15 @@ import os
 import sys
 
 _M_ARENA_MAX = -8
+_PLUGIN_LOADER = "pydantic.plugin._loader"
 
 
 def main() -> None:
     _prepare_output()
     # Imports and folds make many objects and little garbage, so collect seldom, and not at all on the way out.
     gc.set_threshold(100_000, 50, 100)
-    # Pydantic would search every installed package for plugins, and show them our events.
     if "PYDANTIC_DISABLE_PLUGINS" not in os.environ:
-        os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
-        os.unsetenv("PYDANTIC_DISABLE_PLUGINS")  # Pydantic still sees it; a command that a gate runs does not.
+        _disable_pydantic_plugins()
     try:
         if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
             _run_hook(sys.argv[2:])
@@ -33,6 +32,23 @@ def _prepare_output() -> None:
         stream = getattr(sys, name)
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+def _disable_pydantic_plugins() -> None:
+    """Pydantic would search every installed package for plugins, and show them our events.
+
+    Even with its own switch, it imports the code to search with, which is a tenth of the time of a write. So a stand-in
+    says that there are none, and gives way to the real module if it is asked for anything else.
+    """
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
+    os.unsetenv("PYDANTIC_DISABLE_PLUGINS")  # Pydantic still sees it; a command that a gate runs does not.
+
+    def from_the_real_one(name: str) -> object:
+        sys.modules.pop(_PLUGIN_LOADER)
+        return getattr(__import__(_PLUGIN_LOADER, fromlist=[name]), name)
+
+    stand_in = sys.modules[_PLUGIN_LOADER] = type(sys)(_PLUGIN_LOADER)
+    vars(stand_in).update(get_plugins=tuple, __getattr__=from_the_real_one, __path__=[], __file__=__file__)
 
 
 def _run_hook(arguments: list[str]) -> None:
