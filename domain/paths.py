@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 _DRIVE = re.compile(r"([A-Za-z]):(?=/|$)|/([A-Za-z])(?=/)")
-_PAPERWORK = re.compile(
+_PAPERWORK = (
     r"/(?:\.planning|\.kiro/specs|openspec/(?:changes|specs))/|/specs/[^/]+/.*\.md$|/\.continue-here\.md$"
     r"|/(?:\.qa|progress)/[^/]*checkpoint[^/]*\.json$"
 )
@@ -13,7 +13,7 @@ _PAPERWORK = re.compile(
 
 def is_paperwork(path: str) -> bool:
     """What agents write about their work: plans, specifications, summaries, handoffs and checkpoints."""
-    return _PAPERWORK.search(f"/{path}") is not None
+    return re.search(_PAPERWORK, f"/{path}") is not None
 
 
 def is_absolute(path: str) -> bool:

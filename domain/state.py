@@ -88,6 +88,8 @@ class Attempt:
 
 @dataclass(slots=True)
 class FileChange:
+    """What a task did to one file."""
+
     change: Change
     imported_as: str | None = None
     """The path as an imported file spelled it."""
@@ -128,8 +130,10 @@ class InGit:
         return max(self.added or 0, self.worked)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False)
 class Task:
+    """What was declared of a task, and what it has done over all its attempts."""
+
     id: str
     phase: str | None = None
     title: str | None = None
@@ -299,6 +303,8 @@ class Task:
 
 @dataclass(slots=True)
 class Phase:
+    """The names of its tasks, its own gates, and how it was closed."""
+
     tasks: dict[str, None] = field(default_factory=dict)
     gates: Gates = field(default_factory=dict)
     closure: PhaseClosed | None = None
@@ -306,7 +312,7 @@ class Phase:
     closed_clock: int = 0
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False)
 class RunRecord:
     """The part of a run that is not in its tasks. It names tasks but holds none, so it stays small."""
 
@@ -341,7 +347,7 @@ class RunRecord:
     position: int = 0
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False)
 class Run(RunRecord):
     """A run with its tasks, which a store may load one by one as they are asked for."""
 

@@ -19,7 +19,7 @@ ENDED: tuple[TaskStatus, ...] = ("completed", "failed")
 Evidence = Literal["claimed", "parsed", "witnessed"]
 Change = Literal["created", "modified", "deleted", "touched", "planned"]
 
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"
 _EXACT_INTEGERS = 2**53
 
 
@@ -61,7 +61,7 @@ def identifier(text: str) -> str:
         raise ValueError("an id cannot be empty, or begin or end with a space")
     if len(text) > limits.ID_LENGTH:
         raise ValueError(f"an id has at most {limits.ID_LENGTH} characters")
-    if _UNPRINTABLE.search(text):
+    if not text.isprintable() and re.search(_UNPRINTABLE, text):
         raise ValueError("an id cannot hold control characters")
     return text
 

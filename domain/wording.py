@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:
@@ -34,7 +34,7 @@ def clipped(text: str, most: int) -> str:
 
 def printable(text: str) -> str:
     """Spells as JSON escapes what could drive a terminal, turn text round or fail to be encoded."""
-    return _CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
+    return text if text.isprintable() else re.sub(_CONTROLS, lambda control: f"\\u{ord(control[0]):04x}", text)
 
 
 SortKey = tuple[tuple[int, int, str], ...]

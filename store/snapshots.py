@@ -4,18 +4,23 @@ They only save time. One that is missing, damaged or of another shape is folded 
 """
 
 import zlib
-from collections.abc import Iterable
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable
+from dataclasses import MISSING, fields
+from functools import cache, partial
+from types import NoneType, UnionType
+from typing import Any, Literal, NamedTuple, TypeVar, Union, cast, get_args, get_origin
 
 from eventsourcing.persistence import StoredEvent
 from pydantic import TypeAdapter
+from pydantic_core import from_json, to_json
 
+from batonlog.domain.events import GateEvaluated
 from batonlog.store.backend import Backend
+from batonlog.store.form import parse
 
 SHAPE = "5"
 """Changes whenever the state classes, or what `evolve` puts in them, change."""
 T = TypeVar("T")
-_ADAPTERS: dict[type, TypeAdapter[Any]] = {}
 
 
 class Save(NamedTuple):
@@ -38,14 +43,13 @@ class Snapshots:
     def load(self, kind: type[T], name: str) -> T | None:
         try:
             (stored,) = self._backend.snapshots.select_events(name)
-            is_ours = stored.topic == _topic(kind)
-            return _adapter(kind).validate_json(zlib.decompress(stored.state)) if is_ours else None
-        except (ValueError, TypeError, zlib.error):
+            return _loaded(kind, zlib.decompress(stored.state)) if stored.topic == _topic(kind) else None
+        except (ValueError, TypeError, KeyError, zlib.error):
             return None
 
     def save(self, position: int, states: Iterable[tuple[type[Any], str, object]]) -> Save:
         """Replace these (kind, name, state), which brings all up to `position`."""
-        dumped = [(kind, name, _adapter(kind).dump_json(state, exclude_defaults=True)) for kind, name, state in states]
+        dumped = [(kind, name, _dumped(kind, state)) for kind, name, state in states]
         self._backend.execute_many("DELETE FROM stored_snapshots WHERE originator_id = ?", [(n,) for _, n, _ in dumped])
         self._backend.snapshots.insert_events(
             [StoredEvent(name, position, _topic(kind), zlib.compress(data, 1)) for kind, name, data in dumped]
@@ -60,8 +64,8 @@ class Snapshots:
 
 
 def saved_form(kind: type[T], state: T) -> object:
-    """What a snapshot keeps of a state. Left to infer types, pydantic before 2.14 fails on a model not yet built."""
-    return _adapter(kind).dump_python(state, mode="json")
+    """What a snapshot keeps of a state."""
+    return from_json(_dumped(kind, state))
 
 
 def _topic(kind: type) -> str:
@@ -69,7 +73,48 @@ def _topic(kind: type) -> str:
     return f"{kind.__name__} {SHAPE}"
 
 
-def _adapter(kind: type[T]) -> TypeAdapter[T]:
-    if kind not in _ADAPTERS:
-        _ADAPTERS[kind] = TypeAdapter(kind)
-    return _ADAPTERS[kind]
+def _dumped(kind: type, state: object) -> bytes:
+    """Field by field, since building the schema of a whole state would be a tenth of the time of a write."""
+    members = (
+        b'"%b":%b' % (name.encode(), adapter().dump_json(value, exclude_defaults=True) if adapter else to_json(value))
+        for name, (default, adapter) in _layout(kind).items()
+        if (value := getattr(state, name)) != default
+    )
+    return b"{%b}" % b",".join(members)
+
+
+def _loaded(kind: type[T], data: bytes) -> T:
+    layout, values = _layout(cast("type", kind)), parse(data)
+    for name, value in values.items():
+        if adapter := layout[name].adapter:
+            values[name] = adapter().validate_python(value)
+    return kind(**values)
+
+
+class _Field(NamedTuple):
+    default: object
+    adapter: Callable[[], TypeAdapter[Any]] | None
+    """It is built on the first call. Plain JSON needs none."""
+
+
+@cache
+def _layout(kind: type) -> dict[str, _Field]:
+    return {
+        field.name: _Field(
+            field.default if field.default_factory is MISSING else field.default_factory(),
+            None if _is_plain(field.type) else cache(partial(_adapter, field.type)),
+        )
+        for field in fields(kind)
+    }
+
+
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    GateEvaluated.model_rebuild()  # Once it is built, the states that hold it share its schema, the largest of all.
+    return TypeAdapter(kind)
+
+
+def _is_plain(kind: object) -> bool:
+    origin = get_origin(kind)
+    if origin in (dict, list, Union, UnionType):
+        return all(map(_is_plain, get_args(kind)))
+    return origin is Literal or kind in (str, int, float, bool, NoneType, Any)
