@@ -119,7 +119,7 @@ def _evolve_task(run: Run, task: Task, entry: Entry[e.Event]) -> None:
         case e.TaskStatusChanged():
             _change_status(run, task, event, entry)
         case e.BatchCompleted():
-            task.done.update((item.name, item) for item in event.items)
+            task.done.update({item.name: item for item in event.items})
             task.batches = max(task.batches, event.number or 0)
             if entry.source is None:
                 _leave_pause(task, (item.name for item in event.items))

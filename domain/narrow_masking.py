@@ -124,7 +124,7 @@ def _might_hold_login(text: str) -> bool:
 
 def _might_hold_assignment(text: str) -> bool:
     text = text.lower()
-    return any(re.search(name + _AFTER_NAME, text, re.ASCII) for name in NAMES if name in text)
+    return any(re.search(name + _AFTER_NAME, text, re.ASCII) for name in filter(text.__contains__, NAMES))
 
 
 def _mask_assignment(match: re.Match[str], kinds: list[str]) -> str:

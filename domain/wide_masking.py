@@ -100,7 +100,7 @@ def might_match_widely(text: str) -> bool:
     text = text.lower()
     if any(map(text.__contains__, _WIDE_MARKERS)) or ("-u " in text and re.search(r'-u [^\s:]{1,70}:[^\s"]', text)):
         return True
-    return any(re.search(label + _AFTER_KEY_LABEL, text) for label in KEY_LABELS if label in text)
+    return any(re.search(label + _AFTER_KEY_LABEL, text) for label in filter(text.__contains__, KEY_LABELS))
 
 
 def mask_widely(text: str, kinds: list[str]) -> str:

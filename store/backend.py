@@ -50,7 +50,8 @@ class Backend(ABC):
         """Run a statement with `?` placeholders, and return its rows."""
 
     @abstractmethod
-    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        """Within a write transaction."""
 
     @abstractmethod
     def identity(self) -> str:

@@ -4,24 +4,30 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 _TURN_SECONDS = 0.008
 _LONGEST_IN_LINE_SECONDS = 1.0
 
 
-@contextmanager
-def file_lock(path: str, timeout: float) -> Iterator[None]:
-    """Raises TimeoutError. The file is opened each time, so that a forked child never shares its parent's lock."""
+def take_lock(path: str, timeout: float) -> int:
+    """What to hand to `free_lock`. Raises TimeoutError.
+
+    The file is opened each time, so that a forked child never shares its parent's lock.
+    """
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
     try:
         if not _try(descriptor) and not (timeout > 0 and _wait_in_line(path, descriptor, timeout)):
             raise TimeoutError
-        try:
-            yield
-        finally:
-            _release(descriptor)
+    except BaseException:
+        os.close(descriptor)
+        raise
+    return descriptor
+
+
+def free_lock(descriptor: int) -> None:
+    try:
+        _release(descriptor)
     finally:
         os.close(descriptor)
 

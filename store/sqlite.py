@@ -17,7 +17,7 @@ from batonlog.domain.errors import StoreError
 from batonlog.store.backend import DAMAGED, Backend, Busy
 from batonlog.store.form import FORMAT
 from batonlog.store.landmarks import create_indexes
-from batonlog.store.lock import file_lock, holder
+from batonlog.store.lock import free_lock, holder, take_lock
 
 MOVE = "to keep the store elsewhere, make a .batonlog folder in the project or set BATONLOG_STORE"
 FREE_SPACE = "free some disk space and try again"
@@ -59,6 +59,12 @@ class Connection(SQLiteDatastore):
             with self.transaction(commit=False):
                 return self._connection.execute(sql, parameters).fetchall()
         except (sqlite3.Error, UnicodeDecodeError) as error:  # The driver decodes messages that quote damaged bytes.
+            raise self._failure(error) from error
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        try:
+            self._connection.executemany(sql, rows)
+        except (sqlite3.Error, UnicodeDecodeError) as error:
             raise self._failure(error) from error
 
     @contextmanager
@@ -226,8 +232,7 @@ class SQLiteBackend(Backend):
         return self._connection.execute(sql, parameters)
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        with self._connection.transaction(commit=True) as cursor:
-            cursor.executemany(sql, list(rows))
+        self._connection.execute_many(sql, rows)
 
     @property
     def reconnections(self) -> int:
@@ -289,6 +294,8 @@ class ScratchBackend(SQLiteBackend):
 
 
 class _EventRecorder(SQLiteApplicationRecorder):
+    datastore: Connection
+
     def select_notifications(
         self,
         start: int | None,
@@ -321,14 +328,12 @@ class _EventRecorder(SQLiteApplicationRecorder):
         if not all(isinstance(position, int) for position in series) or series != sorted(set(series)):
             raise StoreError("the events are out of order", place=self.datastore.pool.db_name, hint=DAMAGED)
 
-    def _insert_events(self, c: SQLiteCursor, stored_events: Sequence[StoredEvent], **_: Any) -> None:
-        """The row id, which is the library's notification id, is the position."""
-        columns = "rowid, originator_id, originator_version, topic, state"
-        rows = [(s.originator_version, s.originator_id, s.originator_version, s.topic, s.state) for s in stored_events]
-        try:
-            c.executemany(f"INSERT INTO stored_events ({columns}) VALUES (?, ?, ?, ?, ?)", rows)
-        except UnicodeDecodeError as error:  # SQLite's message quotes the damaged definition of an index.
-            raise sqlite3.DatabaseError("malformed database schema") from error
+    def insert_events(self, stored_events: Sequence[StoredEvent], **_: Any) -> None:
+        """Within a transaction. The row id, which is the library's notification id, is the position."""
+        self.datastore.execute_many(
+            "INSERT INTO stored_events (rowid, originator_id, originator_version, topic, state) VALUES (?, ?, ?, ?, ?)",
+            [(s.originator_version, s.originator_id, s.originator_version, s.topic, s.state) for s in stored_events],
+        )
 
 
 def _build(path: Path) -> None:
@@ -361,15 +366,17 @@ def _set_aside_wal(folder: Path) -> None:
 
 @contextmanager
 def _locked(folder: str | Path, timeout: float) -> Iterator[None]:
-    path = os.path.join(folder, _LOCK)
-    with ExitStack() as held:
-        try:
-            held.enter_context(file_lock(path, timeout))
-        except TimeoutError:
-            raise Busy.after(timeout, _holder(folder), place=path) from None
-        except OSError as error:
-            raise _unwritable("cannot write to the store", folder, error) from None
+    path = f"{folder}{os.sep}{_LOCK}"
+    try:
+        descriptor = take_lock(path, timeout)
+    except TimeoutError:
+        raise Busy.after(timeout, _holder(folder), place=path) from None
+    except OSError as error:
+        raise _unwritable("cannot write to the store", folder, error) from None
+    try:
         yield
+    finally:
+        free_lock(descriptor)
 
 
 def _unwritable(cause: str, folder: str | Path, error: OSError) -> StoreError:

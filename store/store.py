@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from hashlib import sha256
 
 from batonlog.domain.errors import StoreError
@@ -63,7 +63,7 @@ class Store(Reader):
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
         """When the block ends, its events are on disk; if it raises, none are."""
-        with self.locked():
+        with self.guard, nullcontext() if self._holds_lock else self.locked():
             transaction = None
             try:
                 with self.backend.transaction(write=True):

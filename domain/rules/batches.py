@@ -38,6 +38,13 @@ def known_name(task: Task, name: str) -> str:
     return next((each for each in spellings if each in task.items or each in task.done), name)
 
 
+def known_names(task: Task, names: list[str]) -> list[str]:
+    """`known_name` of each. Most have only one spelling, which one look at all of them shows."""
+    new = "\n".join(name for name in names if name not in task.items)
+    is_plain = not new or (new.isascii() and not secrets.might_hold_secret(new))
+    return names if is_plain else [known_name(task, name) for name in names]
+
+
 def require_declared(task: Task, names: Iterable[str]) -> None:
     """A task that declares no items accepts any."""
     if not task.items or task.elided:

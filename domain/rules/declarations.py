@@ -6,7 +6,7 @@ from typing import Any
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import TaskDeclared
 from batonlog.domain.policy import Policy, check_settings
-from batonlog.domain.rules.batches import known_name
+from batonlog.domain.rules.batches import known_names
 from batonlog.domain.state import Run, Task
 
 COMPLIANCE_PHASE = "5"
@@ -19,9 +19,7 @@ def completed(run: Run, task: Task, declaration: TaskDeclared) -> TaskDeclared:
     if task.id in (declaration.needs or ()):
         raise BadInput(f"{task.id} cannot need itself")
     if declaration.items and (task.items or task.done):
-        declaration = declaration.model_copy(
-            update={"items": tuple(known_name(task, name) for name in declaration.items)}
-        )
+        declaration = declaration.model_copy(update={"items": tuple(known_names(task, list(declaration.items)))})
     profile = declaration.profile or task.profile
     if profile == "agent":
         _check_agent(run, task, declaration)

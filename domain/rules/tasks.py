@@ -10,7 +10,7 @@ from batonlog.domain.events import BatchCompleted, Event, GateEvaluated, GateWai
 from batonlog.domain.evolve import apply_gate
 from batonlog.domain.results import ItemResult
 from batonlog.domain.rules import declarations, phases
-from batonlog.domain.rules.batches import judged, known_name, require_declared
+from batonlog.domain.rules.batches import judged, known_names, require_declared
 from batonlog.domain.state import WHOLE, Run, Task
 from batonlog.domain.values import Verdict
 from batonlog.domain.wording import listed
@@ -53,11 +53,9 @@ def start(run: Run, task: Task, command: StartTask) -> list[Event]:
 
 def complete_batch(run: Run, task: Task, items: Sequence[ItemResult]) -> BatchCompleted:
     """An item is completed once; to redo it, retract its batch."""
-    names = [known_name(task, item.name) for item in items]
-    items = [
-        item if item.name == name else item.model_copy(update={"name": name})
-        for item, name in zip(items, names, strict=True)
-    ]
+    given = [item.name for item in items]
+    if (names := known_names(task, given)) != given:
+        items = [item.model_copy(update={"name": name}) for item, name in zip(items, names, strict=True)]
     if not names:
         raise BadInput(
             "a batch needs at least one item", hint="name the items, or give --results", in_python="name the items"

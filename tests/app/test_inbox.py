@@ -8,7 +8,7 @@ import pytest
 from batonlog.app.sessions import draining
 from batonlog.app.sessions.draining import problems
 from batonlog.hooks.inbox import waiting
-from batonlog.store.lock import file_lock
+from batonlog.store.lock import free_lock, take_lock
 from tests.claude_code import ClaudeCode
 from tests.shell import PROGRAM
 
@@ -106,8 +106,9 @@ def test_a_reader_does_not_wait_for_a_held_lock(claude, baton, project, monkeypa
     monkeypatch.setattr(draining, "_PATIENCE_SECONDS", 0.01)
     baton("note first")
     claude.edit("a.py")
-    with file_lock(str(project.folder / "write.lock"), 1):
-        assert "still lacks 1 hook event" in baton("status").stderr
+    held = take_lock(str(project.folder / "write.lock"), 1)
+    assert "still lacks 1 hook event" in baton("status").stderr
+    free_lock(held)
     backdate(project.inbox, 1_700_000_000_000_000)
     assert "cannot be recorded yet" in problems(project)[0].cause
     assert edits(baton) == ["a.py"]

@@ -3,20 +3,22 @@ import sys
 
 import pytest
 
-from batonlog.store.lock import file_lock, holder
+from batonlog.store.lock import free_lock, holder, take_lock
 
-HOLD = "from batonlog.store.lock import file_lock\nwith file_lock('lock', 0): print(flush=True); input()"
+HOLD = "from batonlog.store.lock import take_lock\ntake_lock('lock', 0); print(flush=True); input()"
 
 
 def take(timeout):
-    with file_lock("lock", timeout):
-        return True
+    free_lock(take_lock("lock", timeout))
+    return True
 
 
 @pytest.mark.parametrize("timeout", [0, 0.05])
 def test_a_waiter_that_gave_up_does_not_keep_the_lock(timeout):
-    with file_lock("lock", 0), pytest.raises(TimeoutError):
+    held = take_lock("lock", 0)
+    with pytest.raises(TimeoutError):
         take(timeout)
+    free_lock(held)
     assert take(30)
 
 
