@@ -69,7 +69,7 @@ _ASSIGNMENT = (
     rf"(?![\w-]{{0,64}}(?i:{'|'.join(NAMES)})=)"  # The secret: DB_PASSWORD=…
     rf"(?P<value>(?![*/~.#!-]){_VALUE_PIECE}+)(?P<bracket>[(\[{{]?)"
 )
-_AFTER_NAME = r"""[\\"'`* ]*+[:=][\\"'`* ]*+[^\s"',{]{6}"""  # at any depth of JSON escaping
+_AFTER_NAME = r"""[\\"'`* ]*+[:=][\\"'`* ]*+[^\s"',{}]{6}"""  # at any depth of JSON escaping
 LONGEST_VALUE = 512
 _NOT_A_PASSWORD = (
     r"(?i:.*(?:passw|passphrase|example|change_?me).*|required|optional|hidden|string|masked|undefined)"

@@ -297,6 +297,7 @@ def test_masking_is_idempotent_keeps_json_valid_and_is_foreseen(text):
 
 def test_an_ordinary_event_fails_the_cheap_test():
     assert not might_hold_secret('{"task": "task-1", "note": "see https://example.org/a", "token":92.5,"a":1}')
+    assert not might_hold_secret('{"items":[{"scores":{"token":92.5}}]}')
 
 
 @needs_shared
