@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from pydantic import ValidationError
 
@@ -20,6 +21,9 @@ from batonlog.domain.values import explain
 from batonlog.journal import keys
 from batonlog.journal.journal import Journal
 from batonlog.store.transaction import Transaction
+
+_CHECKED_OUT: WeakKeyDictionary[Transaction, str | None] = WeakKeyDictionary()
+"""Git is asked once in a transaction, which may start thousands of runs."""
 
 
 class Recorded(NamedTuple):
@@ -78,19 +82,21 @@ def _record(
 ) -> Iterator[Entry[Event]]:
     run, task, command = step
     if isinstance(command, c.StartRun):
-        command = new_run(journal, command.start)
+        command = new_run(journal, transaction, command.start)
     for event, its_task, _ in decide(command, transaction.run(run), task):
         fact = Fact(event, its_task, occurred_at)
         yield transaction.append(run, fact, actor=journal.actor, key=claim.key, request=claim.request)
         transaction.cautions += cautions(event, transaction.run(run), its_task)
 
 
-def new_run(journal: Journal, start: RunStarted) -> c.StartRun:
+def new_run(journal: Journal, transaction: Transaction, start: RunStarted) -> c.StartRun:
     """The command to start a run here, at the commit that is checked out."""
     from batonlog.project import git
 
     project = journal.project
-    commit = git.head_commit(project.worktree) if project.in_git else None
+    if transaction not in _CHECKED_OUT:
+        _CHECKED_OUT[transaction] = git.head_commit(project.worktree) if project.in_git else None
+    commit = _CHECKED_OUT[transaction]
     name = start.name or (STRANDED if project.tree == "stranded" and start.kind == "implicit" else None)
     return c.StartRun(start.model_copy(update={"name": name, "root": project.root.as_posix(), "git_commit": commit}))
 

@@ -128,7 +128,7 @@ class Session:
         self.transaction.append(run.id, fact._replace(occurred_at=self._occurred_at), actor=self.actor, key=self._key)
 
     def _start(self, start: RunStarted) -> None:
-        self.do(None, new_run(self.journal, start))
+        self.do(None, new_run(self.journal, self.transaction, start))
 
     def _open_runs(self, *, sessions: bool) -> list[str]:
         catalog = self.transaction.catalog

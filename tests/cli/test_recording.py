@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator
 
+from batonlog.project import git
+
 LINES = [
     {"type": "run.started", "run": "r1"},
     {"type": "task.declared", "run": "r1", "task": "t", "data": {"phase": "01"}},
@@ -207,3 +209,12 @@ def test_completing_a_plan_cannot_reuse_a_key(baton):
     baton("checkpoint create --phase 1 --plan-id p --task T --plan a,b --key k")
     assert "other content" in baton.error("checkpoint complete --plan-id p --key k", exits=1)
     baton.script("checkpoint complete --plan-id p --key new\ncheckpoint complete --plan-id p --key new")
+
+
+def test_record_asks_git_for_its_commit_once_however_many_runs_start(baton, repository, monkeypatch):
+    baton("note first")
+    asked = []
+    monkeypatch.setattr(git, "head_commit", lambda folder: asked.append(folder) or "1" * 40)
+    baton("record", stdin="\n".join(json.dumps({"type": "run.started", "run": run}) for run in "abc"))
+    assert len(asked) == 1
+    assert baton.json("log --run c")[0]["data"]["git_commit"] == "1" * 40
