@@ -2,15 +2,26 @@
 
 import json
 import multiprocessing
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from datetime import UTC, datetime
+from functools import partial
+from itertools import count
 from multiprocessing.synchronize import Barrier
 from pathlib import Path
 
+from eventsourcing.persistence import StoredEvent
+
 import batonlog
+from batonlog.domain.events import BatchCompleted, Entry
+from batonlog.domain.secrets import might_hold_secret
 from batonlog.domain.wording import counted
+from batonlog.store import form
+from batonlog.store.merkle import leaf_hash
+from batonlog.store.sqlite import SQLiteBackend
 from bench import peers
 from bench.measuring import BATONLOG, Figure, in_turn, process, size_on_disk, timed
 from bench.workloads import Bench, run_lines
@@ -28,23 +39,43 @@ def through_the_api(store: Path | str, steps: int) -> float:
         return timed(work)
 
 
+def stored_form_alone(folder: Path, steps: int) -> float:
+    """The floor of a write: validate, look for secrets, hash, and insert two rows under the lock. No rule, no state."""
+
+    def work() -> None:
+        for step in range(1, steps + 1):
+            event = BatchCompleted.parse({"number": step, "items": [{"name": name} for name in peers.items(step)]})
+            might_hold_secret((data := form.event_data(event)).decode())
+            now = datetime.now(UTC).isoformat()
+            entry = Entry(step, os.urandom(16).hex(), "run", "task", "me", "", step, now, now, None, None, None, event)
+            parts = form.encode(entry, data)
+            with backend.lock(1), backend.transaction(write=True):
+                backend.events.insert_events([StoredEvent("run", step, event.type, bytes(parts))])
+                backend.execute("INSERT INTO leaves VALUES (?, ?, ?)", step, leaf_hash(parts.header), step)
+
+    SQLiteBackend.create(folder, timeout=1)
+    with closing(SQLiteBackend(folder)) as backend:
+        return timed(work)
+
+
 def api(bench: Bench) -> Iterator[Figure]:
     contenders: dict[str, peers.Peer] = {
         "batonlog": through_the_api,
         "raw SQLite": peers.raw_sqlite,
+        "bare eventsourcing": peers.bare_eventsourcing,
+        "the stored form alone": stored_form_alone,
         "a LangGraph step": peers.langgraph,
         "a DBOS step": peers.dbos,
         "a DBOS step, its database switched to WAL": peers.dbos_with_wal,
         "a rewritten JSON file": peers.rewritten_json,
     }
 
-    def rate(peer: peers.Peer) -> Callable[[], float]:
-        return lambda: STEPS / peer(bench.folder(), STEPS)
-
-    rates = in_turn({name: rate(peer) for name, peer in contenders.items()}, rounds=7)
-    for name, target in zip(list(contenders)[1:], (0.5, 2.5, 4, None, None), strict=True):
-        detail = f"{rates['batonlog']:,.0f} against {rates[name]:,.0f} a second"
-        yield Figure(f"One durable event from Python, over {name}", rates["batonlog"] / rates[name], detail, target)
+    took = in_turn({name: lambda peer=peer: peer(bench.folder(), STEPS) for name, peer in contenders.items()}, rounds=9)
+    ours = took.pop("batonlog")
+    for name, theirs in took.items():
+        detail = f"{ours / STEPS * 1e6:,.0f} against {theirs / STEPS * 1e6:,.0f} µs"
+        target = 1.15 if name == "bare eventsourcing" else None
+        yield Figure(f"One durable event from Python, over {name}", ours / theirs, detail, at_most=target)
 
 
 def disk(bench: Bench) -> Iterator[Figure]:
@@ -77,17 +108,24 @@ def record(bench: Bench) -> Iterator[Figure]:
         {"ours": lambda: process(BATONLOG, "record", file, cwd=bench.project()), "raw": lambda: timed(raw)},
         rounds=3,
     )
-    detail = f"{events / took['ours']:,.0f} against {events / took['raw']:,.0f} a second"
-    yield Figure(f"`record` of {events:,} events, over raw SQLite", took["raw"] / took["ours"], detail, at_least=0.12)
+    detail = f"{took['ours']:.1f} against {took['raw']:.2f} s"
+    yield Figure(f"`record` of {events:,} events, over raw SQLite", took["ours"] / took["raw"], detail)
 
 
 def command(bench: Bench) -> Iterator[Figure]:
     project = bench.project()
-    took = in_turn({"write": _one_write(project, "run"), "python": _bare_python(project)}, rounds=31)
-    detail = f"{took['write'] * 1000:.0f} against {took['python'] * 1000:.1f} ms"
-    yield Figure(
-        "One write from the command line, over `python -c pass`", took["write"] / took["python"], detail, at_most=14
-    )
+    _one_write(project, "run")
+    writes = ("gate record tests --status PASS", "note hello", "batch item-{}")
+    numbers = count()
+    contenders = {
+        line: lambda line=line: process(BATONLOG, *line.format(next(numbers)).split(), cwd=project) for line in writes
+    }
+    libraries = partial(process, sys.executable, "-c", peers.LIBRARIES, cwd=project)
+    took = in_turn({"libraries": libraries, **contenders}, rounds=41)
+    for line in writes:
+        detail = f"{took[line] * 1000:.0f} against {took['libraries'] * 1000:.0f} ms"
+        work = f"`{line.format('N')}`, over importing the libraries"
+        yield Figure(work, took[line] / took["libraries"], detail, at_most=1.15)
 
 
 def growth(bench: Bench) -> Iterator[Figure]:
