@@ -4,6 +4,7 @@ It runs on every tool call, so only the start and the end of a session, and the 
 library. Unknown events and fields are ignored.
 """
 
+import json
 import os
 import sys
 import time
@@ -11,7 +12,7 @@ import time
 from batonlog.domain.agents import AGENTS, CLAUDE, Agent
 from batonlog.domain.errors import BatonlogError
 from batonlog.domain.secrets import mask
-from batonlog.hooks import inbox, quick_json
+from batonlog.hooks import inbox
 from batonlog.hooks.marks import drop_old_marks
 from batonlog.hooks.payload import Payload
 from batonlog.hooks.witness import Witness
@@ -58,8 +59,6 @@ def answer(store: str | None, agent: str | None, read_log: "ReadLog", ask_log: "
         if (agent or CLAUDE.name) not in AGENTS:
             raise ValueError(f"there is no agent {agent}; the agents are {', '.join(AGENTS)}")
         if reply := _reply(_read_event(), store, AGENTS[agent or CLAUDE.name], read_log, ask_log):
-            import json
-
             print(json.dumps(reply), flush=True)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -71,7 +70,7 @@ def _read_event() -> Payload:
     if sys.stdin is None or sys.stdin.isatty():
         raise ValueError("expects a hook event on stdin; `batonlog install claude` sets that up")
     try:
-        return Payload(quick_json.loads(sys.stdin.buffer.read().decode(errors="replace").removeprefix("\ufeff")))
+        return Payload(json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace")))
     except (ValueError, RecursionError) as error:
         raise ValueError(f"stdin is not a JSON event ({error}), so nothing was recorded") from None
 

@@ -1,9 +1,9 @@
 """Gemini CLI's hook events. They do not say which agent acted, so a subagent's work is the main task's."""
 
+import json
 import os
 
 from batonlog.domain.tool_calls import gemini_edit, gemini_ending, text_in
-from batonlog.hooks import quick_json
 from batonlog.hooks.payload import Payload
 from batonlog.hooks.witness import Witness
 
@@ -42,7 +42,7 @@ def _latest_message(transcript: str) -> str:
             file.seek(max(0, os.path.getsize(transcript) - _TAIL_BYTES))
             lines = file.read().split(b"\n")
         for line in reversed(lines):
-            message = Payload(quick_json.loads(line.decode())) if b'"type":"gemini"' in line else Payload(None)
+            message = Payload(json.loads(line)) if b'"type":"gemini"' in line else Payload(None)
             if text := text_in(message.raw("content")).strip():
                 return text
     except (OSError, ValueError, RecursionError):

@@ -4,11 +4,11 @@ A message is one JSON file, whose name begins with the time at which it was post
 can mask it in place. If it cannot be written, the time and the cause are noted outside the store.
 """
 
+import json
 import os
 import time
 
 from batonlog.domain.secrets import mask_value
-from batonlog.hooks import quick_json
 
 SET_ASIDE = "set-aside"
 DRAFT = ".draft"
@@ -19,7 +19,7 @@ _STAMP_DIGITS = 16
 
 def post(inbox: str, message: dict[str, object]) -> None:
     """When it returns, the whole message is on disk, with its secrets masked. Raises OSError."""
-    data = quick_json.dumps(mask_value(message)[0]).encode(errors="replace")
+    data = json.dumps(mask_value(message)[0], ensure_ascii=False).encode(errors="replace")
     if not os.path.isdir(inbox):
         _create(inbox)
     name = os.path.join(inbox, f"{time.time_ns() // 1000:0{_STAMP_DIGITS}}-{os.urandom(8).hex()}")
