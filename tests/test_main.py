@@ -33,9 +33,7 @@ def test_a_gate_does_not_inherit_our_setting_for_pydantic():
 
 
 def test_a_write_does_not_search_for_pydantic_plugins():
-    listing = (
-        "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import batonlog.__main__ as m; m.main()"
-    )
+    listing = "import sys, batonlog.__main__ as m\ntry: m.main()\nfinally: print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", listing, "note", "hello"], capture_output=True, text=True, check=True)
     assert {"pydantic", "importlib.metadata"} & set(done.stdout.split()) == {"pydantic"}
 

@@ -1,5 +1,6 @@
 """The entry point of the `batonlog` command and of `python -m batonlog`."""
 
+import atexit
 import gc
 import io
 import os
@@ -11,17 +12,32 @@ _PLUGIN_LOADER = "pydantic.plugin._loader"
 
 def main() -> None:
     _prepare_output()
-    # Imports and folds make many objects and little garbage, so collect seldom, and not at all on the way out.
+    # Imports and folds make many objects and little garbage, so collect seldom.
     gc.set_threshold(100_000, 50, 100)
     if "PYDANTIC_DISABLE_PLUGINS" not in os.environ:
         _disable_pydantic_plugins()
+    ending: list[object] = []
+    atexit.register(_leave_at_once, ending)
     try:
         if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
             _run_hook(sys.argv[2:])
         else:
             _run_command()
-    finally:
-        gc.freeze()
+        ending.append(0)
+    except SystemExit as stop:
+        ending.append(stop.code)
+        raise
+
+
+def _leave_at_once(ending: list[object]) -> None:
+    """The last exit handler. All that would follow is freeing each object, which is a twentieth of a hook's time."""
+    if ending and isinstance(status := ending[0], int):
+        try:
+            sys.stdout.flush()
+            sys.stderr.flush()
+        except OSError:
+            return  # Python's own exit reports it.
+        os._exit(status)
 
 
 def _prepare_output() -> None:
