@@ -65,7 +65,8 @@ def remarks(session: SessionSteps, finding: str) -> Iterator[Remark]:
         doubt = doubts[0]
         severity, since = _weighed(session, doubts[-1])
         place = Place(doubt.claim.task, doubt.claim.position, None)
-        yield Remark(severity, place, doubt.message + since, doubt.files, doubt.claim.id)
+        subject = f"{doubt.claim.key or doubt.claim.id} {doubt.claim.event.gate}"
+        yield Remark(severity, place, doubt.message + since, doubt.files, subject)
 
 
 def loose_ends(case: Case) -> Iterator[Remark]:

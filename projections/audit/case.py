@@ -72,7 +72,8 @@ class Case:
 
     @cached_property
     def event_ids(self) -> dict[int, str]:
-        return {entry.position: entry.id for entry in self.history.recorded}
+        """By position, a name that any store gives the event. Two imports of one file agree only in their keys."""
+        return {entry.position: entry.key or entry.id for entry in self.history.recorded}
 
     @cached_property
     def shortcuts(self) -> list[Shortcut]:

@@ -116,4 +116,5 @@ def is_of_tests(path: str) -> bool:
 def _remark(severity: Severity, before: GateRun, after: GateRun, message: str) -> Remark:
     failing: Sequence[str] = sorted(before.seen.named("failed"))
     details = [f"failing before: {some(failing)}"] if failing else []
-    return Remark(severity, Place(after.entry.task, after.entry.position, None), message, details, after.entry.id)
+    subject = f"{after.entry.key or after.entry.id} {after.entry.event.gate}"
+    return Remark(severity, Place(after.entry.task, after.entry.position, None), message, details, subject)

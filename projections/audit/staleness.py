@@ -52,7 +52,8 @@ def stale_gate(case: Case) -> Iterator[Remark]:
         remark = _by_states(case, last, last.states) if last.states else _by_order(case, last)
         if remark := remark or _between_gates(case, last.task):
             # The message says more where git is at hand, and the id must not depend on that.
-            yield remark._replace(subject=f"{case.event_ids[remark.place.position]} {last.finish and last.finish.id}")
+            finish = last.finish and case.event_ids[last.finish.position]
+            yield remark._replace(subject=f"{case.event_ids[remark.place.position]} {finish}")
 
 
 def _last_passes(case: Case) -> Iterator[_LastPass]:

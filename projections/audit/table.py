@@ -103,7 +103,7 @@ def findings_in(case: Case, names: Collection[str] = ()) -> list[AuditFinding]:
 
     def finding(name: str, remark: Remark) -> AuditFinding:
         severity, (task, position, source), message, details, subject = remark
-        # Positions differ between stores, and the ids of events do not.
+        # Positions differ between stores. Rewording a message changes its ids, and so undoes users' acceptances.
         subject = subject or f"{case.event_ids.get(position)} {re.sub('position [0-9]+', '', message)}"
         about = (case.run.id, task, shortened(message), position, source, tuple(details))
         return AuditFinding(name, severity, *about, finding_id(name, subject))
