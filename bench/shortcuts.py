@@ -13,7 +13,8 @@ from batonlog.formats.code.outline import needs_reading
 from batonlog.project import git, snapshot
 from batonlog.project.project import Project
 from batonlog.project.working_files import differing
-from batonlog.projections.audit.shortcuts import CodeStep, Shortcut, shortcuts_in
+from batonlog.projections.audit.code_steps import CodeStep, Shortcut
+from batonlog.projections.audit.shortcuts import shortcuts_in
 
 COMMITS = 400
 """The latest of each repository, without merges."""

@@ -3,7 +3,6 @@
 import threading
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from batonlog.domain.errors import StoreError
@@ -45,7 +44,6 @@ class Reader:
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
         self.guard = threading.RLock()
-        self._horizon = threading.local()
         self._masked_as_of: object = None
         self._masked: dict[str, dict[str, Any]] = {}
 
@@ -143,18 +141,8 @@ class Reader:
     def entry(self, position: int) -> Entry[Event] | None:
         return next(self.entries(position - 1, position), None) if 0 < position < 2**62 else None
 
-    @contextmanager
-    def as_of(self, position: int) -> Iterator[None]:
-        """Within the block, this thread's histories end at that position unless they ask for another."""
-        self._horizon.position = position
-        try:
-            yield
-        finally:
-            del self._horizon.position
-
     def history(self, run: str, at: int | None = None) -> History:
         """The run as it stood when `at` was the last position."""
-        at = getattr(self._horizon, "position", None) if at is None else at
         return History.of(run, map(self.decode, self.run_rows(run, at)))
 
     def folded(self, run: str, at: int | None = None) -> Run:

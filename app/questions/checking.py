@@ -19,6 +19,7 @@ from batonlog.journal import histories
 from batonlog.journal.journal import Journal
 from batonlog.project import git, snapshot
 from batonlog.project.working_files import GONE, differing, merge_base
+from batonlog.projections.audit.code_steps import CodeStep, Shortcut
 from batonlog.projections.audit.finding import (
     SEVERITIES,
     Acceptance,
@@ -28,7 +29,7 @@ from batonlog.projections.audit.finding import (
     finding_id,
     some,
 )
-from batonlog.projections.audit.shortcuts import CodeStep, Shortcut, shortcuts_in
+from batonlog.projections.audit.shortcuts import shortcuts_in
 from batonlog.projections.audit.trails import Stop, Trails
 
 _BLOCKING = ("lost-test", "weakened-test", "narrowed-gate")

@@ -6,18 +6,10 @@ from itertools import chain
 
 from batonlog.domain.pieces import Piece
 from batonlog.domain.wording import counted
-from batonlog.projections.audit.code_steps import (
-    CodeStep,
-    Shortcut,
-    Steps,
-    counts_compared,
-    marked_line,
-)
+from batonlog.projections.audit.code_steps import CodeStep, Shortcut, Steps, counts_compared, marked_line
 from batonlog.projections.audit.finding import Severity, some
 from batonlog.projections.audit.lost_tests import lost_tests
 from batonlog.projections.audit.weakened_tests import weakened_tests
-
-__all__ = ["SHORTCUTS", "CodeStep", "Shortcut", "shortcuts_in"]
 
 SHORTCUTS = ("lost-test", "weakened-test", "narrowed-gate", "leftover-stub")
 _ADMISSION = re.compile(
@@ -44,8 +36,9 @@ def _narrowed(steps: Steps) -> Iterator[Shortcut]:
         is_reported = False
         for index, (at, failure) in enumerate(results if last.has_passed else ()):
             is_reported = is_reported and not failure.has_passed
-            later = ((end, seen) for end, seen in results[index + 1 :] if seen.has_passed)
-            if is_reported or not failure.has_failed or any(steps.makes_good(at, failure, *each) for each in later):
+            if is_reported or not failure.has_failed:
+                continue
+            if any(steps.makes_good(at, failure, end, seen) for end, seen in results[index + 1 :] if seen.has_passed):
                 continue
             is_reported = True
             gate, entry = last.result.gate, steps.all[at].entry

@@ -2,8 +2,9 @@ import pytest
 
 from batonlog.domain.events import GateEvaluated
 from batonlog.formats.code import comparison, outline
+from batonlog.projections.audit.code_steps import CodeStep
 from batonlog.projections.audit.coverage import SeenResult
-from batonlog.projections.audit.shortcuts import CodeStep, shortcuts_in
+from batonlog.projections.audit.shortcuts import shortcuts_in
 from tests.projections.audit.shortcut_table import HONEST, PROJECTS, PY_FIX, PY_ROUNDS, SHORTCUTS
 
 
