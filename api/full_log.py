@@ -75,6 +75,11 @@ class FullLog(Log):
     def audit_errors(self, runs: Sequence[str]) -> dict[str, int]:
         return self._doubts.of(self._current(), runs)
 
+    def errors_in_passing(self, run: str, at: int | None = None) -> int | None:
+        from batonlog.app.questions import comparing
+
+        return comparing.errors_in_passing(self._journal, run, at)
+
     def statuses(self, run: str | None) -> Iterator[Status]:
         from batonlog.app.questions import watching
 

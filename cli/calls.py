@@ -108,6 +108,16 @@ class Call:
         else:
             output.say(empty)
 
+    def doubt(self, run: str, verdict: str | None, at: int | None = None) -> str | None:
+        """What to show in place of a verdict that the audit contradicts."""
+        from batonlog.projections.diff import in_doubt
+
+        if verdict == "FAIL":
+            return None
+        if (errors := self.log.errors_in_passing(run, at)) is None:
+            output.say(f"Run {run} was not audited for this answer; `batonlog audit --run {run}` does that.")
+        return in_doubt(verdict, errors) if errors else None
+
     def show_recorded(self, recorded: "Recorded", **more: object) -> None:
         from batonlog.projections.describing import describe, entry_json
 

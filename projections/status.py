@@ -56,11 +56,7 @@ class Status:
 
     def __str__(self) -> str:
         """`Run r1 is open: WARN so far. 3 tasks: 2 completed, 1 in progress.`"""
-        verdict = self.verdict and f": {self.verdict}{' so far' if self.status == 'open' else ''}"
-        counts = Counter(shown_status(task).replace("_", " ") for task in self.tasks)
-        tasks = ", ".join(f"{number:,} {word}" for word, number in sorted(counts.items()))
-        summary = f"{counted(counts.total(), 'task')}: {tasks}" if counts else "No tasks yet"
-        return f"Run {self.run} is {self.status}{verdict or ''}. {summary}."
+        return headline(self)
 
 
 @dataclass(frozen=True)
@@ -118,6 +114,15 @@ def status_of(run: Run, position: int) -> Status:
     tasks = [task_standing(task) for task in run.tasks_in_order()]
     gates = [_phase_gates(name, run.phases[name]) for name in run.phase_order() if name]
     return Status(run.id, position, run.status, run.worst_verdict, run.score, tasks, gates)
+
+
+def headline(status: Status, doubt: str | None = None) -> str:
+    so_far = " so far" if status.verdict and status.status == "open" else ""
+    verdict = f". {doubt}" if doubt else f": {status.verdict}" if status.verdict else ""
+    counts = Counter(shown_status(task).replace("_", " ") for task in status.tasks)
+    tasks = ", ".join(f"{number:,} {word}" for word, number in sorted(counts.items()))
+    summary = f"{counted(counts.total(), 'task')}: {tasks}" if counts else "No tasks yet"
+    return f"Run {status.run} is {status.status}{verdict}{so_far}. {summary}."
 
 
 def heading(task: Task) -> dict[str, Any]:

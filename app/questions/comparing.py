@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from batonlog.app.questions import auditing
+from batonlog.domain.errors import StoreError
 from batonlog.domain.rejudging import JUDGING_SETTINGS
 from batonlog.domain.state import Run
 from batonlog.domain.wording import listed
@@ -15,6 +17,8 @@ from batonlog.projections.diff import Diff, NewFinding, Side, diff_of
 from batonlog.projections.gate_changes import overruled_in
 from batonlog.projections.replay import Replay, replay_of
 from batonlog.projections.status import RunSummary
+
+_MOST_AUDITED_IN_PASSING = 5_000
 
 
 def summaries(journal: Journal, runs: Sequence[str] | None = None) -> list[RunSummary]:
@@ -75,6 +79,18 @@ class Doubts:
             stale[finding.run].append(finding)
         self._known.update((run, (versions[run], errors_in(found))) for run, found in stale.items())
         return {run: self._known[run][1] for run in runs}
+
+
+def errors_in_passing(journal: Journal, run: str, at: int | None) -> int | None:
+    """For a command that must stay quick, and not fail over the audit. None if the run was not audited."""
+    if next(islice(journal.store.run_rows(run, at), _MOST_AUDITED_IN_PASSING, None), None):
+        return None
+    try:
+        if at is None:
+            return errors_in(auditing.audit_runs(journal, [run]))
+        return errors_in(auditing.findings_for(journal, journal.store.history(run, at), at=at))
+    except StoreError:
+        return None
 
 
 def replay(journal: Journal, run: str | None, point: str | None, settings: Mapping[str, Any]) -> Replay:

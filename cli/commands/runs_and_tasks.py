@@ -8,6 +8,7 @@ from batonlog.cli import output
 from batonlog.cli.calls import WRITE, Call, example, options, takes
 from batonlog.cli.parameters import TakesLists
 from batonlog.domain.errors import BadInput
+from batonlog.domain.events import RunFinished
 from batonlog.formats.settings import read_metrics, read_settings
 
 _AUDITED = 50
@@ -53,7 +54,11 @@ def start_run(call: Call, run_id: str | None, plan: str | None, settings: tuple[
 @takes("run", "key", "actor")
 def finish_run(call: Call, abandon: str | None) -> None:
     """Finish the open run."""
-    call.show_recorded(call.writer.finish_run(abandon))
+    recorded = call.writer.finish_run(abandon)
+    call.show_recorded(recorded)
+    ending = next((entry.event for entry in recorded.entries if isinstance(entry.event, RunFinished)), None)
+    if ending and not (abandon or call.as_json) and (doubt := call.doubt(recorded.run, ending.verdict)):
+        output.say(f"{doubt}. `batonlog audit --run {recorded.run}` says why.")
 
 
 @run_command.command("list", epilog=example("run list"))

@@ -16,7 +16,7 @@ from batonlog.formats.settings import read_settings
 from batonlog.projections.describing import Logged, describe, entry_json
 from batonlog.projections.diff import Diff, in_brief, is_same, verdicts_in_words
 from batonlog.projections.replay import Replay, Step, changes_in_words
-from batonlog.projections.status import Status, TaskStanding, shown_status
+from batonlog.projections.status import Status, TaskStanding, headline, shown_status
 from batonlog.projections.subjects import Subject
 
 _FAILING = {"warn": ("WARN", "FAIL"), "fail": ("FAIL",)}
@@ -47,16 +47,16 @@ def status_command(call: Call, run_id: str | None, point: str | None, watch: boo
         else:
             if watch:
                 click.clear()
-            is_read = _show(status)
+            is_read = _show(status, call.doubt(status.run, status.verdict, status.position if point else None))
         if not (is_read or fail_on):
             return
     if fail_on and status.verdict in _FAILING[fail_on]:
         raise Refused(f"run {status.run} is {status.verdict}", hint="`batonlog report` says why")
 
 
-def _show(status: Status) -> bool:
+def _show(status: Status, doubt: str | None) -> bool:
     """False if the reader has gone away."""
-    is_read = output.text(str(status))
+    is_read = output.text(headline(status, doubt))
     if status.tasks:
         rows = [_cells(task) for task in status.tasks]
         columns = _columns(rows)

@@ -57,3 +57,23 @@ def test_a_terminal_is_spared_the_columns_that_are_empty_and_a_script_gets_all(b
         subprocess.run([*PROGRAM, "status"], stdout=stdout, env={**os.environ, "TERM": "dumb"}, check=True)
         shown.readline()
         assert shown.readline().split() == [b"task", b"status", b"attempt"]
+
+
+OVERRULED = "run start r\ngate run tests -- true\ngate record tests --status PASS --failed login"
+
+
+def test_a_pass_that_the_audit_contradicts_is_shown_in_doubt(baton):
+    baton.script(OVERRULED)
+    doubt = "In doubt: 1 audit error against a recorded PASS"
+    assert baton("status").stdout.startswith(f"Run r is open. {doubt} so far. 1 task")
+    assert baton("status --at 4").stdout.startswith("Run r is open: PASS so far.")
+    assert baton("run finish").stderr.endswith(f"{doubt}. `batonlog audit --run r` says why.\n")
+    assert baton("status").stdout.startswith(f"Run r is finished. {doubt}. 1 task")
+    assert baton.json("status --fail-on warn")["verdict"] == "PASS"
+
+
+def test_a_run_too_large_to_audit_in_passing_is_not_taken_for_a_clean_one(baton, monkeypatch):
+    baton.script(OVERRULED)
+    monkeypatch.setattr("batonlog.app.questions.comparing._MOST_AUDITED_IN_PASSING", 4)
+    assert "Run r was not audited" in baton("status").stderr
+    assert baton("status --at 4").stderr == ""
