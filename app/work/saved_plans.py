@@ -159,7 +159,8 @@ class SavedPlans:
         if not self._journal.exists:
             return None
         with self._journal.writing() as transaction:
-            plan = _to_complete(self._found(transaction), checkpoint_id)
+            is_named = checkpoint_id is not None or self._scope.plan_id is not None
+            plan = _to_complete([each for each in self._found(transaction) if is_named or each.is_shown], checkpoint_id)
             if plan is None:
                 return None
             home, task = plan.run, plan.task
@@ -307,5 +308,5 @@ def _to_complete(saved: list[SavedPlan], checkpoint_id: int | None) -> SavedPlan
     unfinished = [plan for plan in saved if not plan.is_over]
     if len({plan.task.id for plan in unfinished}) > 1:
         names = listed(plan.task.id for plan in unfinished)
-        raise BadInput(f"several plans fit: {names}", hint="give --phase, or a checkpoint's id")
+        raise BadInput(f"several saved plans fit: {names}", hint="give both --phase and --plan-id, or a save's id")
     return next(iter(unfinished or [plan for plan in saved if plan.task.status == "completed"]), None)

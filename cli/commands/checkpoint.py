@@ -147,13 +147,14 @@ def resume(call: Call, phase: str | None, plan_id: str | None) -> None:
 @_plan_id
 @takes("run", "key", "actor", json_flags=_JSON, run_help=ONLY_RUN)
 def complete(call: Call, checkpoint_id: int | None, phase: str | None, plan_id: str | None) -> None:
-    """Mark a saved plan and its open steps as done. Name it by a save's id or by --plan-id."""
-    if checkpoint_id is None and plan_id is None:
-        raise BadInput("no saved plan was named", hint="give the id of one of its saves, or --plan-id")
+    """Mark a saved plan and its open steps as done. Name it by a save's id, --plan-id or --phase."""
+    if checkpoint_id is None and plan_id is None and phase is None:
+        raise BadInput("no saved plan was named", hint="give the id of one of its saves, --plan-id or --phase")
     done = call.log.checkpoints(call.run, phase, plan_id).complete(checkpoint_id, key=call.key)
     if done is None:
         call.show({"success": False}, "")
-        missing = f"saved plan {plan_id}" if checkpoint_id is None else f"save with the id {checkpoint_id}"
+        name = f"in phase {phase}" if plan_id is None else plan_id
+        missing = f"saved plan {name}" if checkpoint_id is None else f"save with the id {checkpoint_id}"
         raise Refused(f"there is no {missing} to complete", hint="`batonlog checkpoint history` lists them")
     ticked = f" Marked as done: {listed(done.ticked)}." if done.ticked else ""
     call.show({"success": True, **done._asdict()}, f"{done.task} is complete.{ticked}")

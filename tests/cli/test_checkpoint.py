@@ -110,7 +110,19 @@ def test_one_plan_id_in_two_phases_is_two_tasks(baton, create):
     create("--plan-id 01 --phase 16 --plan a,b --completed a")
     create("--plan-id 01 --plan a,b")
     assert [latest(baton, f"--phase {phase}")["progress"]["current"] for phase in (16, 6)] == ["b", "a"]
-    assert "several plans" in baton.error("checkpoint complete --plan-id 01")
+    assert "several saved plans" in baton.error("checkpoint complete --plan-id 01")
+
+
+def test_a_phase_names_its_only_unfinished_plan(baton, create):
+    create("--plan-id expired --plan a")
+    baton("checkpoint cleanup --all --unfinished")
+    create("--plan-id one --plan a")
+    create("--plan-id two --plan b")
+    assert "several saved plans" in baton.error("checkpoint complete --phase 6")
+    baton("checkpoint complete --plan-id one")
+    assert [baton.json("checkpoint complete --phase 6")["ticked"] for _ in range(2)] == [["b"], []]
+    assert "no saved plan in phase 7" in baton.error("checkpoint complete --phase 7", exits=1)
+    assert "no saved plan was named" in baton.error("checkpoint complete")
 
 
 def test_a_plan_is_known_by_its_id_or_else_its_title(baton, create):
