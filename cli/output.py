@@ -76,6 +76,11 @@ def discard(stream: TextIO) -> None:
         os.dup2(nowhere.fileno(), stream.fileno())
 
 
+def moment(when: str | None) -> str:
+    """To the second. JSON keeps the fraction."""
+    return re.sub(r"\.\d+", "", when or "")
+
+
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> bool:
     """A table on a terminal; otherwise a line a row, with tabs between the cells."""
     cells = [["" if value is None else printable(re.sub(r"[\t\n]+", " ", str(value))) for value in row] for row in rows]

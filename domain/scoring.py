@@ -97,10 +97,11 @@ def _general(report: GateReport, policy: Policy) -> Judgement:
         return Judgement(band(report.score, policy), report.score)
     if checks.passed or checks.skipped:
         return Judgement("PASS" if checks.passed else "SKIPPED", None)
+    flag, argument = ("--match, ", "`matches`, ") if report.gate == "visual" else ("", "")
     raise BadInput(
         f"nothing says how {report.gate} came out",
-        hint="give --status, --score, --passed, --failed or --from",
-        in_python="give `status`, `score`, `passed`, `failed` or `reports`",
+        hint=f"give {flag}--status, --score, --passed, --failed or --from",
+        in_python=f"give {argument}`status`, `score`, `passed`, `failed` or `reports`",
     )
 
 

@@ -67,7 +67,9 @@ def _declared(event: e.TaskDeclared) -> str:
 def _status(event: e.TaskStatusChanged) -> str:
     word = "interrupted" if event.interrupted else "started" if event.status == "in_progress" else event.status
     attempt = event.attempt > 1 and f"attempt {event.attempt}"
-    return _because(_joined(word, attempt, event.verdict, _score(event.score), event.forced and "forced"), event.reason)
+    # The results of a task that stopped short may all have passed, and the task has not.
+    verdict = event.verdict if event.status == "completed" or event.verdict == "FAIL" else None
+    return _because(_joined(word, attempt, verdict, _score(event.score), event.forced and "forced"), event.reason)
 
 
 def _batch(event: e.BatchCompleted) -> str:

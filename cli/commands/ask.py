@@ -25,7 +25,7 @@ def who_command(call: Call, file: str) -> None:
         call.show(rows, "")
         return
     for row, touch in zip(rows, touches, strict=True):
-        row.update(time=touch.occurred_at, commit=" ".join(commit[:10] for commit in touch.commits))
+        row.update(time=output.moment(touch.occurred_at), commit=" ".join(commit[:10] for commit in touch.commits))
     is_one_file = {touch.path for touch in touches} == {call.project.name_of(file)}
     call.show_rows(rows, _COLUMNS if is_one_file else (*_COLUMNS, "path"))
 

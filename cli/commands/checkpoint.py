@@ -204,7 +204,7 @@ def _show_one(call: Call, found: Checkpoint | None) -> None:
         "Files": ", ".join(found.files),
         "Decisions": "; ".join(found.decisions),
         "Next": "; ".join(found.next_steps),
-        "Created": found.created_at,
+        "Created": output.moment(found.created_at),
     }
     text = "\n".join(f"{name}: {value}" for name, value in facts.items() if value)
     call.show({"found": True, "checkpoint": found.as_json()}, text)
@@ -214,7 +214,7 @@ def _show_list(call: Call, answer: object, found: Sequence[Checkpoint]) -> None:
     if call.as_json or not found:
         call.show(answer, "", empty=_NOTHING)
         return
-    rows = ((c.id, c.phase, c.plan_id, c.title, _progress(c), c.current, c.created_at) for c in found)
+    rows = ((c.id, c.phase, c.plan_id, c.title, _progress(c), c.current, output.moment(c.created_at)) for c in found)
     output.table(("id", "phase", "plan", "task", "progress", "current", "created_at"), rows)
 
 

@@ -72,6 +72,7 @@ def list_runs(call: Call) -> None:
         errors = call.log.audit_errors([row["run"] for row in rows[-_AUDITED:]])
         for row in rows[-_AUDITED:]:
             row["verdict"] = in_doubt(row["verdict"], errors[row["run"]]) if errors[row["run"]] else row["verdict"]
+        rows = [{**row, "started_at": output.moment(row["started_at"])} for row in rows]
     call.show_rows(rows, ("run", "status", "verdict", "score", "tasks", "started_at"), empty="No runs yet.")
     if not call.as_json and len(rows) > _AUDITED:
         output.say(f"Only the last {_AUDITED} runs were audited for this list; `batonlog audit` covers all.")

@@ -84,7 +84,7 @@ def _account(outcome: Imported) -> Iterator[str]:
     if not outcome.recorded:
         yield "Nothing is new."
         return
-    results = ", ".join(f"{number:,} {result}" for result, number in Counter(file.result for file in read).items())
+    results = ", ".join(counted(n, f"{result} file") for result, n in Counter(file.result for file in read).items())
     runs = list(dict.fromkeys(file.run for file in recorded if file.run))
     where = f" in run{'s' if len(runs) > 1 else ''} {', '.join(runs)}" if runs else ""
     where = f" in {len(runs):,} runs" if len(runs) > _MOST_LISTED else where

@@ -126,7 +126,7 @@ def _event_cells(logged: Logged, *, with_run: bool) -> dict[str, str]:
     words = _cut(words, 200)
     return {
         "position": str(entry.position),
-        "recorded": f"{entry.recorded_at[:19]}Z",
+        "recorded": output.moment(entry.recorded_at),
         **({"run": entry.run} if with_run else {}),
         "task": entry.task or "",
         "event": f"[{logged.mark}] {words}" if logged.mark else words,

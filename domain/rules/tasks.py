@@ -81,10 +81,15 @@ def open_work(task: Task) -> list[str]:
     if task.halted_by():
         return []
     items = [item for item in task.pending if not task.halted_by(item)]
+    gates = task.gates_pending
     return [
         *(["its imported list of items has a gap"] if task.elided else []),
-        *([f"items {listed(items)} are open"] if items else []),
-        *([f"gates {listed(task.gates_pending)} have no result"] if task.gates_pending else []),
+        *([f"items {listed(items)} are open" if items[1:] else f"item {items[0]} is open"] if items else []),
+        *(
+            [f"gates {listed(gates)} have no result" if gates[1:] else f"gate {gates[0]} has no result"]
+            if gates
+            else []
+        ),
     ]
 
 

@@ -50,7 +50,7 @@ def test_without_with_a_run_stays_open():
 def test_leaving_a_task_with_open_items_is_refused():
     with (
         batonlog.Log() as log,
-        pytest.raises(batonlog.Refused, match="items b are open"),
+        pytest.raises(batonlog.Refused, match="item b is open"),
         log.run().task("t", items=["a", "b"]) as task,
     ):
         task.complete_batch("a")

@@ -218,3 +218,16 @@ def test_record_asks_git_for_its_commit_once_however_many_runs_start(baton, repo
     baton("record", stdin="\n".join(json.dumps({"type": "run.started", "run": run}) for run in "abc"))
     assert len(asked) == 1
     assert baton.json("log --run c")[0]["data"]["git_commit"] == "1" * 40
+
+
+@pytest.mark.parametrize(
+    ("command", "score", "said"),
+    [("fail", 97, "failed, score 97"), ("block", 97, "blocked, score 97"), ("fail", 10, "failed, FAIL, score 10")],
+)
+def test_a_task_that_stopped_short_is_not_said_to_pass(baton, command, score, said):
+    baton.script(f"task start t\ngate record review --score {score}")
+    assert baton(f"task {command} --reason stuck").stderr.endswith(f"t: {said}: stuck\n")
+
+
+def test_only_the_visual_gate_is_advised_to_give_a_match(baton):
+    assert ["--match" in baton.error(f"gate record {gate}") for gate in ("visual", "tests")] == [True, False]

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 from tests.shell import git
@@ -26,3 +27,9 @@ def test_the_end_of_a_path_names_the_paths_that_may_be_meant(baton):
     assert baton("who cart.py").stderr == "No recorded path is cart.py. Give the whole path: shop/cart.py.\n"
     assert baton.json("who cart.py") == []
     assert "No task has changed" in baton("who tax.py").stderr
+
+
+def test_tables_give_times_to_the_second(baton):
+    baton.script("checkpoint create --phase 1 --task t --plan a --files cart.py")
+    for command in ("who cart.py", "log", "run list", "checkpoint history", "checkpoint latest"):
+        assert re.search(r"T\d\d:\d\d:\d\dZ", baton(command).stdout), command

@@ -52,7 +52,7 @@ def test_fail_fast_lets_the_task_finish_with_items_open():
 
 def test_an_items_gate_halts_that_item_alone():
     scenario = given(start(items=["a", "b"], gates=["lint", "tests"]), gate("lint", "FAIL", item="a"))
-    scenario.refuses(gate("tests", "PASS", item="a"), "lint halted a").refuses(finish(), "items b are open")
+    scenario.refuses(gate("tests", "PASS", item="a"), "lint halted a").refuses(finish(), "item b is open")
     scenario.when(gate("tests", "PASS", item="b")).then("gate tests for b PASS, claimed")
 
 

@@ -30,7 +30,8 @@ def test_a_batch_needs_a_task_in_progress():
 
 
 def test_open_items_and_gates_keep_a_task_from_finishing():
-    given(start(items=["a", "b"], gates=["lint"]), batch("a")).refuses(finish(), "items b are open and gates lint")
+    given(start(items=["a", "b"], gates=["x"]), batch("a")).refuses(finish(), "item b is open and gate x has no result")
+    given(start(items=["a", "b"], gates=["x", "y"])).refuses(finish(), "items a, b are open and gates x, y have no")
 
 
 def test_a_forced_finish_is_never_a_pass():
