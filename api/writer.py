@@ -62,7 +62,7 @@ class Writer:
                     if begun and (
                         begun.forked_from != start.forked_from if fork else plan and begun.plan != start.plan
                     ):
-                        without = f"what run {origin} passed" if fork else f"the plan {plan}"
+                        without = f"what run {origin} passed" if fork else f"the run plan {plan}"
                         transaction.cautions.append(f"run {run} is open, and goes on as it started, without {without}")
                     return Recorded(run, None, [])
             started = writing.perform(self._journal, transaction, self._target._replace(run=run), [c.StartRun(start)])

@@ -44,8 +44,8 @@ def read_plan(text: str, *, place: str) -> Plan:
 
 
 def _plan(document: Table) -> Plan:
-    _check_keys(document, _PLAN_KEYS, "the plan")
-    settings = _settings(document, "the plan", inherited={})
+    _check_keys(document, _PLAN_KEYS, "the run plan")
+    settings = _settings(document, "the run plan", inherited={})
     phases: dict[str, Table] = {}
     for spelling, table in _members(document, "phase"):
         if (phase := wording.plain_phase(spelling)) in phases:
@@ -177,7 +177,9 @@ def _check_needs(plan: Plan) -> None:
     for name, task in tasks.items():
         for need in task.needs or ():
             if need not in tasks:
-                raise BadInput(f"task {name} needs {need}, which is not in the plan", hint=f"it has {listed(tasks)}")
+                raise BadInput(
+                    f"task {name} needs {need}, which is not in the run plan", hint=f"it has {listed(tasks)}"
+                )
             if rank.get(tasks[need].phase, -1) > rank.get(task.phase, len(rank)):
                 raise BadInput(f"task {name} needs {need}, which is in the later phase {tasks[need].phase}")
     try:

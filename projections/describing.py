@@ -156,7 +156,7 @@ _DESCRIPTIONS: dict[type[e.Event], Callable[[Any], str]] = {
     e.FailuresAdmitted: lambda event: f"admitted {counted(event.count, 'failing test')}",
     e.CommitsMatched: _matched,
     e.FileImported: lambda event: _joined(f"imported {event.path}", event.version > 1 and f"version {event.version}"),
-    e.CheckpointExpired: lambda event: _because("checkpoint expired", event.reason),
+    e.CheckpointExpired: lambda event: _because("expired", event.reason),
     e.FindingAccepted: lambda event: _because(f"accepted {event.finding} {event.id}", event.reason),
     e.EventRetracted: lambda event: _because(f"retracted event {event.event[:8]}", event.reason),
     e.ContentRedacted: lambda event: _because(f"redacted event {event.event[:8]}", event.reason),

@@ -141,7 +141,7 @@ def notices(run: Run, history: History, work: Sequence[Work]) -> Iterator[str]:
         yield f"Not offered: {listed(recent[::-1], most=3)}."
     if phase := next(hindsight.roadmaps.unplanned_phases(), None):
         title = f" ({phase.title})" if phase.title else ""
-        yield f"Phase {phase.id}{title} is open in the roadmap, and has no plan yet."
+        yield f"Phase {phase.id}{title} is open in the roadmap, and has no GSD plan yet."
 
 
 def current_step(task: Task) -> str | None:

@@ -129,23 +129,23 @@ class TreeReader:
 def _read_checkpoint(name: str, text: str, *, is_named: bool) -> Reading | FileOutcome:
     """Raises BadInput for a broken checkpoint. Any other file is an error only if the user asked for it by name."""
     if is_backup(name):
-        return skipped_file(name, "is the backup of a corrupt checkpoint")
+        return skipped_file(name, "is the backup of a corrupt checkpoint file")
     is_json = name.lower().endswith(".json") or text.lstrip().startswith(("{", "```", "/"))
     try:
         reading = read_checkpoint(name, text) if is_json else None
     except BadInput as error:
         if is_named or "checkpoint" in posixpath.basename(name).lower() or '"agent' in text:
             raise
-        return FileOutcome(name, "skipped", f"{error.place or name}: is no checkpoint, and {error.cause}")
+        return FileOutcome(name, "skipped", f"{error.place or name}: is no checkpoint file, and {error.cause}")
     if reading is None and is_named:
         hint = "a test report goes to `batonlog gate record --from`"
         raise BadInput(
-            "is no checkpoint, planning file, transcript or bundle",
+            "is no checkpoint file, planning file, transcript or bundle",
             place=name,
             hint=hint,
             in_python="a test report goes to `task.gate(name, reports=…)`",
         )
-    return reading or skipped_file(name, "is JSON, but no checkpoint")
+    return reading or skipped_file(name, "is JSON, but no checkpoint file")
 
 
 def _read_planning(

@@ -21,7 +21,7 @@ class Fork(NamedTuple):
 def fork(journal: Journal, start: RunStarted, origin: str, point: str | None) -> Fork:
     """A task with an audit error is not carried over, since the new run would hold nothing to show the error."""
     if start.plan:
-        raise BadInput(f"a fork keeps the plan of run {origin}", hint="give no other plan")
+        raise BadInput(f"a fork keeps the run plan of run {origin}", hint="give no other run plan")
     history = histories.history(journal, origin, point)
     run, findings = history.run, auditing.findings_for(journal, history)
     faulted = {finding.task for finding in findings if finding.severity == "error" and not finding.accepted}

@@ -59,7 +59,7 @@ def _check_agent(run: Run, task: Task, declaration: TaskDeclared) -> None:
     if phase is None:
         raise BadInput(f"the agent task {task.id} needs a phase", hint="give --phase", in_python="give `phase`")
     if not re.fullmatch(r"[\w.-]+", phase):
-        raise BadInput(f"phase {phase} cannot be part of a checkpoint's file name", hint="use a number, such as 2")
+        raise BadInput(f"phase {phase} cannot be part of a checkpoint file's name", hint="use a number, such as 2")
     if not re.fullmatch(r"[0-9]{3}", agent_id):
         raise BadInput(
             f"an agent id is three digits, and {agent_id} is not",

@@ -120,7 +120,7 @@ def close(run: Run, command: ClosePhase) -> PhaseClosed:
 
 def _described(task: Task) -> str:
     """A saved plan's id may be only a hash of its title."""
-    return f"the plan {task.id} ({task.title})" if task.profile == "plan" and not task.folder else task.id
+    return f"the saved plan {task.id} ({task.title})" if task.profile == "plan" and not task.folder else task.id
 
 
 def _is_named(word: str, demand: Demand) -> bool:

@@ -98,8 +98,8 @@ def breaches(path: str, text: str, consolidation_schema: Schema | None = None) -
     """
     document, repairs = lenient_json.parse(text, place=path)
     if (format := format_of(path, document)) is None:
-        hint = "a checkpoint is a JSON object with phase, status, and agent or agent_id"
-        raise BadInput("is not a compliance, stage, agent or phase checkpoint", place=path, hint=hint)
+        hint = "a checkpoint file is a JSON object with phase, status, and agent or agent_id"
+        raise BadInput("is not a compliance, stage, agent or phase checkpoint file", place=path, hint=hint)
     not_strict = [repair.replace(": removed ", ": strict JSON does not allow ", 1) for repair in repairs]
     is_ours = format == "consolidation" and document.keys() & {"phase_status", "metrics_by_agent"}
     rule = _of_schema(consolidation_schema) if consolidation_schema and is_ours else _RULES[format](path, document)

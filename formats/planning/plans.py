@@ -27,7 +27,9 @@ def read(
     references = (sentence(member) for member in members(field(fields, "depends_on", "needs")))
     named = {part: _needed(part, folder, tree) for text in references for part in _references(text)}
     if file not in folder.plan_of.values():
-        warnings += [f'depends on "{part:.60}", which is no plan or phase here' for part in named if not named[part]]
+        warnings += [
+            f'depends on "{part:.60}", which is no GSD plan or phase here' for part in named if not named[part]
+        ]
     events: list[Event] = [
         TaskDeclared(
             phase=folder.phase_of(file, text_of(fields, "phase")),

@@ -119,7 +119,7 @@ class Writing:
         title: str | None = None,
         phase: str | int | None = None,
         agent: Annotated[str | None, Field(description="Who does it.")] = None,
-        profile: Annotated[Literal["compliance", "agent"] | None, Field(description="A checkpoint to keep.")] = None,
+        profile: Annotated[Literal["compliance", "agent"] | None, Field(description="A checkpoint file.")] = None,
         items: Annotated[Sequence[str], Field(description="What it must work through, in batches.")] = (),
         gates: Annotated[Sequence[str], Field(description="The gates that it must pass, in order.")] = (),
         needs: Annotated[Sequence[str], Field(description="Tasks that must be completed first.")] = (),

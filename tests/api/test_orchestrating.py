@@ -59,7 +59,7 @@ def test_an_open_run_keeps_its_plan_and_says_so_of_another(log, run, caplog):
     assert not [message for message in caplog.messages if "plan" in message.replace(str(Path.cwd()), "")]
     Path("other.toml").write_text(PLAN.replace('"b"', '"d"'))
     assert log.run("r", plan="other.toml").ready() == ["a", "b"]
-    assert "without the plan other.toml" in caplog.text
+    assert "without the run plan other.toml" in caplog.text
 
 
 @pytest.mark.usefixtures("backend")

@@ -105,7 +105,7 @@ def test_mistakes_are_named_and_start_nothing(baton):
     half_done(baton)
     assert "there is no run nope" in baton.error("run start f --from nope")
     assert "only a fork starts at a point" in baton.error("run start f --at 3")
-    assert "keeps the plan of run r" in baton.error("run start f --from r --plan plan.toml")
+    assert "keeps the run plan of run r" in baton.error("run start f --from r --plan plan.toml")
     assert "needs the run's name" in baton.error("run start --next")
     assert "already exists" in baton.error("run start r --from r", exits=1)
     assert len(baton.json("run list")) == 1

@@ -64,10 +64,10 @@ def test_repairs_and_skips_are_told_with_their_reasons(baton):
     write("progress/totals.json", {"pages": 3})
     said = baton("import").stderr
     assert "trailing comma" in said
-    assert "Skipped: progress/totals.json: is JSON, but no checkpoint" in said
+    assert "Skipped: progress/totals.json: is JSON, but no checkpoint file" in said
 
 
-@pytest.mark.parametrize(("name", "cause"), [("gone.json", "no such file"), ("notes.txt", "is no checkpoint")])
+@pytest.mark.parametrize(("name", "cause"), [("gone.json", "no such file"), ("notes.txt", "is no checkpoint file")])
 def test_a_named_file_that_cannot_be_imported_is_an_error(baton, name, cause):
     write("notes.txt", "Buy milk")
     assert f"{name}: {cause}" in baton.error("import", name)

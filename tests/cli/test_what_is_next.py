@@ -149,5 +149,5 @@ def test_a_failed_or_waiting_verification_and_the_next_phase_are_mentioned(baton
     assert baton.json("resume")["notices"] == [
         "The last verification of phase 01-cart is FAIL (gaps_found). Open: A coupon is refused twice.",
         'The acceptance test (HUMAN-UAT) of phase 02-tax has 1 check that a person still owes: "Check 1".',
-        "Phase 3 (Search) is open in the roadmap, and has no plan yet.",
+        "Phase 3 (Search) is open in the roadmap, and has no GSD plan yet.",
     ]

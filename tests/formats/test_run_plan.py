@@ -81,7 +81,7 @@ def test_tasks_inherit_profile_gates_and_settings():
         ("phases = [2, '02']", "phase 2 is declared twice"),
         ("phases.1.tasks = ['a']\ntasks.a.phase = 2", "both phase 1 and phase 2"),
         ("phases = ['build']\ntasks.a.phase = 'biuld'", "phase biuld, which is not declared"),
-        ("tasks.a.needs = ['b']", "needs b, which is not in the plan"),
+        ("tasks.a.needs = ['b']", "needs b, which is not in the run plan"),
         ("tasks.a.needs = ['b']\ntasks.b.needs = ['a']", "cycle: a needs b needs a"),
         ("tasks.a = {phase = 1, needs = ['b']}\ntasks.b.phase = 2", "later phase 2"),
         ("phases.2.criteria = ['coverage is high']", "phase 2: 'coverage is high' is not a criterion"),

@@ -249,4 +249,4 @@ def test_a_new_task_does_not_join_another_projects_run(journal, baton, tmp_path)
 
 def test_the_backup_of_a_corrupt_checkpoint_is_skipped(journal):
     [file] = import_each(journal, BACKUP, '{"phase": 5, "ag').files
-    assert (file.result, file.reason) == ("skipped", f"{BACKUP}: is the backup of a corrupt checkpoint")
+    assert (file.result, file.reason) == ("skipped", f"{BACKUP}: is the backup of a corrupt checkpoint file")

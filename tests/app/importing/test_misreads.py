@@ -111,7 +111,7 @@ def test_a_plan_waits_for_one_of_another_phase(baton, reference):
 
 def test_a_dependency_that_is_not_understood_is_warned_of_and_resolved_when_its_plan_comes(baton):
     plan(f"{TAX}/02-01", "depends_on: [01-01]")
-    assert 'depends on "01-01", which is no plan or phase here' in baton("import").stderr
+    assert 'depends on "01-01", which is no GSD plan or phase here' in baton("import").stderr
     plan(f"{CART}/01-01")
     baton("import")
     assert baton.json("ready") == ["01-cart/01-01"]
