@@ -1,8 +1,10 @@
 """The `doctor` command. It mends only what any other command would, and says how to mend the rest."""
 
+import json
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -11,8 +13,11 @@ from batonlog.app.checkpoint_files import manifest
 from batonlog.app.checkpoint_files.refreshing import CheckpointFiles
 from batonlog.app.sessions.draining import problems
 from batonlog.app.trust import proofs
+from batonlog.domain.agents import CLAUDE
 from batonlog.domain.errors import StoreError
 from batonlog.domain.wording import counted, how_to_install, listed
+from batonlog.hooks.claude import STOP
+from batonlog.hooks.installed import is_ours
 from batonlog.journal.journal import Journal, lock_timeout
 from batonlog.project import git
 from batonlog.project.project import Project
@@ -153,9 +158,7 @@ def _damaged_caches(journal: Journal) -> list[str]:
     project, damaged = journal.project, []
     if (noted := project.manifest).exists() and not manifest.Manifest.load(project, journal.store):
         damaged.append(noted.name)
-    analytics = Cache(project.cache / "analytics")
-    segments = analytics.load().segments()
-    if (analytics.folder / "manifest").exists() and not (segments and all(map(analytics.is_whole, segments))):
+    if (analytics := Cache(project.cache / "analytics")).is_damaged():
         damaged.append(analytics.folder.name)
     return damaged
 
@@ -181,7 +184,20 @@ def _hooks(project: Project) -> list[Diagnosis]:
     failed = [_failed("hooks", problem) for problem in problems(project)]
     if os.path.isdir(project.inbox) and not os.access(project.inbox, os.R_OK | os.X_OK):
         failed.append(Diagnosis("hooks", "problem", f"{project.inbox} cannot be read", "make it readable"))
+    if (hooked := set(_hooked_events(project))) and STOP not in hooked:
+        message = f"Claude Code has no {STOP} hook of batonlog's, so the main agent's claims are not recorded"
+        step = "run `batonlog install claude` again, with any --command or --store that you gave before"
+        failed.append(Diagnosis("hooks", "warning", message, step))
     return failed or [Diagnosis("hooks", "ok", "no event was lost or set aside")]
+
+
+def _hooked_events(project: Project) -> Iterator[str]:
+    """Those at which Claude Code calls batonlog. Settings of an unexpected shape say nothing."""
+    for name in (CLAUDE.settings, ".claude/settings.local.json"):
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            for event, groups in json.loads((project.worktree / name).read_bytes())["hooks"].items():
+                if any(is_ours(handler) for group in groups for handler in group.get("hooks", ())):
+                    yield event
 
 
 def _extras() -> Diagnosis:

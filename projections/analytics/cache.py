@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 import zlib
 from collections.abc import Iterable
@@ -47,6 +48,7 @@ SHAPE = 1
 GRACE_SECONDS = 600
 """How long a file is kept after it has left the manifest."""
 _MANIFEST = "manifest"
+_FIRST_RELEASES_HEADER = rb"\d+ \d+ \d+\n"
 
 
 class Segment(NamedTuple):
@@ -109,6 +111,18 @@ class Cache:
         }
         manifest = CacheManifest(**fields, tables=tables)
         return manifest if all(map(self._looks_whole, manifest.segments())) else CacheManifest()
+
+    def is_damaged(self) -> bool:
+        """One that another release made is not: the next query replaces it."""
+        path = self.folder / _MANIFEST
+        if data := read_cache(path):
+            if json.loads(data).get("shape") != _shape():
+                return False
+            segments = self.load().segments()
+            return not (segments and all(map(self.is_whole, segments)))
+        with suppress(OSError):
+            return not re.match(_FIRST_RELEASES_HEADER, path.read_bytes())
+        return path.exists()
 
     def save(self, manifest: CacheManifest) -> None:
         with suppress(PermissionError):  # Windows, while another query reads the manifest, which stays true.

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from pathlib import Path
@@ -6,11 +7,13 @@ import pytest
 
 from batonlog.domain.state import Task
 from batonlog.hooks import inbox
+from batonlog.project.saving import save_cache
 from batonlog.store.snapshots import Snapshots
 from batonlog.store.transaction import UNSCRUBBED
 from tests.checkpoint_files import COMPLIANCE
 from tests.faults import lock_held, read_only, unprivileged
 from tests.logs import put, sql
+from tests.shared import REPOSITORY
 
 
 @pytest.fixture
@@ -123,3 +126,40 @@ def test_an_inbox_that_cannot_be_listed_is_not_taken_for_an_empty_one(baton, log
 def test_a_missing_extra_is_named_and_is_no_problem(baton, monkeypatch):
     monkeypatch.setattr("batonlog.app.upkeep.doctor.find_spec", lambda module: module != "mcp")
     assert "[mcp]" in baton("doctor").stdout
+
+
+def warnings(baton):
+    return {check["name"]: check["next"] for check in baton.json("doctor")["checks"] if check["status"] == "warning"}
+
+
+def test_hooks_of_the_first_release_are_to_be_installed_again(baton, monkeypatch):
+    monkeypatch.setattr("batonlog.hooks.installed._can_start", lambda program, project: True)
+    installed = json.loads((REPOSITORY / "tests/released/hooks-0.1.0/installed.json").read_text())
+    settings = Path(".claude/settings.json")
+    settings.parent.mkdir()
+    for files in installed.values():
+        settings.write_text(files[settings.as_posix()])
+        assert "`batonlog install claude` again" in warnings(baton)["hooks"]
+    baton("install claude")
+    assert warnings(baton) == {}
+
+
+@pytest.mark.parametrize("text", ["{", "[]", '{"hooks": {"Stop": 1}}', '{"hooks": {"PreCompact": [{"hooks": [{}]}]}}'])
+def test_settings_without_our_hooks_are_no_concern(baton, text):
+    Path(".claude").mkdir()
+    Path(".claude/settings.json").write_text(text)
+    assert warnings(baton) == {}
+
+
+def test_a_sql_cache_of_another_release_is_silent_and_a_damaged_one_is_not(baton, log):
+    baton("sql 'from gates'")
+    manifest = log.project.cache / "analytics/manifest"
+    assert warnings(baton) == {}
+    next(manifest.parent.glob("*.parquet")).write_text("damaged")
+    assert list(warnings(baton)) == ["cache"]
+    save_cache(manifest, b'{"shape": "another"}')
+    assert warnings(baton) == {}
+    manifest.write_text('1 1601631596 1534864827\n{"version": "0.1.0 1"}')
+    assert warnings(baton) == {}
+    manifest.write_text("damaged")
+    assert list(warnings(baton)) == ["cache"]
