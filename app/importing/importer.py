@@ -15,7 +15,7 @@ from batonlog.app.importing.planning_runs import SERIES, drop_deleted_plans, fin
 from batonlog.app.importing.trees import Tree, is_planning, trees_for
 from batonlog.app.importing.versions import TreeReader, TreeVersion
 from batonlog.domain.errors import BadInput
-from batonlog.domain.events import RunStarted
+from batonlog.domain.events import ContentRedacted, RunStarted
 from batonlog.domain.history import History
 from batonlog.domain.state import Catalog
 from batonlog.journal.histories import excerpt
@@ -93,7 +93,9 @@ def _record_commits(journal: Journal, tree: Tree, run: RunLedger, *, dry_run: bo
     found = new_commit_events(run.history_now, log)
     if dry_run:
         return found
-    log.save()
+    # Git still holds a path that was redacted, and the log no longer knows which it was.
+    if not any(journal.store.rows(types=[ContentRedacted.type])):
+        log.save()
     if found:
         with journal.writing() as transaction:
             found = [each for each in found if transaction.keyed(each.key) is None]

@@ -161,6 +161,15 @@ def test_a_redacted_subject_does_not_come_back(baton, journal, then):
     assert_stays_out(baton, journal)
 
 
+def test_a_redacted_path_does_not_come_back(baton, journal):
+    planned()
+    put(f"keys/{SECRET}.txt", "a")
+    commit("feat(01-01): the cart", cart_py="a = 1")
+    redact_imported(baton, journal)
+    commit("feat(01-01): more", cart_py="a = 2")
+    assert_stays_out(baton, journal)
+
+
 def test_text_that_was_redacted_from_a_lost_test_does_not_come_back(baton, journal):
     commit("Tests", test_cart_py=TESTS.replace("refund(3)", f"refund('{SECRET}')"))
     planned()
