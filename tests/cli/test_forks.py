@@ -51,7 +51,7 @@ def test_a_fork_carries_over_what_passed_and_the_rest_can_be_finished(baton):
     assert (baton("ready").stdout, baton.json("resume")["task"]) == ("bad\n", "bad")
     assert "Use the new parser" in baton("brief bad").stdout
     baton("task start bad")
-    assert "tests have no result" in baton.error("task finish", exits=1)
+    assert "tests has no result" in baton.error("task finish", exits=1)
     baton.script("gate record tests --passed x\ntask finish\nphase close 2\nrun finish")
     assert baton.json("report")["headline"] == "PASS, 1 task unchecked, on claims alone, 2 tasks carried over"
     assert (baton.json("audit --run f"), baton.json("diff r f")["policy"]) == ([], [])

@@ -67,6 +67,7 @@ def test_a_pass_that_the_audit_contradicts_is_shown_in_doubt(baton):
     doubt = "In doubt: 1 audit error against a recorded PASS"
     assert baton("status").stdout.startswith(f"Run r is open. {doubt} so far. 1 task")
     assert baton("status --at 4").stdout.startswith("Run r is open: PASS so far.")
+    doubt = "In doubt: 2 audit errors against a recorded PASS"
     assert baton("run finish").stderr.endswith(f"{doubt}. `batonlog audit --run r` says why.\n")
     assert baton("status").stdout.startswith(f"Run r is finished. {doubt}. 1 task")
     assert baton.json("status --fail-on warn")["verdict"] == "PASS"
