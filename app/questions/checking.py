@@ -170,7 +170,10 @@ class CodeInQuestion:
     def _command_for(self, gate: str, results: list[Entry[GateEvaluated]]) -> str:
         words = f"batonlog gate run {shlex.quote(gate)}"
         if (pin := self.pinned.get(gate)) is None:
-            ran = next((entry.event for entry in reversed(results) if entry.event.execution and entry.event.code), None)
+            # A command that came in a bundle is somebody else's text, and an agent runs what it is advised to.
+            origin = self._journal.store.origin() if results else None
+            own = (entry.event for entry in reversed(results) if entry.origin == origin)
+            ran = next((result for result in own if result.execution and result.code), None)
             reports = "".join(f" --from {shlex.quote(report.path)}" for report in ran.reports[:1]) if ran else ""
             return f"{words}{reports} -- {ran.execution.command if ran and ran.execution else 'COMMAND'}"
         if self._base is None or pinned_in(self._folder).get(gate) == pin:

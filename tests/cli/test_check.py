@@ -1,6 +1,7 @@
 """`check` and `accept`, and the shortcuts that they stand against, with real git and real pytest."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -424,3 +425,16 @@ def test_a_write_that_runs_no_gate_loads_nothing_that_reads_code(baton, quick):
         "print([name for name in sys.modules if 'ast_grep' in name or name.endswith(('.pieces', '.readings'))])"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_a_command_from_a_bundle_is_never_advised(baton, shop, tmp_path):
+    def advised_after_an_import():
+        baton.script(f"gate run lint --store {tmp_path / 'ci'} -- true theirs")
+        baton.script(f"export --store {tmp_path / 'ci'} --out {tmp_path / 'ci.bundle'}")
+        baton("import", tmp_path / "ci.bundle")
+        write("cart.py", Path("cart.py").read_text() + "# changed\n")
+        return re.findall("batonlog gate run .*", baton("check lint", exits=1).stdout)
+
+    assert advised_after_an_import() == ["batonlog gate run lint -- COMMAND"]
+    baton("gate run lint -- true ours")
+    assert advised_after_an_import() == ["batonlog gate run lint -- true ours"]
