@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from statistics import median
 from typing import Literal, TypeVar
 
+from batonlog.domain.wording import counted
 from batonlog.projections.audit.finding import AuditFinding
 from batonlog.projections.report.exceptions import Concession
 from batonlog.projections.report.model import LogHead
@@ -31,6 +32,18 @@ class ReviewedRun:
     started_at: str | None
     duration_ms: float | None
     audit_errors: int
+    _unfinished: int = 0
+    _is_idle_fork: bool = False
+
+    @property
+    def caveats(self) -> list[str]:
+        """What a PASS or a WARN does not cover, in the words of the run's own report."""
+        if self.verdict not in ("PASS", "WARN"):
+            return []
+        unproven = "nothing run again" if self._is_idle_fork else self.on_claims and "on claims alone"
+        return [
+            each for each in (self._unfinished and f"{counted(self._unfinished, 'task')} unfinished", unproven) if each
+        ]
 
     @property
     def is_judged(self) -> bool:

@@ -202,7 +202,7 @@ def _runs(review: Review) -> Section:
             "Status": badge(run.status),
             "Verdict": line(
                 phrases.verdict(run.verdict, run.audit_errors, so_far=run.is_running),
-                "on claims alone" if run.has_passed and run.on_claims else None,
+                f"({', '.join(run.caveats)})" if run.caveats else None,
             ),
             "Started": phrases.moment(run.started_at),
             "Took": phrases.length(run.duration_ms),

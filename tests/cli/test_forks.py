@@ -109,3 +109,12 @@ def test_mistakes_are_named_and_start_nothing(baton):
     assert "needs the run's name" in baton.error("run start --next")
     assert "already exists" in baton.error("run start r --from r", exits=1)
     assert len(baton.json("run list")) == 1
+
+
+def test_the_period_report_does_not_show_an_idle_fork_as_a_plain_pass(baton):
+    half_done(baton)
+    baton.script("run finish\nrun start f --from r")
+    assert "so far (1 task unfinished, nothing run again)" in baton("report --since 1d").stdout.replace("\\", "")
+    assert [key for key in baton.json("report --since 1d")["runs"][0] if key.startswith("_")] == []
+    baton.script("task start bad\ngate record tests --status PASS\ntask finish")
+    assert "so far (on claims alone)" in baton("report --since 1d").stdout.replace("\\", "")
