@@ -1,14 +1,15 @@
 """Findings, handoffs and gate results in words, for whichever page shows them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby
 
 from batonlog.domain.events import Entry, GateEvaluated, HandoffRecorded
 from batonlog.domain.state import Run
 from batonlog.projections.audit.finding import AuditFinding
 from batonlog.projections.audit.table import Group, grouped
 from batonlog.projections.report import phrases
-from batonlog.projections.report.blocks import Line, Point, Points, Ref, code, details, line
+from batonlog.projections.report.blocks import Line, Point, Points, Ref, Span, code, details, line
 
 _BARE_SHARE = re.compile(r"\d+/\d+")
 _PLAIN_WORDS = ("pass", "passed", "warn", "fail", "failed", "skipped", "success", "complete", "verified")
@@ -26,12 +27,21 @@ def _finding(found: AuditFinding | Group, run: Run | None) -> Point:
         members = tuple(line(member.message, _place(member, run)) for member in found.members)
         return Point(line(found.message), found.severity, line(found.finding, of_run), members=members)
     task = run.tasks.get(found.task or "") if run else None
-    files = [detail for detail in found.details if task and detail in task.files]
+    files = {detail for detail in found.details if task and detail in task.files}
     listed = () if not files and all(detail in found.message for detail in found.details) else found.details
-    members = tuple(line(phrases.file(detail) if task and detail in task.files else detail) for detail in listed)
+    members = tuple(_members(listed, files))
     text = line(phrases.with_positions(found.message), f"It was {found.accepted}" if found.accepted else None)
     origin = line(found.finding, found.id, _place(found, run), of_run)
     return Point(text, "accepted" if found.accepted else found.severity, origin, members=members)
+
+
+def _members(listed: Iterable[str], files: Collection[str]) -> Iterator[Line]:
+    """Removed and added lines stay together, as in a diff."""
+    for is_diff, alike in groupby(listed, lambda detail: detail.startswith(("- ", "+ "))):
+        if is_diff:
+            yield line(Span("\n".join(alike), "block"))
+        else:
+            yield from (line(phrases.file(detail) if detail in files else detail) for detail in alike)
 
 
 def _place(found: AuditFinding, run: Run | None) -> Line:

@@ -427,6 +427,13 @@ def test_a_write_that_runs_no_gate_loads_nothing_that_reads_code(baton, quick):
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
 
 
+def test_the_html_report_shows_a_changed_assertion_as_a_diff(baton, red):
+    weaken()
+    baton("gate run tests")
+    diff = "<pre>- assert rounded(2.5) == 3\n+ assert rounded(2.5) == 2</pre>"
+    assert diff in baton("report --format html").stdout
+
+
 def test_a_command_from_a_bundle_is_never_advised(baton, shop, tmp_path):
     def advised_after_an_import():
         baton.script(f"gate run lint --store {tmp_path / 'ci'} -- true theirs")
