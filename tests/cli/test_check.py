@@ -185,7 +185,7 @@ class TestPinnedGates:
     def test_a_bad_file_is_named_with_its_fault(self, baton, repository, text, cause):
         write("batonlog.toml", text)
         for command in ("check", "gate run tests"):
-            assert f"batonlog.toml: {cause}" in (error := baton.error(command))
+            assert re.search(rf"batonlog.toml(:1)?: {cause}", error := baton.error(command))
             assert "TOML" in error or 'command = ["pytest", "-q"]' in error
 
     def test_a_gate_that_is_not_pinned_needs_a_command(self, baton, quick):
