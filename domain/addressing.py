@@ -6,9 +6,10 @@ from typing import Protocol
 from unicodedata import normalize
 
 from batonlog.domain import commands as c
+from batonlog.domain.catalog import Catalog, Listing, OpenCatalog, is_foreign
 from batonlog.domain.conflicts import conflicts_in
 from batonlog.domain.errors import BadInput, Refused
-from batonlog.domain.state import Catalog, Listing, Run, is_foreign
+from batonlog.domain.state import Run
 from batonlog.domain.wording import listed, plain_phase
 
 MAIN_TASK = "main"
@@ -22,6 +23,9 @@ _Fit = tuple[Iterable[str], Callable[[Run], object]]
 class Runs(Protocol):
     @property
     def catalog(self) -> Catalog: ...
+
+    @property
+    def open_catalog(self) -> OpenCatalog: ...
 
     def run(self, run_id: str) -> Run: ...
 
@@ -92,7 +96,7 @@ def at_work(run: Run) -> list[str]:
 
 def run_for(runs: Runs, command: c.Command, task: str | None) -> Run | None:
     """The first test that any open run passes decides. None means that a new one is needed."""
-    catalog = runs.catalog
+    catalog = runs.open_catalog
     tests = _fits_for_task(catalog, command, task) if c.is_for_a_task(command) else _fits_for_run(catalog, command)
     for names, fits in chain(_fits_for_session(runs, command, task), tests):
         fitting = list(filter(fits, map(runs.run, names)))
@@ -123,14 +127,14 @@ def _fits_for_session(runs: Runs, command: c.Command, task: str | None) -> Itera
         return _has_conflict(run, command) if resolves else task in run.tasks
 
     def likeliest_first() -> Iterator[str]:
-        yield from _running(runs.catalog, task)
-        yield from runs.catalog.where(_is_own)
+        yield from _running(runs.open_catalog, task)
+        yield from runs.open_catalog.where(_is_own)
 
     if (resolves or names_task) and not any(map(has_it, map(runs.run, likeliest_first()))):
-        yield runs.catalog.where(_is_open_session), has_it
+        yield runs.open_catalog.where(_is_session), has_it
 
 
-def _fits_for_task(catalog: Catalog, command: c.Command, task: str | None) -> Iterator[_Fit]:
+def _fits_for_task(catalog: OpenCatalog, command: c.Command, task: str | None) -> Iterator[_Fit]:
     def having(run: Run) -> list[str]:
         return matching_tasks(run, task or "", whole_parts=creates_task(command))
 
@@ -146,7 +150,7 @@ def _fits_for_task(catalog: Catalog, command: c.Command, task: str | None) -> It
         yield own, lambda run: _joins_pipeline(run, command)
 
 
-def _fits_for_run(catalog: Catalog, command: c.Command) -> Iterator[_Fit]:
+def _fits_for_run(catalog: OpenCatalog, command: c.Command) -> Iterator[_Fit]:
     own = catalog.where(_is_own)
     if isinstance(command, c.RecordConflict):
         yield own, lambda run: _has_conflict(run, command)
@@ -157,22 +161,22 @@ def _fits_for_run(catalog: Catalog, command: c.Command) -> Iterator[_Fit]:
     yield own, _is_any
 
 
-def _running(catalog: Catalog, task: str | None) -> list[str]:
+def _running(catalog: OpenCatalog, task: str | None) -> list[str]:
     own = (run for run in catalog.maybe_running(task) if _is_own(run, catalog.runs[run]))
     return sorted(own, key=catalog.start_order)
 
 
 def _is_own(run: str, listing: Listing) -> bool:
-    """Whether it is open, and neither a session nor another project's."""
-    return listing.is_open and not listing.is_session and not is_foreign(run, listing.kind)
+    """Whether it is neither a session nor another project's."""
+    return not listing.is_session and not is_foreign(run, listing.kind)
 
 
 def _is_own_and_explicit(run: str, listing: Listing) -> bool:
     return _is_own(run, listing) and listing.kind == "explicit"
 
 
-def _is_open_session(run: str, listing: Listing) -> bool:
-    return listing.is_open and listing.is_session
+def _is_session(run: str, listing: Listing) -> bool:
+    return listing.is_session
 
 
 def _is_any(run: Run) -> bool:

@@ -3,11 +3,9 @@
 These classes are also the snapshots, so a change to their fields needs a new `store.snapshots.SHAPE`.
 """
 
-from collections.abc import Callable, Iterable, Iterator, MutableMapping
+from collections.abc import Iterator, MutableMapping
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, NamedTuple
-from unicodedata import normalize
+from typing import Any
 
 from batonlog.domain import scoring, times
 from batonlog.domain.events import (
@@ -426,96 +424,3 @@ class Run(RunRecord):
     def tasks_in_order(self) -> Iterator[Task]:
         for phase in self.phase_order():
             yield from self.tasks_of(phase)
-
-
-def is_foreign(run: str, kind: str) -> bool:
-    """Whether it holds another project's checkpoints, as `shop.qa` does. Only a command that names it writes to it."""
-    return kind == "imported" and "." in run
-
-
-class Listing(NamedTuple):
-    started_clock: int
-    kind: str
-    is_open: bool
-    profiles: tuple[str, ...]
-    """The kinds of checkpoint that it has."""
-    is_session: bool = False
-    active: tuple[str, ...] = ()
-    """Its tasks in progress, if it is open and not a session."""
-
-
-RunTest = Callable[[str, Listing], bool]
-
-
-@dataclass
-class Catalog:
-    """Enough of every run to choose one without loading the others."""
-
-    runs: dict[str, Listing] = field(default_factory=dict)
-    reports: dict[str, None] = field(default_factory=dict, compare=False)
-    """Of all runs, so that none is taken for changed code. One whose gate is retracted stays until a rebuild."""
-
-    def note(self, run: Run) -> None:
-        self.reports.update(run.reports)
-        profiles = {profile for profile, tasks in run.profiles.items() if tasks}
-        if run.documents:
-            profiles.add("agent")
-        listing = Listing(run.started_clock, run.kind, run.finish is None, tuple(sorted(profiles)), run.is_session)
-        before = self.runs.get(run.id)
-        if before is None or before._replace(active=()) != listing:
-            self._selections.clear()
-        active = tuple(run.active) if listing.is_open and not listing.is_session else ()
-        self.runs[run.id] = listing._replace(active=active)
-        if "_running" in vars(self):
-            for task in set(before.active if before else ()).symmetric_difference(active):
-                key = _index_key(task)
-                self._running.setdefault(key, set()).symmetric_difference_update([(run.id, task)])
-                if not self._running[key]:
-                    del self._running[key]
-
-    def where(self, test: RunTest) -> tuple[str, ...]:
-        """By start, oldest first. The answer is kept, so `test` must be a plain function that ignores `active`."""
-        if test not in self._selections:
-            passing = (run for run, listing in self.runs.items() if test(run, listing))
-            self._selections[test] = tuple(sorted(passing, key=self.start_order))
-        return self._selections[test]
-
-    def in_order(self) -> list[str]:
-        """By start, oldest first."""
-        return sorted(self.runs, key=self.start_order)
-
-    def open_runs(self) -> list[str]:
-        return list(self.where(_is_open))
-
-    def start_order(self, run: str) -> tuple[int, str]:
-        return self.runs[run].started_clock, run
-
-    def maybe_running(self, task: str | None) -> set[str]:
-        """The runs with an `active` task that may answer to this name or, without a name, with any."""
-        keys: Iterable[str] = self._running if task is None else (_index_key(task), _ANY_ENDING)
-        return {run for key in keys for run, _ in self._running.get(key, ())}
-
-    @cached_property
-    def _selections(self) -> dict[RunTest, tuple[str, ...]]:
-        return {}
-
-    @cached_property
-    def _running(self) -> dict[str, set[tuple[str, str]]]:
-        """Each run and `active` task, by `_index_key`."""
-        index: dict[str, set[tuple[str, str]]] = {}
-        for run, listing in self.runs.items():
-            for task in listing.active:
-                index.setdefault(_index_key(task), set()).add((run, task))
-        return index
-
-
-def _is_open(run: str, listing: Listing) -> bool:
-    return listing.is_open
-
-
-_ANY_ENDING = "/"
-
-
-def _index_key(task: str) -> str:
-    """A task answers to its name in any Unicode form and, if that has a slash, to any end of it."""
-    return _ANY_ENDING if "/" in task else normalize("NFC", task)

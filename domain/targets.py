@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 from batonlog.domain import addressing
 from batonlog.domain import commands as c
 from batonlog.domain.addressing import Runs
+from batonlog.domain.catalog import Listing
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import RunKind, RunStarted, TaskDeclared
 from batonlog.domain.evolve import IMPORTED_PROGRESS
-from batonlog.domain.state import Listing, Run, Task
+from batonlog.domain.state import Run, Task
 
 
 class Target(NamedTuple):
@@ -73,14 +74,14 @@ def _existing_run(runs: Runs, target: Target, command: c.Command) -> Run | None:
     """None if one should start. An unknown name starts one only where it is unlikely to be a typing mistake."""
     if target.run and (named := runs.run(target.run)).position:
         return named
-    catalog, creates, begins = runs.catalog, addressing.creates_task(command), addressing.can_begin_work(command)
+    catalog, creates, begins = runs.open_catalog, addressing.creates_task(command), addressing.can_begin_work(command)
     if target.run:
         may_start = creates or (begins and (target.run_is_ambient or not catalog.where(_is_live)))
         if may_start and target.run not in addressing.RELATIVE_NAMES:
             return None
-        return runs.run(addressing.named_run(catalog, target.run))
+        return runs.run(addressing.named_run(runs.catalog, target.run))
     run = addressing.run_for(runs, command, target.task)
-    if run or creates or (begins and not (target.task and catalog.where(_is_open_work))):
+    if run or creates or (begins and not (target.task and catalog.where(_is_work))):
         return run
     if target.task:
         raise BadInput(f"no open run has a task {target.task}", hint=f"`batonlog task start {target.task}` starts it")
@@ -89,12 +90,12 @@ def _existing_run(runs: Runs, target: Target, command: c.Command) -> Run | None:
     raise BadInput("no run is open", hint="`batonlog run list` shows the runs, and --run names one")
 
 
-def _is_open_work(run: str, listing: Listing) -> bool:
-    return listing.is_open and not listing.is_session
+def _is_work(run: str, listing: Listing) -> bool:
+    return not listing.is_session
 
 
 def _is_live(run: str, listing: Listing) -> bool:
-    return _is_open_work(run, listing) and listing.kind != "imported"
+    return _is_work(run, listing) and listing.kind != "imported"
 
 
 def _begins_next_run(run: Run, task: str, command: c.StartTask) -> bool:
@@ -107,8 +108,8 @@ def _begins_next_run(run: Run, task: str, command: c.StartTask) -> bool:
 
 def _next_run(runs: Runs, ended: Run, task: Task, command: c.StartTask, new_run_id: Callable[[], str]) -> Destination:
     preparations = [Addressed(ended.id, None, c.FinishRun())]
-    others = (name for name in runs.catalog.where(_is_open_work) if name != ended.id)
-    implicit = [name for name in others if runs.catalog.runs[name].kind == "implicit"]
+    others = (name for name in runs.open_catalog.where(_is_work) if name != ended.id)
+    implicit = [name for name in others if runs.open_catalog.runs[name].kind == "implicit"]
     run = implicit[-1] if implicit else new_run_id()
     if not implicit:
         preparations.append(_starting(run, "implicit"))

@@ -6,11 +6,12 @@ from copy import copy
 from datetime import UTC, datetime, timedelta
 
 from batonlog.domain import addressing, times
+from batonlog.domain.catalog import Catalog
 from batonlog.domain.commands import Command
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import CheckpointExpired, Event, EventRetracted, FileImported
 from batonlog.domain.history import History
-from batonlog.domain.state import SESSIONS, Catalog, Task
+from batonlog.domain.state import SESSIONS, Task
 from batonlog.domain.targets import Target, destination
 from batonlog.journal.journal import Journal
 from batonlog.store.reader import Reader
@@ -29,7 +30,7 @@ def known_reports(journal: Journal) -> set[str]:
     if not (journal.project.in_git and journal.exists):
         return set()
     with journal.store.reading() as states:
-        return set(states.catalog.reports)
+        return set(states.open_catalog.reports)
 
 
 def task_for(journal: Journal, target: Target, command: Command) -> Task | None:
@@ -38,7 +39,7 @@ def task_for(journal: Journal, target: Target, command: Command) -> Task | None:
         return None
     with journal.store.reading() as states, suppress(BadInput, Refused):
         run, task, _ = destination(states, target, command, lambda: "")
-        return copy(states.run(run).tasks.get(task or "")) if run in states.catalog.runs else None
+        return copy(states.run(run).tasks.get(task or ""))
     return None
 
 

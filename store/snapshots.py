@@ -18,7 +18,7 @@ from batonlog.domain.events import GateEvaluated
 from batonlog.store.backend import Backend
 from batonlog.store.form import parse
 
-SHAPE = "5"
+SHAPE = "6"
 """Changes whenever the state classes, or what `evolve` puts in them, change."""
 T = TypeVar("T")
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, MutableMapping
 from dataclasses import fields
-from typing import Any
+from typing import Any, TypeVar
 
+from batonlog.domain.catalog import Catalog, Listing, OpenCatalog
 from batonlog.domain.events import Entry, Event, FileImported, RunFinished, RunStarted, TaskDeclared, TaskStatusChanged
 from batonlog.domain.evolve import TASK_ONLY, evolve
-from batonlog.domain.state import Catalog, Run, RunRecord, Task
+from batonlog.domain.state import Run, RunRecord, Task
 from batonlog.store.reader import Reader, Row
 from batonlog.store.snapshots import Snapshots
 
@@ -52,7 +53,9 @@ class LazyTasks(MutableMapping[str, Task]):
         return len(self._tasks)
 
 
-_CATALOG = "catalog"
+_CATALOGS: dict[type[Catalog], str] = {Catalog: "catalog", OpenCatalog: "open"}
+"""The names of their snapshots."""
+C = TypeVar("C", bound=Catalog)
 _SAVE_EVERY = 256
 _BYTES_PER_EVENT = 200
 _LISTED = (RunStarted, RunFinished, TaskDeclared, TaskStatusChanged, FileImported)
@@ -74,21 +77,18 @@ class States:
         self._runs: dict[str, Run] = {}
         self._tasks: dict[str, LazyTasks] = {}
         """The `tasks` of each of those runs."""
-        self._catalog: Catalog | None = None
-        self._catalog_changed = False
+        self._catalogs: dict[type[Catalog], Any] = {}
+        self._changed_catalogs: set[type[Catalog]] = set()
         self._changed: dict[str, set[str]] = {}
         """The runs whose snapshots are behind, each with the tasks whose snapshots are."""
 
     @property
     def catalog(self) -> Catalog:
-        if self._catalog is None:
-            self._catalog = self._snapshots.load(Catalog, _CATALOG) if self._saved else None
-        if self._catalog is None:
-            self._catalog, self._catalog_changed = Catalog(), True
-            for run_id in self._reader.run_ids():
-                if (run := self.run(run_id)).position:
-                    self._catalog.note(run)
-        return self._catalog
+        return self._catalog(Catalog)
+
+    @property
+    def open_catalog(self) -> OpenCatalog:
+        return self._catalog(OpenCatalog)
 
     def run(self, run_id: str) -> Run:
         """One that does not exist is empty, and its position is 0."""
@@ -149,15 +149,15 @@ class States:
     def save(self) -> None:
         if not self._saved:
             self._snapshots.clear()
-        states: list[tuple[type[Any], str, object]] = (
-            [(Catalog, _CATALOG, self.catalog)] if self._catalog_changed else []
-        )
+        states: list[tuple[type[Any], str, object]] = [
+            (kind, _CATALOGS[kind], self._catalogs[kind]) for kind in self._changed_catalogs
+        ]
         for run_id, tasks in self._changed.items():
             run = self._runs[run_id]
             states.append((RunRecord, _name(run_id), run))
             states.extend((Task, _name(run_id, task), run.tasks[task]) for task in tasks)
         self._saved, self._saved_size = self._snapshots.save(self.position, states)
-        self._changed, self._catalog_changed, self._has_saved = {}, False, True
+        self._changed, self._changed_catalogs, self._has_saved = {}, set(), True
 
     def rebuild(self) -> None:
         """Trust no snapshot: fold every run again, and save."""
@@ -167,14 +167,33 @@ class States:
         self.save()
 
     def _refold_all(self, head: int) -> None:
-        self.position, self._catalog, self._catalog_changed = head, Catalog(), True
+        self.position = head
+        self._empty_catalogs()
         for run_id in self._reader.run_ids():
             self.refold(run_id)
 
     def _list(self, run: Run) -> None:
-        before = self.catalog.runs.get(run.id), len(self.catalog.reports)
-        self.catalog.note(run)
-        self._catalog_changed |= before != (self.catalog.runs[run.id], len(self.catalog.reports))
+        """The catalog of all runs is loaded only if it may have to change."""
+        before = self.open_catalog.runs.get(run.id)
+        if self.open_catalog.note(run):
+            self._changed_catalogs.add(OpenCatalog)
+        if before != Listing.of(run) and self.catalog.note(run):
+            self._changed_catalogs.add(Catalog)
+
+    def _catalog(self, kind: type[C]) -> C:
+        if kind not in self._catalogs:
+            if self._saved and (saved := self._snapshots.load(kind, _CATALOGS[kind])):
+                self._catalogs[kind] = saved
+            else:
+                self._empty_catalogs()
+                for run in map(self.run, self._reader.run_ids()):
+                    if run.position:
+                        self._list(run)
+        catalog: C = self._catalogs[kind]
+        return catalog
+
+    def _empty_catalogs(self) -> None:
+        self._catalogs, self._changed_catalogs = {kind: kind() for kind in _CATALOGS}, set(_CATALOGS)
 
     def _defer(self, row: Row) -> bool:
         """Leave an event unread until its task is asked for, or every writer would fold the work of all the others."""

@@ -8,10 +8,11 @@ from functools import lru_cache
 from eventsourcing.persistence import StoredEvent
 
 from batonlog.domain import secrets, times
+from batonlog.domain.catalog import Catalog, OpenCatalog
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import Entry, Event, Fact
 from batonlog.domain.history import History, is_correction
-from batonlog.domain.state import Catalog, Run
+from batonlog.domain.state import Run
 from batonlog.domain.values import identifier
 from batonlog.store import form
 from batonlog.store.merkle import leaf_hash
@@ -47,6 +48,11 @@ class Transaction:
     def catalog(self) -> Catalog:
         self._refold()
         return self._states.catalog
+
+    @property
+    def open_catalog(self) -> OpenCatalog:
+        self._refold()
+        return self._states.open_catalog
 
     def run(self, run_id: str) -> Run:
         if run_id in self._stale:

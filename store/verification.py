@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from eventsourcing.persistence import Notification
 
+from batonlog.domain.catalog import Catalog, OpenCatalog
 from batonlog.domain.errors import StoreError
-from batonlog.domain.state import Catalog, Run, RunRecord, Task
+from batonlog.domain.state import Run, RunRecord, Task
 from batonlog.domain.wording import counted
 from batonlog.store import checks, form, merkle
 from batonlog.store.checks import Seen
@@ -191,16 +192,17 @@ class _Pass:
         if not (position := Snapshots(self._backend).last_save().position):
             return
         advice = "`batonlog rebuild` makes them again"
-        catalog, states = Catalog(), States(self._reader)
+        catalog, open_catalog, states = Catalog(), OpenCatalog(), States(self._reader)
         states.catch_up(position)
         for run_id in self._reader.run_ids():
             folded = self._reader.folded(run_id, position)
             if folded.position:
                 catalog.note(folded)
+                open_catalog.note(folded)
             if not _are_alike(states.run(run_id), folded):
                 self._report(None, f"the snapshots of run {run_id} disagree with its events; {advice}")
             states.release(run_id)
-        if states.catalog != catalog:
+        if (states.catalog, states.open_catalog) != (catalog, open_catalog):
             self._report(None, f"the snapshots list other runs than the events do; {advice}")
 
 

@@ -14,9 +14,10 @@ from batonlog.app.importing.backfill import Backfill
 from batonlog.app.importing.ledger import KnownFile, Ledger, Placement, RunLedger
 from batonlog.app.importing.versions import FileVersion, TreeVersion
 from batonlog.domain import secrets
+from batonlog.domain.catalog import is_foreign
 from batonlog.domain.events import ConflictRecorded, Fact, FilesChanged, TaskDeclared
 from batonlog.domain.paths import in_main_tree
-from batonlog.domain.state import Task, is_foreign
+from batonlog.domain.state import Task
 from batonlog.project.locating import trees_of
 from batonlog.projections.checkpoints import places
 from batonlog.projections.checkpoints.files import is_our_rendering

@@ -144,7 +144,7 @@ def _active_since(journal: Journal, transaction: Transaction, clock: int) -> set
     store = journal.store
     rows = (row for row in store.rows(store.position_at(clock)) if row.type == TaskStatusChanged.type)
     changed = {(entry.run, entry.task) for entry in map(store.decode, rows) if entry.task}
-    return changed | {(run, task) for run in transaction.catalog.open_runs() for task in transaction.run(run).active}
+    return changed | {(run, task) for run in transaction.open_catalog.runs for task in transaction.run(run).active}
 
 
 def _ran_beside(task: Task | None, attempt: Attempt, worktree: str) -> bool:

@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from batonlog.domain import commands as c
+from batonlog.domain.catalog import Catalog, OpenCatalog
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import FilesChanged, NoteRecorded
-from batonlog.domain.state import Catalog, RunRecord, Task
+from batonlog.domain.state import RunRecord, Task
 from batonlog.domain.targets import Target
 from batonlog.journal import writing
 from batonlog.journal.journal import Journal
@@ -59,6 +60,11 @@ def assert_state_is_the_fold(journal):
         for run_id in store.run_ids():
             run = states.run(run_id)
             assert replace(run, tasks=dict(run.tasks)) == store.history(run_id).run == store.folded(run_id)
+        for listed in (states.catalog, states.open_catalog):
+            expected = type(listed)()
+            for run_id in store.run_ids():
+                expected.note(store.folded(run_id))
+            assert listed == expected
 
 
 @pytest.mark.slow
@@ -113,9 +119,17 @@ def test_a_running_process_ignores_snapshots_that_another_version_made(baton, jo
 def test_snapshots_are_replaced_and_a_write_reads_no_old_event(baton, journal):
     baton.script("note one\nnote two\nnote three")
     backend = journal.store.backend
-    assert len(backend.execute("SELECT 1 FROM stored_snapshots")) == len(["catalog", "run", "task"])
+    assert len(backend.execute("SELECT 1 FROM stored_snapshots")) == len(["catalog", "open", "run", "task"])
     backend.execute("UPDATE stored_events SET state = 'unreadable' WHERE originator_version < 6")
     baton("note four")
+
+
+def test_a_write_to_an_open_run_does_not_load_the_list_of_finished_ones(baton, repository, monkeypatch):
+    baton.script("run start old\nrun finish\nrun start new")
+    load, loaded = snapshots.Snapshots.load, set()
+    monkeypatch.setattr(snapshots.Snapshots, "load", lambda *given: loaded.add(given[1]) or load(*given))
+    baton.script("task start t\nnote one\ngate run tests -- true\ntask finish")
+    assert loaded == {OpenCatalog, RunRecord, Task}
 
 
 def test_a_change_to_the_state_classes_comes_with_a_new_shape():
@@ -125,9 +139,9 @@ def test_a_change_to_the_state_classes_comes_with_a_new_shape():
         }
 
     layout = json.dumps(
-        [fields(TypeAdapter(kind).json_schema()) for kind in (Catalog, RunRecord, Task)], sort_keys=True
+        [fields(TypeAdapter(kind).json_schema()) for kind in (Catalog, OpenCatalog, RunRecord, Task)], sort_keys=True
     )
-    assert (snapshots.SHAPE, hashlib.sha256(layout.encode()).hexdigest()[:8]) == ("5", "dd842e7b")
+    assert (snapshots.SHAPE, hashlib.sha256(layout.encode()).hexdigest()[:8]) == ("6", "79e9c744")
 
 
 def test_a_copied_store_takes_a_new_origin(baton):
