@@ -17,7 +17,7 @@ BENCHMARKS = {
         writes.api,
         writes.record,
         writes.command,
-        writes.growth,
+        writes.large_log,
         checks.hook,
         writes.writers,
         writes.postgresql,

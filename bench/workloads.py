@@ -5,8 +5,13 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
+from batonlog.domain import events as e
+from batonlog.domain.events import Fact
+from batonlog.journal.journal import Journal
+from batonlog.project.project import Project
 from bench.measuring import BATONLOG, process
 from bench.peers import items
 
@@ -106,6 +111,19 @@ class Bench:
             folder.mkdir(parents=True, exist_ok=True)
             for kind, text in (("PLAN", _PLAN), ("SUMMARY", _SUMMARY)):
                 (folder / f"{phase:02}-{plan:02}-{kind}.md").write_text(text.format(phase=phase, plan=plan))
+        return project
+
+    def finished_runs(self, events: int) -> Path:
+        """A project with this many events, in runs of a thousand. They skip the rules, to save time."""
+        project = self.project()
+        work = [Fact(e.NoteRecorded(text=f"Step {step} keeps the cache per process"), "main") for step in range(996)]
+        begun, done = (Fact(e.TaskStatusChanged(status=status), "main") for status in ("in_progress", "completed"))
+        facts = [Fact(e.RunStarted()), begun, *work, done, Fact(e.RunFinished(status="finished"))]
+        runs = range(events // len(facts))
+        for first in runs[::100]:
+            with Journal(Project.find(start=project), say=lambda _: None) as journal, journal.writing() as transaction:
+                for number, fact in product(runs[first : first + 100], facts):
+                    transaction.append(f"nightly-{number}", fact, actor="bench")
         return project
 
     def log_of(self, events: int) -> Path:

@@ -128,17 +128,18 @@ def command(bench: Bench) -> Iterator[Figure]:
         yield Figure(work, took[line] / took["libraries"], detail, at_most=1.15)
 
 
-def growth(bench: Bench) -> Iterator[Figure]:
-    in_log, in_run = bench.size(1_000_000), bench.size(100_000)
+def large_log(bench: Bench) -> Iterator[Figure]:
+    """The write names no run, so it has to find the open one."""
+    in_log, in_run = bench.size(10_000_000), bench.size(100_000)
     contenders = {
         "empty": _one_write(bench.project(), "new"),
-        "log": _one_write(bench.log_of(in_log), "new"),
+        "log": _one_write(bench.finished_runs(in_log), "new"),
         "run": _one_write(bench.log_of(in_run), "run-0"),
     }
-    took = in_turn(contenders, rounds=31)
-    for name, where, most in (("log", f"a log of {in_log:,} events", 1.2), ("run", f"a run of {in_run:,} events", 1.5)):
+    took = in_turn(contenders, rounds=61)
+    for name, where, most in (("log", f"a log of {in_log:,} events", 1.1), ("run", f"a run of {in_run:,} events", 1.5)):
         detail = f"{took[name] * 1000:.0f} against {took['empty'] * 1000:.0f} ms"
-        yield Figure(f"That write in {where}, over an empty log", took[name] / took["empty"], detail, at_most=most)
+        yield Figure(f"A write in {where}, over an empty log", took[name] / took["empty"], detail, at_most=most)
 
 
 def writers(bench: Bench) -> Iterator[Figure]:
@@ -200,7 +201,3 @@ def _write(store: Path | str, run: str, name: str, steps: int, barrier: Barrier)
 def _one_write(project: Path, run: str) -> Callable[[], float]:
     process(BATONLOG, "task", "start", "timed", "--run", run, "--resume", cwd=project)
     return lambda: process(BATONLOG, "gate", "record", "tests", "--status", "PASS", "--task", "timed", cwd=project)
-
-
-def _bare_python(project: Path) -> Callable[[], float]:
-    return lambda: process(sys.executable, "-c", "pass", cwd=project)
