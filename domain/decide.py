@@ -92,7 +92,7 @@ def cautions(event: Event, run: Run, task_id: str | None) -> Iterator[str]:
     task = run.tasks[task_id]
     if isinstance(event, TaskDeclared):
         if (event.phase or event.profile) and task.profile == "agent" and task.phase not in ("2", "3", "4"):
-            yield f"the original agent schema has only phases 2 to 4, so a strict reader may refuse phase {task.phase}"
+            yield f"a tool that checks the files in progress/ strictly may refuse phase {task.phase}, and want 2 to 4"
         if event.needs and (circle := _circle_through(run, task_id)):
             yield f"the needs form a cycle, so none of these tasks will be ready: {' needs '.join(circle)}"
     elif isinstance(event, BatchCompleted) and any(item.status or item.details or item.scores for item in event.items):

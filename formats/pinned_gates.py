@@ -46,7 +46,7 @@ def pinned_in(folder: Path) -> dict[str, PinnedGate]:
 def pinned_gate(folder: Path, gate: str) -> PinnedGate:
     if pin := (pinned := pinned_in(folder)).get(gate):
         return pin
-    pins = f"pins only {listed(pinned)}" if pinned else "at the top of the project pins none"
+    pins = f"pins only {listed(pinned)}" if pinned else "at the top of the repository pins none"
     raise BadInput(
         f"there is no command to run, and {FILE_NAME} {pins}",
         hint=f"put one after `--`, as in `batonlog gate run tests -- pytest -q`, or add [gates.{gate}] to that file",

@@ -43,6 +43,17 @@ def task_for(journal: Journal, target: Target, command: Command) -> Task | None:
     return None
 
 
+def needs_a_task(journal: Journal, command: Command) -> bool:
+    """Whether a write that names no task would be refused, because the open run has none in progress."""
+    if journal.exists:
+        with journal.store.reading() as states:
+            try:
+                destination(states, Target(), command, lambda: "")
+            except (BadInput, Refused):
+                return not states.open_catalog.active
+    return False
+
+
 def run_to_read(journal: Journal, name: str | None, at: int | None = None) -> str:
     """The named run, else the one that was written to last."""
     if name is not None:

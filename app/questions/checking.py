@@ -9,9 +9,10 @@ from operator import attrgetter
 from batonlog.app.questions import auditing
 from batonlog.app.questions.readings import CodeReader, Earlier
 from batonlog.app.questions.recent_results import RecentResults
+from batonlog.domain.commands import RecordGate
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import Entry, GateEvaluated
-from batonlog.domain.results import CodeState
+from batonlog.domain.results import CodeState, GateReport
 from batonlog.domain.wording import listed
 from batonlog.formats.code.outline import is_source, may_hold_tests
 from batonlog.formats.pinned_gates import FILE_NAME, PinnedGate, pinned_in, read_pinned_gates
@@ -43,7 +44,7 @@ def check(
     """The named gates, or else the pinned ones, on the working tree or a commit."""
     code = CodeInQuestion(journal, commit, base)
     if not (required := list(dict.fromkeys(gates)) or list(code.pinned)):
-        where = f" at {base or commit}" if base or commit else " at the top of the project"
+        where = f" at {base or commit}" if base or commit else " at the top of the repository"
         raise BadInput(
             f"no gate is named, and no {FILE_NAME}{where} pins one",
             hint='name one, as in `batonlog check tests`, or commit [gates.tests] with command = ["pytest", "-q"]',
@@ -150,7 +151,8 @@ class CodeInQuestion:
 
     def _why_none(self, gate: str, pin: PinnedGate | None) -> str:
         if self._reader is None:
-            return "cannot be tied to this code, because git cannot read the project"
+            why = "" if self._project.in_git else "; outside a repository, begin with `git init`"
+            return f"cannot be tied to this code, because git cannot read the project{why}"
         if (entry := self._recent.last_of(gate)) is None:
             return "has no result" if self._journal.exists else "has no result, because nothing is recorded yet"
         last = entry.event
@@ -169,6 +171,8 @@ class CodeInQuestion:
 
     def _command_for(self, gate: str, results: list[Entry[GateEvaluated]]) -> str:
         words = f"batonlog gate run {shlex.quote(gate)}"
+        if histories.needs_a_task(self._journal, RecordGate(GateReport.parse({"gate": gate}))):
+            words = f"batonlog task start recheck && {words}"
         if (pin := self.pinned.get(gate)) is None:
             # A command that came in a bundle is somebody else's text, and an agent runs what it is advised to.
             origin = self._journal.store.origin() if results else None

@@ -91,6 +91,8 @@ def run(command: Sequence[str], *, timeout: timedelta | None, sinks: Sinks, fold
             is_missing = isinstance(error, FileNotFoundError)
             status = NOT_FOUND if is_missing else NOT_EXECUTABLE
             cause = "command not found" if is_missing else f"cannot be run ({error.strerror})"
+            if is_missing and " " in command[0] and len(command) == 1:
+                cause += " (no shell reads it: give each word by itself, or put `sh -c` before it)"
             execution = Execution(command=line, exit_status=status)
             return Ended(execution, status, 0, f"{command_line(command[:1])}: {cause}")
         with child.following_signals(), stack.pop_all(), child.limited_to(timeout):

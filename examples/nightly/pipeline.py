@@ -143,7 +143,7 @@ def main() -> None:
     step("The agents say it is done. Is it?")
     batonlog("check", expect=1)
     print("\nIt is not. The tests pass, but batonlog caught the one that was deleted.")
-    print(f"Open {folder / 'report.html'}, or explore the project beside it.")
+    print(f"Open {folder / 'report.html'}, or explore the project beside it with {sys.executable} -m batonlog.")
 
 
 if __name__ == "__main__":

@@ -92,7 +92,15 @@ class TestFailsClosed:
 
     def test_outside_git_nothing_is_proven(self, baton):
         baton("gate run tests -- true")
-        assert "git cannot read" in baton("check tests", exits=1).stdout
+        assert "`git init`" in baton("check tests", exits=1).stdout
+
+    @pytest.mark.parametrize("start", ["", "run start r\n"])
+    def test_its_advice_can_be_followed_after_the_last_task_has_ended(self, baton, quick, start):
+        baton.script(f"{start}task start t\ngate run tests\ntask finish")
+        fix()
+        advice = re.search("run: (.*)", baton("check", exits=1).stdout)[1]
+        baton.script(advice.replace("batonlog ", "").replace(" && ", "\n"))
+        assert baton.json("check")["ok"]
 
     def test_a_claim_or_a_report_is_no_proof(self, baton, repository):
         baton("gate record tests --status PASS")

@@ -374,3 +374,7 @@ def test_on_a_terminal_a_command_with_a_timeout_can_ask_and_is_still_stopped_who
     assert termios.tcgetattr(terminal)[3] & termios.ECHO
     for descriptor in (keyboard, terminal):
         os.close(descriptor)
+
+
+def test_a_shell_line_given_as_one_word_is_explained(baton):
+    assert "`sh -c`" in baton("gate run tests --", "true && true", exits=127).stderr
