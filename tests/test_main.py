@@ -40,7 +40,7 @@ def test_a_write_does_not_search_for_pydantic_plugins():
 
 def test_the_rest_of_pydantic_s_plugin_loader_is_still_there():
     program = (
-        "import batonlog.__main__ as m; m._disable_pydantic_plugins()\n"
+        "import batonlog.__main__ as m; m._skip_plugin_loader()\n"
         "from pydantic.plugin._loader import PYDANTIC_ENTRY_POINT_GROUP as group; print(group)"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True).stdout == b"pydantic\n"

@@ -7,6 +7,7 @@ import os
 import sys
 
 _M_ARENA_MAX = -8
+_NO_PLUGINS = "PYDANTIC_DISABLE_PLUGINS"
 _PLUGIN_LOADER = "pydantic.plugin._loader"
 
 
@@ -14,8 +15,10 @@ def main() -> None:
     _prepare_output()
     # Imports and folds make many objects and little garbage, so collect seldom.
     gc.set_threshold(100_000, 50, 100)
-    if "PYDANTIC_DISABLE_PLUGINS" not in os.environ:
-        _disable_pydantic_plugins()
+    # Pydantic would search every installed package for plugins, and show them our events.
+    if _NO_PLUGINS not in os.environ:
+        os.environ[_NO_PLUGINS] = "__all__"
+        os.unsetenv(_NO_PLUGINS)  # Pydantic still sees it; a command that a gate runs does not.
     ending: list[object] = []
     atexit.register(_leave_at_once, ending)
     try:
@@ -50,14 +53,11 @@ def _prepare_output() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
-def _disable_pydantic_plugins() -> None:
-    """Pydantic would search every installed package for plugins, and show them our events.
+def _skip_plugin_loader() -> None:
+    """Even with plugins off, pydantic imports the code that finds them, which is a twelfth of the time of a write.
 
-    Even with its own switch, it imports the code to search with, which is a tenth of the time of a write. So a stand-in
-    says that there are none, and gives way to the real module if it is asked for anything else.
+    A stand-in says that there are none, and gives way to the real module if it is asked for anything else.
     """
-    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
-    os.unsetenv("PYDANTIC_DISABLE_PLUGINS")  # Pydantic still sees it; a command that a gate runs does not.
 
     def from_the_real_one(name: str) -> object:
         sys.modules.pop(_PLUGIN_LOADER)
@@ -82,6 +82,8 @@ def _run_command() -> None:
     from batonlog.cli.main import batonlog
 
     _spare_address_space()
+    if os.environ[_NO_PLUGINS] == "__all__":
+        _skip_plugin_loader()
     names = batonlog.list_commands(click.Context(batonlog))
     command = next((word for word in sys.argv[1:] if word in names), None)
     # On Windows click expands `*`, `~` and `%NAME%` in every argument. That suits file names, but not recorded text.
