@@ -18,6 +18,16 @@ from bench.workloads import Bench
 _EVENTS_PER_RUN = 100
 _PASSED = "........\n8 passed in 0.12s"
 _TESTS = ["echo", "8 passed in 0.12s"]
+_LEAST_HOOK = """
+import json, os, sys
+with open("draft", "w") as file:
+    file.write(json.dumps(json.load(sys.stdin)))
+    file.flush()
+    os.fsync(file.fileno())
+os.replace("draft", os.urandom(8).hex())
+os.fsync(os.open(".", os.O_RDONLY))
+os._exit(0)
+"""
 Shape = Callable[[Path, int], Iterator[tuple[str, e.Fact]]]
 """Gives a project's run of some number, each fact with its run's id."""
 
@@ -28,13 +38,18 @@ def hook(bench: Bench) -> Iterator[Figure]:
     calls = {"an edit": _edits(project), "a shell command": _commands("git status --short && ls src | head", "a.py")}
     frequent = list(calls)
     calls["a run of the tests"] = _commands("pytest -q 2>&1 | tail -5", _PASSED)
+    python = partial(process, sys.executable, "-c", "pass", cwd=project)
+    least = partial(process, sys.executable, "-c", _LEAST_HOOK, cwd=project, stdin=b"{}")
+    took = in_turn({"python": python, "least": least}, rounds=61)
+    detail = f"{took['least'] * 1000:.1f} against {took['python'] * 1000:.1f} ms"
+    yield Figure("Reading JSON and saving it durably, over `python -c pass`", took["least"] / took["python"], detail)
     for work, events in calls.items():
         contenders = {
             f"{agent}{flag}": partial(_hook, project, event, "--agent", agent, *flag.split())
             for agent, event in events.items()
             for flag in ("", " --guard")
         }
-        took = in_turn({"python": partial(process, sys.executable, "-c", "pass", cwd=project), **contenders}, rounds=31)
+        took = in_turn({"python": python, **contenders}, rounds=61)
         slowest = max(contenders, key=took.__getitem__)
         detail = f"{took[slowest] * 1000:.1f} ({slowest}) against {took['python'] * 1000:.1f} ms"
         ratio, most = took[slowest] / took["python"], 2 if work in frequent else None
