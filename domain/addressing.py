@@ -6,9 +6,9 @@ from typing import Protocol
 from unicodedata import normalize
 
 from batonlog.domain import commands as c
-from batonlog.domain.catalog import Catalog, Listing, OpenCatalog, is_foreign
 from batonlog.domain.conflicts import conflicts_in
 from batonlog.domain.errors import BadInput, Refused
+from batonlog.domain.run_catalogs import Catalog, Listing, OpenCatalog, is_foreign
 from batonlog.domain.state import Run
 from batonlog.domain.wording import listed, plain_phase
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from batonlog.domain import addressing
 from batonlog.domain import commands as c
 from batonlog.domain.addressing import Runs
-from batonlog.domain.catalog import Listing
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import RunKind, RunStarted, TaskDeclared
 from batonlog.domain.evolve import IMPORTED_PROGRESS
+from batonlog.domain.run_catalogs import Listing
 from batonlog.domain.state import Run, Task
 
 

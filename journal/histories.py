@@ -6,11 +6,11 @@ from copy import copy
 from datetime import UTC, datetime, timedelta
 
 from batonlog.domain import addressing, times
-from batonlog.domain.catalog import Catalog
 from batonlog.domain.commands import Command
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import CheckpointExpired, Event, EventRetracted, FileImported
 from batonlog.domain.history import History
+from batonlog.domain.run_catalogs import Catalog
 from batonlog.domain.state import SESSIONS, Task
 from batonlog.domain.targets import Target, destination
 from batonlog.journal.journal import Journal

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, MutableMapping
 from dataclasses import fields
 from typing import Any, TypeVar
 
-from batonlog.domain.catalog import Catalog, Listing, OpenCatalog
 from batonlog.domain.events import Entry, Event, FileImported, RunFinished, RunStarted, TaskDeclared, TaskStatusChanged
 from batonlog.domain.evolve import TASK_ONLY, evolve
+from batonlog.domain.run_catalogs import Catalog, Listing, OpenCatalog
 from batonlog.domain.state import Run, RunRecord, Task
 from batonlog.store.reader import Reader, Row
 from batonlog.store.snapshots import Snapshots

@@ -8,10 +8,10 @@ from functools import lru_cache
 from eventsourcing.persistence import StoredEvent
 
 from batonlog.domain import secrets, times
-from batonlog.domain.catalog import Catalog, OpenCatalog
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import Entry, Event, Fact
 from batonlog.domain.history import History, is_correction
+from batonlog.domain.run_catalogs import Catalog, OpenCatalog
 from batonlog.domain.state import Run
 from batonlog.domain.values import identifier
 from batonlog.store import form

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from eventsourcing.persistence import Notification
 
-from batonlog.domain.catalog import Catalog, OpenCatalog
 from batonlog.domain.errors import StoreError
+from batonlog.domain.run_catalogs import Catalog, OpenCatalog
 from batonlog.domain.state import Run, RunRecord, Task
 from batonlog.domain.wording import counted
 from batonlog.store import checks, form, merkle

@@ -22,9 +22,9 @@ from batonlog.app.checkpoint_files.wanted import (
     everything,
     touched_by,
 )
-from batonlog.domain.catalog import Catalog
 from batonlog.domain.errors import StoreError
 from batonlog.domain.events import FileImported, RunStarted, TaskDeclared, TaskStatusChanged
+from batonlog.domain.run_catalogs import Catalog
 from batonlog.domain.state import Run, Task
 from batonlog.journal.journal import Journal
 from batonlog.projections.checkpoints import places

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from batonlog.app.checkpoint_files.manifest import Manifest, ShownWith, checksum_of
-from batonlog.domain.catalog import Catalog
 from batonlog.domain.conflicts import Conflicts
 from batonlog.domain.events import ConflictRecorded, FileImported, PhaseClosed
+from batonlog.domain.run_catalogs import Catalog
 from batonlog.domain.state import WHOLE, Run, Task
 from batonlog.projections.checkpoints import files, places, qa_files
 from batonlog.projections.checkpoints.files import PHASE, REPORT, File, FileSubject

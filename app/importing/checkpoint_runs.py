@@ -14,9 +14,9 @@ from batonlog.app.importing.backfill import Backfill
 from batonlog.app.importing.ledger import KnownFile, Ledger, Placement, RunLedger
 from batonlog.app.importing.versions import FileVersion, TreeVersion
 from batonlog.domain import secrets
-from batonlog.domain.catalog import is_foreign
 from batonlog.domain.events import ConflictRecorded, Fact, FilesChanged, TaskDeclared
 from batonlog.domain.paths import in_main_tree
+from batonlog.domain.run_catalogs import is_foreign
 from batonlog.domain.state import Task
 from batonlog.project.locating import trees_of
 from batonlog.projections.checkpoints import places

@@ -14,10 +14,10 @@ from batonlog.app.importing.ledger import Ledger, RunLedger
 from batonlog.app.importing.planning_runs import SERIES, drop_deleted_plans, finished_runs, import_planning, names_in
 from batonlog.app.importing.trees import Tree, is_planning, trees_for
 from batonlog.app.importing.versions import TreeReader, TreeVersion
-from batonlog.domain.catalog import Catalog
 from batonlog.domain.errors import BadInput
 from batonlog.domain.events import ContentRedacted, RunStarted
 from batonlog.domain.history import History
+from batonlog.domain.run_catalogs import Catalog
 from batonlog.journal.histories import excerpt
 from batonlog.journal.journal import Journal
 from batonlog.project.commit_log import CommitLog

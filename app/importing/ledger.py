@@ -13,7 +13,6 @@ from typing import NamedTuple
 from pydantic_core import to_json
 
 from batonlog.domain import secrets
-from batonlog.domain.catalog import Catalog, Listing
 from batonlog.domain.commands import FinishRun
 from batonlog.domain.events import (
     PLAN_FORMATS,
@@ -31,6 +30,7 @@ from batonlog.domain.history import History
 from batonlog.domain.policy import Policy
 from batonlog.domain.redaction import MASK
 from batonlog.domain.rules import runs as run_rules
+from batonlog.domain.run_catalogs import Catalog, Listing
 from batonlog.domain.state import Task
 from batonlog.journal.keys import digest
 from batonlog.store.transaction import Transaction

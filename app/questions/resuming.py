@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 from batonlog.app.checkpoint_files.refreshing import CheckpointFiles
 from batonlog.domain import addressing
-from batonlog.domain.catalog import Catalog
 from batonlog.domain.errors import BadInput
+from batonlog.domain.run_catalogs import Catalog
 from batonlog.domain.state import Run
 from batonlog.domain.unfinished import Work, by_urgency, unfinished_work
 from batonlog.domain.wording import listed

@@ -9,9 +9,9 @@ from batonlog.domain import commands as c
 from batonlog.domain import times
 from batonlog.domain.addressing import MAIN_TASK
 from batonlog.domain.agents import Agent
-from batonlog.domain.catalog import Catalog
 from batonlog.domain.decide import decide
 from batonlog.domain.events import ConflictRecorded, Fact, NoteRecorded, RunStarted, TaskDeclared
+from batonlog.domain.run_catalogs import Catalog
 from batonlog.domain.state import SESSIONS, WHOLE, Run, Task
 from batonlog.domain.unread_commands import UNREAD_NOTES
 from batonlog.domain.values import Evidence, Json

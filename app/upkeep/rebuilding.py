@@ -6,8 +6,8 @@ from pathlib import Path
 
 from batonlog.app.checkpoint_files.output_folder import is_reserved
 from batonlog.app.checkpoint_files.refreshing import CheckpointFiles, Rebuilt
-from batonlog.domain.catalog import is_foreign
 from batonlog.domain.errors import BadInput
+from batonlog.domain.run_catalogs import is_foreign
 from batonlog.journal import histories
 from batonlog.journal.journal import Journal
 from batonlog.project.project import Project

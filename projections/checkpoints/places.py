@@ -3,8 +3,8 @@
 import re
 from functools import partial
 
-from batonlog.domain.catalog import Catalog, Listing, is_foreign
 from batonlog.domain.events import Profile
+from batonlog.domain.run_catalogs import Catalog, Listing, is_foreign
 from batonlog.domain.state import Document, Run, Task
 from batonlog.domain.wording import plain_phase
 from batonlog.projections.checkpoints.documents import as_imported

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from batonlog.domain import commands as c
-from batonlog.domain.catalog import Catalog, OpenCatalog
 from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import FilesChanged, NoteRecorded
+from batonlog.domain.run_catalogs import Catalog, OpenCatalog
 from batonlog.domain.state import RunRecord, Task
 from batonlog.domain.targets import Target
 from batonlog.journal import writing
