@@ -78,7 +78,7 @@ def scaling(bench: Bench) -> Iterator[Figure]:
         "`export`": on("export", "--out", out / "log.bundle"),
         "`import`": lambda project: process(BATONLOG, "import", "--store", bench.folder(), cwd=trees[project]),
         "`rebuild`": on("rebuild"),
-        "`audit`": on("audit"),
+        "`audit`": on("audit", "--run", "run-0"),  # That of all runs would come from its cache.
         "`report`": on("report", "--run", "run-0", "--out", out / "report.html"),
     }
     for name, command in commands.items():
