@@ -22,7 +22,7 @@ from batonlog.projections.import_outcome import FileOutcome, Imported
 _RECORDED = ("new", "changed", "moved", "deleted")
 _MOST_LISTED = 10
 _NOUNS = {
-    "planning-plan": ("GSD plan", "GSD plans"),
+    "planning-plan": ("plan", "plans"),
     "planning-summary": ("summary", "summaries"),
     "planning-verification": ("verification", "verifications"),
     "planning-uat": ("acceptance test", "acceptance tests"),

@@ -41,13 +41,13 @@ def test_a_file_counts_once_however_many_places_it_has_had(baton, repository):
     commit(PLAN_PATH, plan())
     os.renames(FOLDER, ".planning/milestones/v1-phases/03-search")
     commit()
-    assert baton("import --history").stdout.startswith("Read 1 GSD plan.")
+    assert baton("import --history").stdout.startswith("Read 1 plan.")
 
 
 def test_a_large_clean_tree_gets_a_short_account(baton):
     for number in range(30):
         write(f"{FOLDER}/03-{number:02}-PLAN.md", plan())
-    assert baton("import").stdout == "Read 30 GSD plans.\nRecorded 91 events in run planning (30 new files).\n"
+    assert baton("import").stdout == "Read 30 plans.\nRecorded 91 events in run planning (30 new files).\n"
 
 
 @pytest.mark.usefixtures("backend")
