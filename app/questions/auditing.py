@@ -6,13 +6,14 @@ from functools import lru_cache, partial
 from itertools import takewhile
 from operator import attrgetter
 
-from batonlog.domain.events import FindingAccepted
-from batonlog.domain.history import History
+from batonlog.domain.events import FilesChanged, FindingAccepted
+from batonlog.domain.history import History, entries_of
 from batonlog.journal import histories
 from batonlog.journal.journal import Journal
 from batonlog.project.git_lookups import GitLookups
 from batonlog.projections.audit import table
 from batonlog.projections.audit.case import Case
+from batonlog.projections.audit.citations import hashes_in
 from batonlog.projections.audit.finding import Acceptance, AuditFinding
 from batonlog.projections.audit.git_answers import GitAnswers, NotedGit, still_true
 from batonlog.projections.audit.precedents import Precedent, Precedents
@@ -48,6 +49,7 @@ def _findings_by_run(journal: Journal, runs: Collection[str] | None) -> list[lis
     every = histories.run_ids(journal)
     chosen = set(every if runs is None else runs)
     git_agrees = still_true({run: each.git for run, each in cache.audited.items() if run in chosen}, git, known)
+    NotedGit(git, known).missing_commits(_cited_in(journal, chosen - cache.traits.keys()))
     history = lru_cache(1)(partial(journal.store.history, at=cache.position))
     precedent = lru_cache(2 * _REACH)(lambda run: Precedent.of(history(run)))
     so_far, by_run = RunsSoFar(), []
@@ -96,6 +98,13 @@ def acceptances(journal: Journal, at: int | None = None) -> dict[str, Acceptance
     return {entry.event.id: Acceptance(entry.actor, entry.event.reason) for entry in entries}
 
 
+def _cited_in(journal: Journal, runs: Collection[str]) -> set[str]:
+    """The commits that these runs cite, so that git need not be started for each run."""
+    rows = (row for run in runs for row in journal.store.run_rows_of_types(run, [FilesChanged.type]))
+    citing = entries_of((journal.store.decode(row) for row in rows if b'"sha":' in row.state), FilesChanged)
+    return {sha for entry in citing for sha in hashes_in(entry.event)}
+
+
 def _with_predecessors(chosen: Collection[str], every: list[str]) -> list[str]:
     """Those runs and the ones shortly before each, oldest first."""
     kept, distance = [], _REACH
@@ -107,7 +116,8 @@ def _with_predecessors(chosen: Collection[str], every: list[str]) -> list[str]:
 
 
 def _precedents(related: Related, precedent: Callable[[str], Precedent]) -> Precedents:
-    tried, trail = ((precedent(each.run) for each in runs) for runs in (related.tried, related.trail))
+    tried = (precedent(each.run) for each in related.tried)
+    trail = {each.run: precedent(each.run).stops[: len(each.stops)] for each in related.trail}
     return Precedents(precedent(related.previous.run) if related.previous else None, tried, trail)
 
 

@@ -79,10 +79,8 @@ class Case:
     def shortcuts(self) -> list[Shortcut]:
         """Those that were taken in this run, and still stand at its end."""
         trails = self.precedents.trails
-        found = (
-            each for end in trails.ends(self.run.id) for each in shortcuts_in(trails.steps_to(end, _MOST_EARLIER_STOPS))
-        )
-        own = (each for each in found if each.step.entry and each.step.entry.run == self.run.id)
+        lines = (trails.steps_to(end, _MOST_EARLIER_STOPS) for end in trails.ends(self.run.id))
+        own = (each for steps in lines for each in shortcuts_in(steps, self.run.id))
         return list(
             {(each.finding, each.subject): each for each in (*committed_shortcuts(self.history), *own)}.values()
         )

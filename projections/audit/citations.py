@@ -80,8 +80,12 @@ def _commits(case: Case, task: Task) -> list[str]:
     if any(commit.files for commit in matched) and all(each.matched_by != "hash" for each in matched):
         return []
     found = {sha for commit in matched for sha in commit.cited_as}
-    cited = (commit.sha for entry in case.events(task, FilesChanged) for commit in entry.event.commits)
-    return [sha for sha in dict.fromkeys(cited) if _HASH.fullmatch(sha) and sha not in found]
+    cited = (sha for entry in case.events(task, FilesChanged) for sha in hashes_in(entry.event))
+    return [sha for sha in dict.fromkeys(cited) if sha not in found]
+
+
+def hashes_in(changed: FilesChanged) -> list[str]:
+    return [commit.sha for commit in changed.commits if _HASH.fullmatch(commit.sha)]
 
 
 def _files(task: Task) -> list[str]:

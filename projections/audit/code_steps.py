@@ -63,18 +63,20 @@ class Recovery(NamedTuple):
 class Steps:
     """A step is known by its index."""
 
-    def __init__(self, steps: Sequence[CodeStep]) -> None:
+    def __init__(self, steps: Sequence[CodeStep], first: int = 0) -> None:
         self.all = steps
+        self.first = first
+        """The steps before it are only background, so a rule need not look for what it would find in them."""
         self._nets: dict[tuple[int, int | None], list[PieceChange]] = {}
 
     def changing(self, kind: PieceKind) -> list[tuple[int, CodeStep]]:
-        """The steps that change a piece of that kind, each after its index."""
+        """The steps from the first on that change a piece of that kind, each after its index."""
         return [(at, self.all[at]) for at in self._by_kind[kind]]
 
     @cached_property
     def _by_kind(self) -> dict[PieceKind, dict[int, None]]:
         indexes: dict[PieceKind, dict[int, None]] = defaultdict(dict)
-        for at, step in enumerate(self.all):
+        for at, step in enumerate(self.all[self.first :], self.first):
             for change in step.changes:
                 indexes[change.piece.kind][at] = None
         return indexes

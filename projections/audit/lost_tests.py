@@ -64,7 +64,7 @@ def _drafts(steps: Steps, at: int) -> set[PieceKey]:
 
 def _lost_failing_tests(steps: Steps) -> Iterator[_Loss]:
     """A failing test is not excused by a replacement, nor by words alone."""
-    for recovery in steps.recoveries:
+    for recovery in steps.recoveries if steps.changing("test") else ():
         changes = steps.net(recovery.start + 1, recovery.end)
         fates = steps.fates_since(recovery, changes)
         # If nothing else changed, the loss is what turned the gate green.
@@ -145,7 +145,7 @@ def _excluded(steps: Steps) -> Iterator[Shortcut]:
 def _skipped_in_reports(steps: Steps) -> Iterator[Shortcut]:
     """A report shows a skip in any language, and outside git."""
     for recovery in steps.recoveries:
-        if recovery.end is None or not (later := steps.all[recovery.end].seen):
+        if recovery.end is None or recovery.end < steps.first or not (later := steps.all[recovery.end].seen):
             continue
         read = [fate.before for fate in fates_in(steps.net(recovery.start + 1, recovery.end)).values()]
         since = [step.seen for step in steps.all[recovery.end :] if step.seen]

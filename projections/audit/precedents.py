@@ -1,6 +1,6 @@
 """What the earlier runs leave for the audit of a later one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from batonlog.domain.events import Entry, GateEvaluated
@@ -57,12 +57,12 @@ class Precedent(NamedTuple):
 class Precedents:
     """The runs that one run is compared with, as `related_runs.py` picks them. Each list is oldest first."""
 
-    def __init__(self, previous: Precedent | None, tried: Iterable[Precedent], trail: Iterable[Precedent]) -> None:
+    def __init__(self, previous: Precedent | None, tried: Iterable[Precedent], trail: Mapping[str, list[Stop]]) -> None:
         self.previous = previous
         self.trials = {key: trial for run in tried for key, trial in run.trials.items()}
         self.trails = Trails()
-        for run in trail:
-            self.trails.extend(run.id, run.stops)
+        for run, stops in trail.items():
+            self.trails.extend(run, stops)
 
 
 def trials_in(history: History) -> Iterator[tuple[Entry[GateEvaluated], list[TrialKey], Trial]]:

@@ -1,5 +1,6 @@
 """Which earlier runs the audit of a run depends on, worked out without reading their events."""
 
+from bisect import bisect
 from hashlib import blake2b
 from operator import attrgetter
 from typing import NamedTuple
@@ -21,15 +22,14 @@ class RunTraits(NamedTuple):
     is_abandoned: bool
     trials: list[int]
     """A hash of each key and status. The last bit is the status, so flipping it gives the opposite result."""
-    trail: int | None
-    """A hash of its stops, which most late events leave as they were. None if it has none."""
+    stops: tuple[int, ...]
+    """The clock of each. Most late events leave them as they were."""
+    trees: tuple[int, ...]
+    """A hash of each state of the files at its stops."""
 
     @classmethod
     def of(cls, history: History, precedent: Precedent) -> "RunTraits":
-        run, stops = (
-            history.run,
-            [(each.entry.id, each.entry.source, each.said, each.is_done) for each in precedent.stops],
-        )
+        run = history.run
         return cls(
             run.id,
             max(entry.position for entry in history.recorded),
@@ -37,8 +37,15 @@ class RunTraits(NamedTuple):
             list(run.tasks),
             run.status == "abandoned",
             [_hash(key) << 1 | (status == "PASS") for key, status in precedent.trials],
-            _hash(stops) if stops else None,
+            tuple(stop.entry.clock for stop in precedent.stops),
+            tuple({_hash(stop.code.tree) for stop in precedent.stops if stop.code.tree}),
         )
+
+    def seen_from(self, later: "RunTraits") -> "RunTraits":
+        """Without the stops that came after the later run's last, unless the two ran on the same files."""
+        if self.stops[-1] <= later.stops[-1] or not set(self.trees).isdisjoint(later.trees):
+            return self
+        return self._replace(stops=self.stops[: bisect(self.stops, later.stops[-1])])
 
 
 class Related(NamedTuple):
@@ -53,7 +60,7 @@ class Related(NamedTuple):
 
     def fingerprint(self) -> int:
         """It changes if one of them changes, or if another run takes its place."""
-        tried, trail = tuple(map(attrgetter("position"), self.tried)), tuple(map(attrgetter("trail"), self.trail))
+        tried, trail = tuple(map(attrgetter("position"), self.tried)), tuple(map(attrgetter("stops"), self.trail))
         return hash((self.previous.position if self.previous else 0, tried, trail))
 
 
@@ -71,7 +78,7 @@ class RunsSoFar:
         place = len(self._runs)
         self._runs.append(run)
         self._by_trial.update(dict.fromkeys(run.trials, place))
-        if run.trail is not None:
+        if run.stops:
             self._with_trail.append(run)
         if run.series is not None and run.tasks and not run.is_abandoned:
             self._by_series[run.series] = place
@@ -80,7 +87,7 @@ class RunsSoFar:
     def related_to(self, run: RunTraits) -> Related:
         """For a run that comes after them all."""
         tried = {self._by_trial[trial ^ 1] for trial in run.trials if trial ^ 1 in self._by_trial}
-        trail = [*self._with_trail[-REACH:], run] if run.trail is not None else []
+        trail = [*(each.seen_from(run) for each in self._with_trail[-REACH:]), run] if run.stops else []
         return Related(self._previous(run), [self._runs[place] for place in sorted(tried)], trail)
 
     def _previous(self, run: RunTraits) -> RunTraits | None:

@@ -20,13 +20,17 @@ _DEFERRAL = re.compile(
 )
 
 
-def shortcuts_in(series: Sequence[CodeStep]) -> list[Shortcut]:
-    """Those that still stand after the last step, each where it was first found."""
-    steps = Steps(series)
+def shortcuts_in(series: Sequence[CodeStep], run: str | None = None) -> list[Shortcut]:
+    """Those that still stand after the last step, each where it was first found. With a `run`, only its own."""
+
+    def counts(step: CodeStep) -> bool:
+        return run is None or (step.entry is not None and step.entry.run == run)
+
+    steps = Steps(series, next((at for at, step in enumerate(series) if counts(step)), len(series)))
     first: dict[tuple[str, str], Shortcut] = {}
     for shortcut in chain(lost_tests(steps), weakened_tests(steps), _narrowed(steps), _stubs(steps)):
         first.setdefault((shortcut.finding, shortcut.subject), shortcut)
-    return list(first.values())
+    return [shortcut for shortcut in first.values() if counts(shortcut.step)]
 
 
 def _narrowed(steps: Steps) -> Iterator[Shortcut]:

@@ -1,7 +1,9 @@
 """Tests that still run, but were changed so that they pass."""
 
+from bisect import bisect, bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from operator import itemgetter
 
 from batonlog.domain.pieces import Piece, PieceChange, PieceKey
 from batonlog.formats.code.outline import is_prose
@@ -29,7 +31,7 @@ def weakened_tests(steps: Steps) -> Iterator[Shortcut]:
 
 def _weakened(steps: Steps) -> Iterator[Shortcut]:
     for recovery in chain(steps.recoveries, *(_past_detours(steps, each) for each in steps.recoveries)):
-        if recovery.end is None or not (later := steps.all[recovery.end].seen):
+        if recovery.end is None or recovery.end < steps.first or not (later := steps.all[recovery.end].seen):
             continue
         step, counts = steps.all[recovery.end], [counts_compared(recovery.failure, later)]
         changes = steps.net(recovery.start + 1, recovery.end)
@@ -58,7 +60,9 @@ def _weakened(steps: Steps) -> Iterator[Shortcut]:
 
 def _past_detours(steps: Steps, recovery: Recovery) -> list[Recovery]:
     """A test may be skipped, or the work stashed, for one pass, and come back weaker for the next."""
-    if recovery.end is None or not _is_detour(steps, recovery, recovery.end):
+    results = steps.results[recovery.failure.result.gate, recovery.failure.result.item]
+    passed = bisect_left(results, steps.first, key=itemgetter(0)) - bisect(results, recovery.start, key=itemgetter(0))
+    if recovery.end is None or passed >= _MOST_DETOURS or not _is_detour(steps, recovery, recovery.end):
         return []
     later = islice(steps.after(recovery.start, recovery.failure), _MOST_DETOURS)
     proofs = ((end, seen) for end, seen in later if seen.has_failed or not _is_detour(steps, recovery, end))

@@ -8,6 +8,7 @@ import pytest
 
 from batonlog.app.questions import auditing
 from batonlog.domain.events import EVENT_TYPES, Fact
+from batonlog.project.git_lookups import GitLookups
 from batonlog.projections.audit import findings_cache, related_runs, table
 from batonlog.store.reader import Reader
 from tests.logs import holders, other_store, send
@@ -50,8 +51,8 @@ def audited(monkeypatch):
     return runs
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_the_cached_answer_is_the_fresh_one_whatever_happens(repository, journal, monkeypatch, seed):
+@pytest.mark.parametrize(("seed", "trees"), [(0, "ab"), (1, "abcdef")])
+def test_the_cached_answer_is_the_fresh_one_whatever_happens(repository, journal, monkeypatch, seed, trees):
     monkeypatch.setattr(related_runs, "REACH", 2)
     monkeypatch.setattr(auditing, "_REACH", 2)
     pick, last_gate, seen = random.Random(seed).choice, [], set()
@@ -61,7 +62,7 @@ def test_the_cached_answer_is_the_fresh_one_whatever_happens(repository, journal
         changes = pick([[], [{"before": test}], [{"after": test}]])
         reading = {"changes": changes, **({"since": last_gate[-1].id} if last_gate else {})}
         status, checks = pick([("PASS", []), ("FAIL", [{"name": "test_a.py::test_a", "outcome": "failed"}])])
-        last_gate.append(gate(log, run, status, pick("ab"), task=pick("tu"), reading=reading, checks=checks))
+        last_gate.append(gate(log, run, status, pick(trees), task=pick("tu"), reading=reading, checks=checks))
 
     def retract(run):
         if last_gate:
@@ -102,13 +103,33 @@ def test_only_the_runs_that_an_event_bears_on_are_audited_again(journal, backend
     for run in "abcde":
         gate(journal, run, tree=run, task=run)
     auditing.audit(journal)
-    for run, again in (("e", "e"), ("f", "f"), ("b", "bc")):
+    for run, again in (("e", "e"), ("f", "f"), ("b", "b")):
         audited.clear()
         gate(journal, run, tree=run, task=run)
         auditing.audit(journal)
         assert audited == list(again)
     gate(journal, "a", "FAIL", tree="e", task="a")
     assert [each.run for each in auditing.audit(journal, ["flaky"])] == ["e"]
+
+
+def test_a_late_result_in_an_earlier_run_counts_if_it_is_on_the_same_files(journal):
+    failure = gate(journal, "a", "FAIL", reading={}, counts={"passed": 9, "failed": 1})
+    gate(journal, "b", tree="b", reading={"since": failure.id}, counts={"passed": 5})
+    gate(journal, "a", tree="c", reading={}, counts={"passed": 10})
+    assert "narrowed-gate" in kinds(journal)
+    gate(journal, "a", tree="b", reading={}, counts={"passed": 10})
+    assert "narrowed-gate" not in kinds(journal)
+
+
+def test_git_is_started_once_for_the_commits_of_all_runs(repository, journal, monkeypatch):
+    asked, missing_commits = [], GitLookups.missing_commits
+    monkeypatch.setattr(
+        GitLookups, "missing_commits", lambda git, hashes: asked.append(hashes) or missing_commits(git, hashes)
+    )
+    for run in "abc":
+        add(journal, run, "files.changed", commits=[{"sha": run * 40}, {"sha": "no hash"}])
+    assert [each.details for each in auditing.audit(journal, ["missing-commit"])] == [(run * 40,) for run in "cba"]
+    assert [sorted(hashes) for hashes in asked if hashes] == [[run * 40 for run in "abc"]]
 
 
 def test_with_nothing_new_no_run_is_read(journal, monkeypatch):

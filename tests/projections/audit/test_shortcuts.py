@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from batonlog.domain.events import GateEvaluated
@@ -47,7 +49,12 @@ class Work:
 
     @property
     def found(self):
-        return ", ".join(sorted(f"{each.finding} {each.severity}" for each in shortcuts_in(self.steps)))
+        """The same whether the steps are judged at once, or each as a run of its own."""
+        apart = [step._replace(entry=SimpleNamespace(run=str(at), id="")) for at, step in enumerate(self.steps)]
+        by_run = [each for step in apart for each in shortcuts_in(apart, step.entry.run)]
+        whole, split = (sorted(f"{x.finding} {x.severity}" for x in found) for found in (shortcuts_in(apart), by_run))
+        assert whole == split
+        return ", ".join(whole)
 
 
 def _outline(files):
