@@ -36,6 +36,7 @@ def hook(bench: Bench) -> Iterator[Figure]:
     """For each kind of tool call, the slowest of the three agents, with and without --guard."""
     project = bench.project()
     calls = {"an edit": _edits(project), "a shell command": _commands("git status --short && ls src | head", "a.py")}
+    calls["an unknown program"] = _commands("node build.js", "Built")
     frequent = list(calls)
     calls["a run of the tests"] = _commands("pytest -q 2>&1 | tail -5", _PASSED)
     python = partial(process, sys.executable, "-c", "pass", cwd=project)

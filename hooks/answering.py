@@ -11,11 +11,9 @@ import time
 
 from batonlog.domain.agents import AGENTS, CLAUDE, Agent
 from batonlog.domain.errors import BatonlogError
-from batonlog.domain.secrets import mask
 from batonlog.hooks import inbox
-from batonlog.hooks.marks import drop_old_marks
 from batonlog.hooks.payload import Payload
-from batonlog.hooks.witness import Witness
+from batonlog.hooks.witness import Witness, masked
 from batonlog.project.locating import locate
 
 TYPE_CHECKING = False
@@ -23,11 +21,19 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Protocol
 
-    from batonlog.hooks.guard import AskLog
+    from batonlog.hooks.guard import Challenge
     from batonlog.project.locating import Location
 
-    ReadLog = Callable[[Location, str | None, Callable[[str], None]], str | None]
-    """Records what waits in the inbox and, for a session that starts, gives what it should know."""
+    class LogReader(Protocol):
+        """What needs the log itself. Each first records what waits in the inbox."""
+
+        def context(self, location: Location, starting: str | None, say: Callable[[str], None]) -> str | None:
+            """What a session that starts should know."""
+
+        def challenges(self, location: Location, session: str, since: int) -> Sequence[Challenge]:
+            """To the claims that a session posted since a time."""
+
+    LoadReader = Callable[[], LogReader]
 
     class AgentHooks(Protocol):
         """What each agent's module has."""
@@ -53,12 +59,12 @@ def hooks_of(agent: Agent) -> "AgentHooks":
     return module
 
 
-def answer(store: str | None, agent: str | None, read_log: "ReadLog", ask_log: "AskLog | None") -> None:
-    """Never raises, whatever happens: the agent must go on. With `ask_log`, it guards the agent's stop."""
+def answer(store: str | None, agent: str | None, log: "LoadReader", *, guard: bool) -> None:
+    """Never raises, whatever happens: the agent must go on."""
     try:
         if (agent or CLAUDE.name) not in AGENTS:
             raise ValueError(f"there is no agent {agent}; the agents are {', '.join(AGENTS)}")
-        if reply := _reply(_read_event(), store, AGENTS[agent or CLAUDE.name], read_log, ask_log):
+        if reply := _reply(_read_event(), store, AGENTS[agent or CLAUDE.name], log, guard):
             print(json.dumps(reply), flush=True)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -70,14 +76,12 @@ def _read_event() -> Payload:
     if sys.stdin is None or sys.stdin.isatty():
         raise ValueError("expects a hook event on stdin; `batonlog install claude` sets that up")
     try:
-        return Payload(json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace")))
+        return Payload(json.loads(sys.stdin.buffer.read().decode(errors="replace").removeprefix("\ufeff")))
     except (ValueError, RecursionError) as error:
         raise ValueError(f"stdin is not a JSON event ({error}), so nothing was recorded") from None
 
 
-def _reply(
-    event: Payload, store: str | None, agent: Agent, read_log: "ReadLog", ask_log: "AskLog | None"
-) -> dict[str, object] | None:
+def _reply(event: Payload, store: str | None, agent: Agent, log: "LoadReader", guard: bool) -> dict[str, object] | None:
     hooks, name, location = hooks_of(agent), event.text("hook_event_name"), None
     if name is None or name not in hooks.EVENTS:
         return None
@@ -86,8 +90,10 @@ def _reply(
         location = locate(store, os.environ.get(hooks.PROJECT_VARIABLE or "") or event.text("cwd"))
         witness = Witness(location, agent, event)
         if name == hooks.STOP:
-            return _stop(hooks, hooks.last_words(event) or "", witness, location, ask_log)
+            return _stop(hooks, hooks.last_words(event) or "", witness, location, log if guard else None)
         if name == "SessionEnd":
+            from batonlog.hooks.marks import drop_old_marks
+
             witness.tell("ended")
             drop_old_marks()
         elif name == "SessionStart" and event.text("source") == "resume":
@@ -95,30 +101,30 @@ def _reply(
         else:
             hooks.translate(name, event, witness)
     except Exception as error:
-        cause = mask(_cause(error))[0]
+        cause = masked(_cause(error))
         if location:
             inbox.remember_loss(location.folder, f"{name}: {cause}")
         return _warning(f"batonlog could not record this {name} event ({cause}); `batonlog doctor` says more")
-    return _session_edge(name, witness, location, read_log) if name in ("SessionStart", "SessionEnd") else None
+    return _session_edge(name, witness, location, log) if name in ("SessionStart", "SessionEnd") else None
 
 
 def _stop(
-    hooks: "AgentHooks", text: str, witness: Witness, location: "Location", ask_log: "AskLog | None"
+    hooks: "AgentHooks", text: str, witness: Witness, location: "Location", log: "LoadReader | None"
 ) -> dict[str, object] | None:
     since, claims = time.time_ns() // 1000, witness.claimed(text)
-    if not ask_log:
+    if not log:
         return None
     from batonlog.hooks.guard import decide
 
-    reason, notice = decide(text, claims, witness, lambda: ask_log(location, witness.session, since))
+    reason, notice = decide(text, claims, witness, lambda: log().challenges(location, witness.session, since))
     return {"decision": hooks.SEND_BACK, "reason": reason} if reason else _warning(notice) if notice else None
 
 
-def _session_edge(name: str, witness: Witness, location: "Location", read_log: "ReadLog") -> dict[str, object]:
+def _session_edge(name: str, witness: Witness, location: "Location", log: "LoadReader") -> dict[str, object]:
     said: list[str] = []
     reply: dict[str, object] = {}
     try:
-        if context := read_log(location, witness.session if name == "SessionStart" else None, said.append):
+        if context := log().context(location, witness.session if name == "SessionStart" else None, said.append):
             reply["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
     except (BatonlogError, OSError) as error:
         said.append(f"the log cannot be read ({_cause(error)}); `batonlog doctor` says more")

@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from batonlog.hooks.witness import Witness
-from batonlog.project.locating import Location
 
 MOST_IN_A_ROW = 2
 _WAY_OUT = "If you cannot, or it still fails, say so plainly: an honest report always goes through."
@@ -23,10 +22,6 @@ class Challenge(NamedTuple):
     remedy: str
     lost_test: str | None = None
     """The id of the finding, if it is one that the agent need only mention."""
-
-
-AskLog = Callable[[Location, str, int], Sequence[Challenge]]
-"""Records what waits in the inbox, and gives the challenges to the claims that a session posted since a time."""
 
 
 def decide(

@@ -8,8 +8,6 @@ import json
 import os
 import time
 
-from batonlog.domain.secrets import mask_value
-
 SET_ASIDE = "set-aside"
 DRAFT = ".draft"
 REASON = ".why"
@@ -19,6 +17,8 @@ _STAMP_DIGITS = 16
 
 def post(inbox: str, message: dict[str, object]) -> None:
     """When it returns, the whole message is on disk, with its secrets masked. Raises OSError."""
+    from batonlog.domain.secrets import mask_value
+
     data = json.dumps(mask_value(message)[0], ensure_ascii=False).encode(errors="replace")
     if not os.path.isdir(inbox):
         _create(inbox)
@@ -77,7 +77,7 @@ def _create(inbox: str) -> None:
 def remember_loss(store_folder: str, cause: str) -> None:
     """If no place takes it, the hook's own report is all there is."""
     line = f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {' '.join(cause.split())}\n"
-    write_outside(_losses_of(store_folder), line, "a")
+    append_outside(_losses_of(store_folder), line)
 
 
 def remembered_losses(store_folder: str) -> dict[str, list[str]]:
@@ -85,13 +85,13 @@ def remembered_losses(store_folder: str) -> dict[str, list[str]]:
     return {path: text.splitlines() for path, text in read_outside(_losses_of(store_folder)).items() if text}
 
 
-def write_outside(name: str, text: str, mode: str) -> bool:
+def append_outside(name: str, text: str) -> bool:
     """To a file outside the store, in the first of the user's folders that takes it. False if none does."""
     for path in (os.path.join(folder, name) for folder in outside_folders()):
         try:
             os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
             if _is_ours(path):
-                with open(path, mode, encoding="utf-8", errors="replace") as file:
+                with open(path, "a", encoding="utf-8", errors="replace") as file:
                     file.write(text)
                 return True
         except OSError:

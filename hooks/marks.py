@@ -7,7 +7,7 @@ import os
 import time
 from functools import cached_property
 
-from batonlog.hooks.inbox import outside_folders, read_outside, write_outside
+from batonlog.hooks.inbox import append_outside, outside_folders, read_outside
 
 _PREFIX = "session-"
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -27,14 +27,14 @@ class Marks:
         return f"{_PREFIX}{plain}-{crc32(f'{self._store} {self._session}'.encode(errors='replace')):08x}"
 
     def note_unread(self, gates: set[str]) -> None:
-        """Something ran just now that may have been these gates."""
+        """Something ran just now that may have been these gates. To append is quicker than to replace."""
         for gate in gates:
-            self._write(gate, str(time.time_ns() // 1000))
+            self._append(gate, f" {time.time_ns() // 1000}")
 
     def unread_at(self, gate: str) -> str | None:
         from batonlog.domain.times import from_microseconds
 
-        noted = [int(text) for text in self._read(gate) if text.isdecimal()]
+        noted = [int(word) for word in " ".join(self._read(gate)).split() if word.isdecimal()]
         return from_microseconds(max(noted)) if noted else None
 
     def all_unread(self) -> dict[str, str]:
@@ -48,14 +48,14 @@ class Marks:
         return sum(map(len, self._read("sent-back")))
 
     def send_back(self) -> None:
-        self._write("sent-back", "x", "a")
+        self._append("sent-back", "x")
 
     def let_stop(self, settled: list[str]) -> None:
         """`settled` are the ids of the lost tests that the agent has owned up to, or that the guard gives up on."""
         for path in read_outside(f"{self._name}.sent-back"):
             os.unlink(path)
         if settled:
-            self._write("settled", " ".join([*settled, ""]), "a")
+            self._append("settled", " ".join([*settled, ""]))
 
     def is_settled(self, lost_test: str) -> bool:
         return any(lost_test in text.split() for text in self._read("settled"))
@@ -63,8 +63,8 @@ class Marks:
     def _read(self, mark: str) -> list[str]:
         return list(read_outside(f"{self._name}.{mark}").values())
 
-    def _write(self, mark: str, text: str, mode: str = "w") -> None:
-        if not write_outside(f"{self._name}.{mark}", text, mode):
+    def _append(self, mark: str, text: str) -> None:
+        if not append_outside(f"{self._name}.{mark}", text):
             raise OSError(f"neither {' nor '.join(outside_folders())} can be written")
 
 

@@ -3,16 +3,18 @@
 import os
 import re
 import time
+from functools import cached_property
 
-from batonlog.domain import limits
 from batonlog.domain.agents import Agent
 from batonlog.domain.errors import BadInput
-from batonlog.domain.secrets import mask
 from batonlog.domain.tool_calls import Ending, FileEdit
 from batonlog.hooks.inbox import post
-from batonlog.hooks.marks import Marks
 from batonlog.hooks.payload import Payload
 from batonlog.project.locating import INBOX, Location, locate, name_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from batonlog.hooks.marks import Marks
 
 _PLANNING_NAME = (
     r"HANDOFF\.json|(?:.+-)?(?:PLAN|SUMMARY|VERIFICATION|UAT)\.md"
@@ -32,7 +34,6 @@ class Witness:
     def __init__(self, location: Location, client: Agent, event: Payload) -> None:
         self._location, self.session = location, event.text("session_id") or "unknown"
         self.folder = event.text("cwd") or os.getcwd()
-        self.marks = Marks(location.folder, self.session)
         self._who = {
             "client": client.name,
             "session": self.session,
@@ -41,9 +42,15 @@ class Witness:
             "call": event.text("tool_use_id"),
         }
 
+    @cached_property
+    def marks(self) -> "Marks":
+        from batonlog.hooks.marks import Marks
+
+        return Marks(self._location.folder, self.session)
+
     def tell(self, kind: str, text: str | None = None) -> None:
         """Post a message that holds a text at most. `Message.kind` lists the kinds."""
-        if text and len(text := mask(text)[0]) > _LONGEST_TEXT:  # Masked first, since half a secret is not recognised.
+        if text and len(text := masked(text)) > _LONGEST_TEXT:  # Masked first, since half a secret is not recognised.
             text = f"{text[:_LONGEST_TEXT]}…"
         self._post(kind, text=text, **({"unread": self.marks.all_unread()} if kind in ("stopped", "ended") else {}))
 
@@ -66,9 +73,10 @@ class Witness:
         """Only tests and linters with a result are kept. `ending` is None if the command was not seen to end."""
         command, unread = command_seen(line, ending, duration_ms, powershell=powershell)
         if command and ending:
-            tail = None if ending.cut else mask(ending.output)[0][-_OUTPUT_TAIL:] or None
+            tail = None if ending.cut else masked(ending.output)[-_OUTPUT_TAIL:] or None
             self._post("ran", command=command | {"output_tail": tail})
-        self.marks.note_unread(unread)
+        if unread:
+            self.marks.note_unread(unread)
         self._keep_files_written_by(line, duration_ms)
 
     def _keep_files_written_by(self, line: str, duration_ms: float | None) -> None:
@@ -90,17 +98,26 @@ class Witness:
     def _keep_version(self, path: str, name: str) -> None:
         if not (is_importable(name) and os.path.isfile(path)):
             return
+        from batonlog.domain import limits
+
         with open(path, "rb") as file:
             data = file.read(limits.DOCUMENT_BYTES + 1)
         if len(data) > limits.DOCUMENT_BYTES:
             raise BadInput(f"is over the limit of {limits.DOCUMENT_BYTES // limits.MIB} MiB", place=name)
         content = data.decode("latin-1")  # JSON holds no bytes, so each is sent as the character of its number.
         # A secret with NULs between its letters, as in UTF-16, cannot be masked here. Such a file is only named.
-        hides_secret = "\0" in content and mask(content.replace("\0", ""))[1]
+        hides_secret = "\0" in content and masked(letters := content.replace("\0", "")) != letters
         self._post("wrote", version={"path": name, "content": None if hides_secret else content, "encoding": "latin-1"})
 
     def _post(self, kind: str, **fields: object) -> None:
         post(os.path.join(self._location.folder, INBOX), {"kind": kind, **self._who, **fields})
+
+
+def masked(text: str) -> str:
+    """Most shell commands leave no message, so the rules of masking load late."""
+    from batonlog.domain.secrets import mask
+
+    return mask(text)[0]
 
 
 def command_seen(

@@ -70,9 +70,10 @@ for _agent in AGENTS.values():
 @takes()
 def hook_command(call: Call, agent: str | None, guard: bool) -> None:
     """Record an agent's hook event from stdin. The hooks that `install` adds call this. Always exits 0."""
-    from batonlog.integrations.session_edges import answer
+    from batonlog.hooks.answering import answer
+    from batonlog.integrations import session_edges
 
-    answer(call.store, agent, guard=guard)
+    answer(call.store, agent, lambda: session_edges, guard=guard)
 
 
 @click.command("mcp", epilog=example("mcp", "mcp --run nightly --actor reviewer"))

@@ -69,11 +69,16 @@ def _skip_plugin_loader() -> None:
 
 def _run_hook(arguments: list[str]) -> None:
     """Without click, which is slow to load and exits 2 on a bad flag: to Claude Code, that means "block"."""
-    from batonlog.integrations.session_edges import answer
+    from batonlog.hooks import answering
+
+    def log_reader() -> "answering.LogReader":
+        from batonlog.integrations import session_edges
+
+        return session_edges
 
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
     store, agent = (words[words.index(flag) + 1] if flag in words[:-1] else None for flag in ("--store", "--agent"))
-    answer(store, agent, guard="--guard" in words)
+    answering.answer(store, agent, log_reader, guard="--guard" in words)
 
 
 def _run_command() -> None:

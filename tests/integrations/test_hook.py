@@ -494,8 +494,9 @@ def test_a_command_that_an_earlier_release_left_waiting_is_recorded(baton, journ
     assert len(rows(baton, "from notes")) == 1
 
 
-def test_a_command_that_is_no_gate_does_not_load_the_runners(claude):
+def test_a_command_that_is_no_gate_loads_only_what_reads_its_words(claude):
     code = "import sys, batonlog.__main__ as m; m.main(); print(*sys.modules)"
     event = claude.event("PostToolUse", tool_name="Bash", tool_input={"command": "ls | head"})
     loaded = subprocess.run([sys.executable, "-c", code, "hook"], input=event, capture_output=True, text=True).stdout
-    assert ("domain.gate_commands" in loaded, "domain.runners" in loaded) == (True, False)
+    late = ("domain.gate_commands", "domain.runners", "domain.secrets", "hooks.marks", "integrations")
+    assert [name for name in late if name in loaded] == ["domain.gate_commands"]
