@@ -28,7 +28,8 @@ advising_python = _AdvisingPython()
 
 def as_list(values: Any) -> list[Any]:
     """One name or path counts as a list of one, not of its letters."""
-    return [values] if isinstance(values, str | os.PathLike | Mapping) else list(values)
+    is_one = type(values) not in (list, tuple) and isinstance(values, str | os.PathLike | Mapping)
+    return [values] if is_one else list(values)
 
 
 def period_of(since: When, until: When) -> ChosenPeriod | None:

@@ -8,20 +8,21 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
-from bench import audits, checks, growth, reads, sessions, writes
+from bench import audits, checks, events, growth, reads, sessions, writes
 from bench.workloads import Bench
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        writes.api,
+        events.api,
+        events.others,
         writes.record,
         writes.command,
         writes.large_log,
         checks.hook,
         writes.writers,
         writes.postgresql,
-        writes.disk,
+        events.disk,
         growth.open_runs,
         growth.agents,
         growth.items,

@@ -35,8 +35,8 @@ class BareTask(Aggregate):
         self.done += items
 
 
-def items(step: int) -> list[str]:
-    return [f"component-{step * 10 + offset}" for offset in range(10)]
+def items(step: int, size: int = 10) -> list[str]:
+    return [f"component-{step * size + offset}" for offset in range(size)]
 
 
 def durable(path: Path) -> sqlite3.Connection:
@@ -56,12 +56,12 @@ def raw_sqlite(folder: Path, steps: int) -> float:
         return timed(work)
 
 
-def bare_eventsourcing(folder: Path, steps: int) -> float:
+def bare_eventsourcing(folder: Path, steps: int, size: int) -> float:
     """An aggregate that stays in memory, and one `save` for each of its events."""
 
     def work() -> None:
         for step in range(steps):
-            task.complete_batch(items(step))
+            task.complete_batch(items(step, size))
             application.save(task)
 
     settings = {"PERSISTENCE_MODULE": "eventsourcing.sqlite", "SQLITE_DBNAME": str(folder / "events.db")}

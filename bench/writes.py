@@ -2,91 +2,20 @@
 
 import json
 import multiprocessing
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from datetime import UTC, datetime
 from functools import partial
 from itertools import count
 from multiprocessing.synchronize import Barrier
 from pathlib import Path
 
-from eventsourcing.persistence import StoredEvent
-
 import batonlog
-from batonlog.domain.events import BatchCompleted, Entry
-from batonlog.domain.secrets import might_hold_secret
 from batonlog.domain.wording import counted
-from batonlog.store import form
-from batonlog.store.merkle import leaf_hash
-from batonlog.store.sqlite import SQLiteBackend
 from bench import peers
-from bench.measuring import BATONLOG, Figure, in_turn, process, size_on_disk, timed
+from bench.measuring import BATONLOG, Figure, in_turn, process, timed
 from bench.workloads import Bench, run_lines
-
-STEPS = 1000
-
-
-def through_the_api(store: Path | str, steps: int) -> float:
-    def work() -> None:
-        for step in range(steps):
-            task.complete_batch(peers.items(step))
-
-    with batonlog.Log(store) as log:
-        task = log.run().task("bench")
-        return timed(work)
-
-
-def stored_form_alone(folder: Path, steps: int) -> float:
-    """The floor of a write: validate, look for secrets, hash, and insert two rows under the lock. No rule, no state."""
-
-    def work() -> None:
-        for step in range(1, steps + 1):
-            event = BatchCompleted.parse({"number": step, "items": [{"name": name} for name in peers.items(step)]})
-            might_hold_secret((data := form.event_data(event)).decode())
-            now = datetime.now(UTC).isoformat()
-            entry = Entry(step, os.urandom(16).hex(), "run", "task", "me", "", step, now, now, None, None, None, event)
-            parts = form.encode(entry, data)
-            with backend.lock(1), backend.transaction(write=True):
-                backend.events.insert_events([StoredEvent("run", step, event.type, bytes(parts))])
-                backend.execute("INSERT INTO leaves VALUES (?, ?, ?)", step, leaf_hash(parts.header), step)
-
-    SQLiteBackend.create(folder, timeout=1)
-    with closing(SQLiteBackend(folder)) as backend:
-        return timed(work)
-
-
-def api(bench: Bench) -> Iterator[Figure]:
-    contenders: dict[str, peers.Peer] = {
-        "batonlog": through_the_api,
-        "raw SQLite": peers.raw_sqlite,
-        "bare eventsourcing": peers.bare_eventsourcing,
-        "the stored form alone": stored_form_alone,
-        "a LangGraph step": peers.langgraph,
-        "a DBOS step": peers.dbos,
-        "a DBOS step, its database switched to WAL": peers.dbos_with_wal,
-        "a rewritten JSON file": peers.rewritten_json,
-    }
-
-    took = in_turn({name: lambda peer=peer: peer(bench.folder(), STEPS) for name, peer in contenders.items()}, rounds=9)
-    ours = took.pop("batonlog")
-    for name, theirs in took.items():
-        detail = f"{ours / STEPS * 1e6:,.0f} against {theirs / STEPS * 1e6:,.0f} µs"
-        target = 1.15 if name == "bare eventsourcing" else None
-        yield Figure(f"One durable event from Python, over {name}", ours / theirs, detail, at_most=target)
-
-
-def disk(bench: Bench) -> Iterator[Figure]:
-    ours, theirs = bench.folder(), bench.folder()
-    through_the_api(ours, STEPS)
-    peers.langgraph(theirs, STEPS)
-    mine, other = size_on_disk(ours), size_on_disk(theirs)
-    detail = f"{mine / 1e6:.2f} against {other / 1e6:.2f} MB"
-    yield Figure(
-        "Disk for 1,000 steps of 10 items, over LangGraph with `DeltaChannel`", mine / other, detail, at_most=0.5
-    )
 
 
 def record(bench: Bench) -> Iterator[Figure]:

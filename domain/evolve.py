@@ -20,6 +20,7 @@ TASK_ONLY = {
     for kind in (e.BatchCompleted, e.GateEvaluated, e.GateWaived, e.HandoffRecorded, e.MetricsRecorded, e.NoteRecorded)
 }
 """The types that, for a task that exists, change nothing else but the run's position and its reports."""
+_NO_WORK = (e.EventRetracted, e.ContentRedacted, e.CommitsMatched)
 _OnCode = TypeVar("_OnCode", e.GateEvaluated, e.TaskStatusChanged)
 _DECLARED = ("title", "agent", "folder", "wave")
 _CHANGES: tuple[Change, ...] = ("touched", "created", "modified", "deleted")
@@ -36,18 +37,18 @@ def fold(run_id: str, entries: Iterable[Entry[e.Event]]) -> Run:
 def evolve(run: Run, entry: Entry[e.Event]) -> None:
     run.started_clock = run.started_clock or entry.clock
     run.position = max(run.position, entry.position)
-    if isinstance(entry.event, e.EventRetracted):
-        _note_retraction(run, entry.event, entry)
-    elif isinstance(entry.event, e.CommitsMatched):
-        _note_commits(run, entry.event, entry)
-    if isinstance(entry.event, e.EventRetracted | e.ContentRedacted | e.CommitsMatched):
+    event = entry.event
+    # On pydantic's classes `isinstance` is slow, and every event of every fold passes here.
+    if type(event) is e.EventRetracted:
+        _note_retraction(run, event, entry)
+    elif type(event) is e.CommitsMatched:
+        _note_commits(run, event, entry)
+    elif type(event) is e.ConflictRecorded:
+        _note_conflict(run, event, entry)
+    elif type(event) is e.GateEvaluated and event.reports:
+        run.reports.update(dict.fromkeys(report.path for report in event.reports))
+    if type(event) in _NO_WORK:
         return
-    if isinstance(entry.event, e.ConflictRecorded):
-        _note_conflict(run, entry.event, imported=entry.source is not None)
-        if entry.source is None:
-            run.conflict_clocks.update(dict.fromkeys(entry.event.tasks, entry.clock))
-    if isinstance(entry.event, e.GateEvaluated):
-        run.reports.update(dict.fromkeys(report.path for report in entry.event.reports))
     if entry.task is None:
         _evolve_run(run, entry)
         return
@@ -56,11 +57,11 @@ def evolve(run: Run, entry: Entry[e.Event]) -> None:
         _phase(run, WHOLE).tasks[entry.task] = None
     task = run.tasks[entry.task]
     task.position = max(task.position, entry.position)
-    if not (isinstance(entry.event, e.FileImported) and entry.event.format in e.PLAN_FORMATS):
-        task.expired = isinstance(entry.event, e.CheckpointExpired)  # A plan's version revives it by superseding this.
+    if not (type(event) is e.FileImported and event.format in e.PLAN_FORMATS):
+        task.expired = type(event) is e.CheckpointExpired  # A plan's version revives it by superseding this.
     if not task.expired:
         task.updated_at, task.clock = entry.occurred_at or entry.recorded_at, entry.clock
-        if entry.source is None and not isinstance(entry.event, e.FileImported):
+        if entry.source is None and type(event) is not e.FileImported:
             _note_live_work(task, entry.clock)
         _evolve_task(run, task, entry)
 
@@ -173,9 +174,11 @@ def _document(imported: e.FileImported, clock: int) -> Document:
     return Document(imported.path, text, sha256=imported.sha256, clock=clock)
 
 
-def _note_conflict(run: Run, conflict: e.ConflictRecorded, *, imported: bool) -> None:
+def _note_conflict(run: Run, conflict: e.ConflictRecorded, entry: Entry[e.Event]) -> None:
     conflict = conflict.model_copy(update={"file": relative_path(conflict.file, run.root)})
-    if imported and conflict.resolution:  # One entry of a file both declares and resolves it.
+    if entry.source is None:
+        run.conflict_clocks.update(dict.fromkeys(conflict.tasks, entry.clock))
+    elif conflict.resolution:  # One entry of a file both declares and resolves it.
         run.conflicts.append(conflict.model_copy(update={"resolution": None}))
     run.conflicts.append(conflict)
 

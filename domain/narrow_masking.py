@@ -94,14 +94,31 @@ _KEY_ALONE = (
 _KEY_LINE_OR_ESCAPE = rf"(?P<secret>(?={_BASE64}{{60}}){_BASE64_RUN})|\\u\w{{4}}|\\."
 _WIDEST_GAP = 160
 
-_MARKERS = ("PRIVATE KEY", *(marker for _, markers, _ in _TOKENS + _LABELLED for marker in markers))
+_SHARED = ("pass", "key", "auth", "sql", "sig", "user", "_", "-", ".", "A")
+
+
+class Words:
+    """Some words to look for in every event. One look rules out all that share a piece."""
+
+    def __init__(self, *words: str) -> None:
+        self._by_piece: dict[str, list[str]] = {}
+        for word in words:
+            self._by_piece.setdefault(next(filter(word.__contains__, _SHARED), word), []).append(word)
+
+    def found_in(self, text: str) -> list[str]:
+        groups = self._by_piece
+        return [word for piece in groups if piece in text for word in groups[piece] if word in text]
+
+
+_MARKERS = Words("PRIVATE KEY", *(marker for _, markers, _ in _TOKENS + _LABELLED for marker in markers))
+_NAMES = Words(*NAMES)
 
 
 def might_match_narrowly(text: str) -> bool:
     if _might_hold_login(text) or _might_hold_assignment(text):
         return True
     text = text.replace("task-", " ")  # the commonest word here ends like the start of a key
-    return any(map(text.__contains__, _MARKERS))
+    return bool(_MARKERS.found_in(text))
 
 
 def mask_narrowly(text: str, kinds: list[str]) -> str:
@@ -123,8 +140,8 @@ def _might_hold_login(text: str) -> bool:
 
 
 def _might_hold_assignment(text: str) -> bool:
-    text = text.lower()
-    return any(re.search(name + _AFTER_NAME, text, re.ASCII) for name in filter(text.__contains__, NAMES))
+    names = _NAMES.found_in(text := text.lower())
+    return bool(names) and any(re.search(name + _AFTER_NAME, text, re.ASCII) for name in names)
 
 
 def _mask_assignment(match: re.Match[str], kinds: list[str]) -> str:

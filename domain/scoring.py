@@ -83,7 +83,8 @@ def judge_gate_report(report: GateReport, policy: Policy, *, compliance: bool) -
             )
         rule = _visual
     judged = rule(report, policy)
-    return judged._replace(halts=policy.fail_fast_enabled and (judged.halts or judged.status == "FAIL"))
+    halts = policy.fail_fast_enabled and (judged.halts or judged.status == "FAIL")
+    return judged if halts == judged.halts else judged._replace(halts=halts)
 
 
 def _general(report: GateReport, policy: Policy) -> Judgement:

@@ -2,7 +2,7 @@
 
 import re
 
-from batonlog.domain.narrow_masking import LONGEST_VALUE, START, is_random, mask_for, replace
+from batonlog.domain.narrow_masking import LONGEST_VALUE, START, Words, is_random, mask_for, replace
 
 # The wide rules: kind, the markers of which one must be in the text in any case, pattern
 _HEADER = r"""(?i:authorization)[\\"'`*\] \t]{0,80}+[:=,]>?[\\"'`*\[ \t]{0,80}+"""
@@ -64,7 +64,8 @@ _LABEL = (
     rf"|(?P<user>(?<![\w-])(?:-[sSfLkiv]{{0,4}}[uU] ?|--(?:proxy-)?user[ =]|--auth[ =])(?P<open>{_OPENING})?"
     r"[\w.@+${}-]{1,64}+:(?!//))"
 )
-_WIDE_MARKERS = (
+_KEY_LABELS = Words(*KEY_LABELS)
+_WIDE_MARKERS = Words(
     *("passw", "passphrase", "pwd", "_pass", "-pass", ".pass", "authorization", "--user", "-user ", "--auth", *_LOGINS),
     *("dbpass", "sqlpass", "pgpass", "redispass", "keypass", "storepass", "requirepass", "userpass", "rootpass"),
     *(marker for _, markers, _ in _WIDE_SHAPES for marker in markers),
@@ -98,9 +99,10 @@ _LONGEST_RESCAN = 256
 
 def might_match_widely(text: str) -> bool:
     text = text.lower()
-    if any(map(text.__contains__, _WIDE_MARKERS)) or ("-u " in text and re.search(r'-u [^\s:]{1,70}:[^\s"]', text)):
+    if _WIDE_MARKERS.found_in(text) or ("-u " in text and re.search(r'-u [^\s:]{1,70}:[^\s"]', text)):
         return True
-    return any(re.search(label + _AFTER_KEY_LABEL, text) for label in filter(text.__contains__, KEY_LABELS))
+    labels = _KEY_LABELS.found_in(text)
+    return bool(labels) and any(re.search(label + _AFTER_KEY_LABEL, text) for label in labels)
 
 
 def mask_widely(text: str, kinds: list[str]) -> str:

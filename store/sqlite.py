@@ -31,6 +31,8 @@ _HINTS = {
 }
 _CANNOT_SHARE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)
 _DURABLE = ("synchronous=FULL", "fullfsync=ON", "checkpoint_fullfsync=ON", "cell_size_check=ON")
+_SHORT_WAL = "wal_autocheckpoint=256"
+"""A commit syncs sooner where it overwrites the WAL than where it makes the file longer."""
 
 
 class Connection(SQLiteDatastore):
@@ -94,7 +96,7 @@ class Connection(SQLiteDatastore):
 
     def _open(self, *, write: bool) -> None:
         try:
-            self._connection, self._unlocked_at = self._connect(f"mode={self._mode}", *_DURABLE), None
+            self._connection, self._unlocked_at = self._connect(f"mode={self._mode}", *_DURABLE, _SHORT_WAL), None
         except sqlite3.Error as error:
             if write or _code(error) not in _CANNOT_SHARE:
                 raise

@@ -4,7 +4,16 @@ from collections.abc import Callable, Iterator, MutableMapping
 from dataclasses import fields
 from typing import Any, TypeVar
 
-from batonlog.domain.events import Entry, Event, FileImported, RunFinished, RunStarted, TaskDeclared, TaskStatusChanged
+from batonlog.domain.events import (
+    Entry,
+    Event,
+    FileImported,
+    GateEvaluated,
+    RunFinished,
+    RunStarted,
+    TaskDeclared,
+    TaskStatusChanged,
+)
 from batonlog.domain.evolve import TASK_ONLY, evolve
 from batonlog.domain.run_catalogs import Catalog, Listing, OpenCatalog
 from batonlog.domain.state import Run, RunRecord, Task
@@ -122,14 +131,14 @@ class States:
             raise self._reader.damaged(self.position + 1)
 
     def apply(self, entry: Entry[Event]) -> None:
-        run = self.run(entry.run)
+        run, event = self.run(entry.run), entry.event
         is_new = not run.position
         evolve(run, entry)
         self.position = entry.position
         changed = self._changed.setdefault(run.id, set())
         if entry.task and entry.task in run.tasks:
             changed.add(entry.task)
-        if is_new or isinstance(entry.event, _LISTED) or getattr(entry.event, "reports", None):
+        if is_new or type(event) in _LISTED or (type(event) is GateEvaluated and event.reports):
             self._list(run)
 
     def refold(self, run_id: str) -> None:

@@ -30,8 +30,9 @@ class Store(Reader):
 
     def head(self) -> Head:
         head = super().head()
-        if not all(isinstance(number, int) and 0 <= number < _LARGEST for number in head):
-            raise self.damaged(head.position)
+        for number in head:
+            if not (isinstance(number, int) and 0 <= number < _LARGEST):
+                raise self.damaged(head.position)
         return head
 
     def has_grown(self, run: str, after: int) -> bool:

@@ -40,7 +40,8 @@ def record(run: Run, task: Task, command: RecordGate) -> list[GateEvaluated]:
             hint=f"pass {earlier[0]} first, or `batonlog gate waive {waiver} --reason …`",
             in_python=f"pass {earlier[0]} first, or `task.waive({arguments})`",
         )
-    command = command._replace(report=_with_aborted_loop(task, report))
+    if (report := _with_aborted_loop(task, report)) is not command.report:
+        command = command._replace(report=report)
     command, judgement = _judged(command, run.policy(task), compliance=task.profile == "compliance")
     later = order[place + 1 :] if judgement.halts and place is not None else []
     skipped = [GateEvaluated(gate=gate, status="SKIPPED", item=report.item, halted_by=report.gate) for gate in later]

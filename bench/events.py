@@ -1,0 +1,137 @@
+"""The cost of one event from Python, beside its floor and beside other libraries."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from eventsourcing.persistence import StoredEvent
+
+import batonlog
+from batonlog.domain.events import BatchCompleted, Entry, Event, GateEvaluated, NoteRecorded
+from batonlog.domain.secrets import might_hold_secret
+from batonlog.store import form
+from batonlog.store.merkle import leaf_hash
+from batonlog.store.reader import Reader
+from batonlog.store.sqlite import SQLiteBackend
+from bench import peers
+from bench.measuring import Figure, in_turn, size_on_disk, timed
+from bench.workloads import Bench
+
+STEPS = 1000
+
+
+class Kind(NamedTuple):
+    """A kind of event, by the number of its step."""
+
+    record: Callable[[batonlog.Task, int], object]
+    event: Callable[[int], Event]
+    items: int
+    """As many as bare eventsourcing saves in its place."""
+
+
+def _batch(size: int) -> Kind:
+    return Kind(
+        lambda task, step: task.complete_batch(peers.items(step, size)),
+        lambda step: BatchCompleted.parse({"number": step, "items": [{"name": n} for n in peers.items(step, size)]}),
+        size,
+    )
+
+
+TEN_ITEMS = _batch(10)
+KINDS = {
+    "A note": Kind(
+        lambda task, step: task.note(f"Step {step} is done"),
+        lambda step: NoteRecorded.parse({"text": f"Step {step} is done"}),
+        1,
+    ),
+    "A batch of one item": _batch(1),
+    "A gate": Kind(
+        lambda task, step: task.gate("tests", status="PASS"),
+        lambda step: GateEvaluated.parse({"gate": "tests", "status": "PASS", "stated": "PASS"}),
+        1,
+    ),
+    "A batch of ten items": TEN_ITEMS,
+}
+
+
+def through_the_api(store: Path | str, steps: int, kind: Kind = TEN_ITEMS) -> float:
+    def work() -> None:
+        for step in range(steps):
+            kind.record(task, step)
+
+    with batonlog.Log(store) as log:
+        task = log.run().task("bench")
+        return timed(work)
+
+
+def stored_form_alone(folder: Path, steps: int, kind: Kind) -> float:
+    """The floor of a write: validate, look for secrets, hash, and append under the lock. No rule, and no state."""
+
+    def work() -> None:
+        for step in range(steps):
+            event = kind.event(step + 1)
+            might_hold_secret((data := form.event_data(event)).decode())
+            with backend.lock(1), backend.transaction(write=True):
+                backend.check_format()
+                at, now = reader.head().position + 1, datetime.now(UTC).isoformat()
+                entry = Entry(at, os.urandom(16).hex(), "run", "task", "me", "", at, now, now, None, None, None, event)
+                parts = form.encode(entry, data)
+                backend.events.insert_events([StoredEvent("run", at, event.type, bytes(parts))])
+                backend.execute("INSERT INTO leaves VALUES (?, ?, ?)", at, leaf_hash(parts.header), at)
+
+    SQLiteBackend.create(folder, timeout=1)
+    with closing(SQLiteBackend(folder)) as backend:
+        backend.add_indexes()
+        reader = Reader(backend)
+        return timed(work)
+
+
+def api(bench: Bench) -> Iterator[Figure]:
+    for name, kind in KINDS.items():
+        contenders = {
+            "ours": partial(through_the_api, kind=kind),
+            "bare": partial(peers.bare_eventsourcing, size=kind.items),
+            "floor": partial(stored_form_alone, kind=kind),
+        }
+        took = _steps_of(bench, contenders, rounds=21)
+        yield _ratio(f"{name} from Python, over bare eventsourcing", took["ours"], took["bare"], at_most=1.15)
+        yield _ratio(f"{name} in its stored form alone, over the same", took["floor"], took["bare"])
+
+
+def others(bench: Bench) -> Iterator[Figure]:
+    contenders: dict[str, peers.Peer] = {
+        "batonlog": through_the_api,
+        "raw SQLite": peers.raw_sqlite,
+        "a LangGraph step": peers.langgraph,
+        "a DBOS step": peers.dbos,
+        "a DBOS step, its database switched to WAL": peers.dbos_with_wal,
+        "a rewritten JSON file": peers.rewritten_json,
+    }
+    took = _steps_of(bench, contenders, rounds=9)
+    ours = took.pop("batonlog")
+    for name, theirs in took.items():
+        yield _ratio(f"A batch of ten items from Python, over {name}", ours, theirs)
+
+
+def _steps_of(bench: Bench, contenders: Mapping[str, peers.Peer], rounds: int) -> dict[str, float]:
+    return in_turn({name: lambda peer=peer: peer(bench.folder(), STEPS) for name, peer in contenders.items()}, rounds)
+
+
+def _ratio(work: str, ours: float, theirs: float, at_most: float | None = None) -> Figure:
+    detail = f"{ours / STEPS * 1e6:,.0f} against {theirs / STEPS * 1e6:,.0f} µs"
+    return Figure(work, ours / theirs, detail, at_most=at_most)
+
+
+def disk(bench: Bench) -> Iterator[Figure]:
+    ours, theirs = bench.folder(), bench.folder()
+    through_the_api(ours, STEPS)
+    peers.langgraph(theirs, STEPS)
+    mine, other = size_on_disk(ours), size_on_disk(theirs)
+    detail = f"{mine / 1e6:.2f} against {other / 1e6:.2f} MB"
+    yield Figure(
+        "Disk for 1,000 steps of 10 items, over LangGraph with `DeltaChannel`", mine / other, detail, at_most=0.5
+    )
