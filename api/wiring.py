@@ -4,12 +4,12 @@ Both load late, since most writes need neither.
 """
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
 from batonlog.domain.errors import BatonlogError
+from batonlog.domain.state import Run
 from batonlog.hooks import inbox
 from batonlog.journal.journal import Journal
 from batonlog.project.project import Project
@@ -66,12 +66,14 @@ def _gather(journal: Journal, stranded: Project) -> None:
         journal.say(f"Merged the events that waited in {stranded.folder}")
 
 
-def _refresh_files(journal: Journal, transaction: Transaction) -> Callable[[], None] | None:
-    runs = map(transaction.run, transaction.touched)
-    if not (transaction.corrected or any(run.documents or run.profiles.keys() - {"plan"} for run in runs)):
-        return None
-    from batonlog.app.checkpoint_files.refreshing import CheckpointFiles
+def _refresh_files(journal: Journal, transaction: Transaction) -> None:
+    if transaction.corrected or any(map(_has_files, map(transaction.run, transaction.touched))):
+        from batonlog.app.checkpoint_files.refreshing import CheckpointFiles
 
-    files = CheckpointFiles(journal)
-    files.before_commit()
-    return lambda: files.after_commit(transaction)
+        files = CheckpointFiles(journal)
+        files.before_commit()
+        transaction.follow_ups.append(lambda: files.after_commit(transaction))
+
+
+def _has_files(run: Run) -> bool:
+    return bool(run.documents or run.profiles.keys() - {"plan"})

@@ -11,8 +11,13 @@ from typing import NamedTuple
 from eventsourcing.persistence import StoredEvent
 
 import batonlog
-from batonlog.domain.events import BatchCompleted, Entry, Event, GateEvaluated, NoteRecorded
+from batonlog.domain import commands as c
+from batonlog.domain.decide import decide
+from batonlog.domain.events import Entry, Event, NoteRecorded, TaskStatusChanged
+from batonlog.domain.evolve import evolve
+from batonlog.domain.results import GateReport, ItemResult
 from batonlog.domain.secrets import might_hold_secret
+from batonlog.domain.state import Run
 from batonlog.store import form
 from batonlog.store.merkle import leaf_hash
 from batonlog.store.reader import Reader
@@ -28,15 +33,15 @@ class Kind(NamedTuple):
     """A kind of event, by the number of its step."""
 
     record: Callable[[batonlog.Task, int], object]
-    event: Callable[[int], Event]
-    items: int
+    command: Callable[[int], c.Command]
+    items: int = 1
     """As many as bare eventsourcing saves in its place."""
 
 
 def _batch(size: int) -> Kind:
     return Kind(
         lambda task, step: task.complete_batch(peers.items(step, size)),
-        lambda step: BatchCompleted.parse({"number": step, "items": [{"name": n} for n in peers.items(step, size)]}),
+        lambda step: c.CompleteBatch(tuple(ItemResult(name=name) for name in peers.items(step, size))),
         size,
     )
 
@@ -45,14 +50,12 @@ TEN_ITEMS = _batch(10)
 KINDS = {
     "A note": Kind(
         lambda task, step: task.note(f"Step {step} is done"),
-        lambda step: NoteRecorded.parse({"text": f"Step {step} is done"}),
-        1,
+        lambda step: c.Record(NoteRecorded(text=f"Step {step} is done")),
     ),
     "A batch of one item": _batch(1),
     "A gate": Kind(
         lambda task, step: task.gate("tests", status="PASS"),
-        lambda step: GateEvaluated.parse({"gate": "tests", "status": "PASS", "stated": "PASS"}),
-        1,
+        lambda step: c.RecordGate(GateReport(gate="tests", status="PASS")),
     ),
     "A batch of ten items": TEN_ITEMS,
 }
@@ -68,25 +71,33 @@ def through_the_api(store: Path | str, steps: int, kind: Kind = TEN_ITEMS) -> fl
         return timed(work)
 
 
-def stored_form_alone(folder: Path, steps: int, kind: Kind) -> float:
-    """The floor of a write: validate, look for secrets, hash, and append under the lock. No rule, and no state."""
+def floor(folder: Path, steps: int, kind: Kind) -> float:
+    """What every write must do, in one loop: validate, decide, look for secrets, hash, append under the lock, fold.
+
+    It has no API, finds no task, keeps no key, snapshot or checkpoint file, and warns of nothing.
+    """
 
     def work() -> None:
         for step in range(steps):
-            event = kind.event(step + 1)
-            might_hold_secret((data := form.event_data(event)).decode())
+            command = kind.command(step)
             with backend.lock(1), backend.transaction(write=True):
                 backend.check_format()
-                at, now = reader.head().position + 1, datetime.now(UTC).isoformat()
-                entry = Entry(at, os.urandom(16).hex(), "run", "task", "me", "", at, now, now, None, None, None, event)
-                parts = form.encode(entry, data)
-                backend.events.insert_events([StoredEvent("run", at, event.type, bytes(parts))])
-                backend.execute("INSERT INTO leaves VALUES (?, ?, ?)", at, leaf_hash(parts.header), at)
+                (fact,) = decide(command, run, "task")
+                might_hold_secret((data := form.event_data(fact.event)).decode())
+                parts = form.encode(entry := next_entry(fact.event), data)
+                backend.events.insert_events([StoredEvent("run", entry.position, fact.event.type, bytes(parts))])
+                backend.execute("INSERT INTO leaves VALUES (?, ?, ?)", entry.position, leaf_hash(parts.header), 0)
+                evolve(run, entry)
+
+    def next_entry(event: Event) -> Entry[Event]:
+        at, now = reader.head().position + 1, datetime.now(UTC).isoformat()
+        return Entry(at, os.urandom(16).hex(), "run", "task", "me", "", at, now, now, None, None, None, event)
 
     SQLiteBackend.create(folder, timeout=1)
     with closing(SQLiteBackend(folder)) as backend:
         backend.add_indexes()
-        reader = Reader(backend)
+        reader, run = Reader(backend), Run("run")
+        evolve(run, next_entry(TaskStatusChanged(status="in_progress")))
         return timed(work)
 
 
@@ -95,11 +106,11 @@ def api(bench: Bench) -> Iterator[Figure]:
         contenders = {
             "ours": partial(through_the_api, kind=kind),
             "bare": partial(peers.bare_eventsourcing, size=kind.items),
-            "floor": partial(stored_form_alone, kind=kind),
+            "floor": partial(floor, kind=kind),
         }
         took = _steps_of(bench, contenders, rounds=21)
         yield _ratio(f"{name} from Python, over bare eventsourcing", took["ours"], took["bare"], at_most=1.15)
-        yield _ratio(f"{name} in its stored form alone, over the same", took["floor"], took["bare"])
+        yield _ratio("Its floor, over the same", took["floor"], took["bare"])
 
 
 def others(bench: Bench) -> Iterator[Figure]:

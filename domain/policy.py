@@ -36,7 +36,8 @@ class Policy:
         """Later layers win. A value that a rule could not use, as an imported one may be, is passed over."""
         policy = _DEFAULTS
         for layer in filter(None, layers):
-            current = vars(policy)
+            if layer.items() <= (current := vars(policy)).items():
+                continue
             changes = {name: value for name, value in layer.items() if current.get(name, value) != value}
             if usable := {name: value for name, value in changes.items() if not _fault(name, value)}:
                 policy = replace(policy, **usable)

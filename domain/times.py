@@ -8,6 +8,7 @@ import re
 from datetime import UTC, date, datetime, timedelta
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NAIVE_EPOCH = EPOCH.replace(tzinfo=None)
 _AGE_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
@@ -37,7 +38,7 @@ def from_datetime(when: datetime) -> str:
 
 
 def from_microseconds(since_epoch: int) -> str:
-    return from_datetime(EPOCH + timedelta(microseconds=since_epoch))
+    return f"{(_NAIVE_EPOCH + timedelta(0, 0, since_epoch)).isoformat()}Z"
 
 
 def milliseconds_between(start: str | None, end: str | None) -> int | None:

@@ -17,8 +17,8 @@ from batonlog.store.transaction import Transaction
 
 _IMPORTABLE = (".planning/*/**/*.md", ".qa/*.json", "progress/*.json", ".continue-here.md")
 T = TypeVar("T")
-Listener = Callable[["Journal", Transaction], Callable[[], None] | None]
-"""Is called just before a commit. What it returns is called just after, while the write lock is still held."""
+Listener = Callable[["Journal", Transaction], None]
+"""Is called just before a commit, and may add to the transaction's `follow_ups`."""
 
 
 class Journal:
@@ -85,16 +85,16 @@ class Journal:
         """One transaction, and then its listeners, under one lock so that they hear of commits in order."""
         store = self.require_store(create=True)
         _ = self.actor  # Asking git takes a while, so it is done before the lock.
-        with store.locked():
-            with store.writing() as transaction:
-                yield transaction
-                if self.project.tree == "stranded":
-                    self.project.unmerged_marker.touch()
-                afterwards = [listener(self, transaction) for listener in self._listeners]
-            for follow_up in filter(None, afterwards):
-                follow_up()
-        self._warn_once(self.project.peril)
-        self._warn_of_git()
+        with store.writing() as transaction:
+            yield transaction
+            if self.project.tree == "stranded":
+                self.project.unmerged_marker.touch()
+            for listener in self._listeners:
+                listener(self, transaction)
+        if self.project.tree != "main":
+            self._warn_once(self.project.peril)
+        if GIT_FAILED_IN:
+            self._warn_of_git()
         for caution in transaction.cautions:
             self.say(f"Warning: {caution}")
         if transaction.masked:

@@ -16,12 +16,13 @@ from batonlog.domain.errors import BadInput, Refused
 from batonlog.domain.events import CheckpointExpired, Entry, Event, Fact, RunStarted, TaskStatusChanged
 from batonlog.domain.rules import corrections
 from batonlog.domain.state import Run, Task
-from batonlog.domain.targets import Addressed, Target, destination
+from batonlog.domain.targets import Target, destination
 from batonlog.domain.values import explain
 from batonlog.journal import keys
 from batonlog.journal.journal import Journal
 from batonlog.store.transaction import Transaction
 
+_UNKEYED = keys.Claim()
 _CHECKED_OUT: WeakKeyDictionary[Transaction, str | None] = WeakKeyDictionary()
 """Git is asked once in a transaction, which may start thousands of runs."""
 
@@ -50,18 +51,24 @@ def execute(journal: Journal, target: Target, *commands: c.Command) -> Recorded:
 
 def perform(journal: Journal, transaction: Transaction, target: Target, commands: Sequence[c.Command]) -> Recorded:
     """`execute`, within a transaction that may hold more."""
-    if holder := keys.repeat_of_last(transaction, target, commands):
+    if target.key is not None and (holder := keys.repeat_of_last(transaction, target, commands)):
         return Recorded(holder.run, holder.task, [], holder)
+    entries: list[Entry[Event]] = []
     try:
         run, task, preparations = destination(transaction, target, commands[-1], new_run_id)
         if target.attempt and task and transaction.run(run).tasks[task].attempt != target.attempt:
             _require_not_lost(transaction, target)
-        entries = [entry for step in preparations for entry in _record(journal, transaction, step, keys.Claim())]
-        claim = keys.claim_for(transaction, target, transaction.run(run), task, commands)
+        for step in preparations:
+            entries += _record(journal, transaction, *step)
+        claim = (
+            _UNKEYED
+            if target.key is None
+            else keys.claim_for(transaction, target, transaction.run(run), task, commands)
+        )
         if claim.holder:
             return Recorded(claim.holder.run, task, [], claim.holder)
         for command in commands:
-            entries += _record(journal, transaction, Addressed(run, task, command), claim, target.occurred_at)
+            entries += _record(journal, transaction, run, task, command, claim, target.occurred_at)
     except ValidationError as error:
         raise BadInput(explain(error)) from None
     return Recorded(run, task, entries)
@@ -78,15 +85,20 @@ def _require_not_lost(transaction: Transaction, target: Target) -> None:
 
 
 def _record(
-    journal: Journal, transaction: Transaction, step: Addressed, claim: keys.Claim, occurred_at: str | None = None
+    journal: Journal,
+    transaction: Transaction,
+    run: str,
+    task: str | None,
+    command: c.Command,
+    claim: keys.Claim = _UNKEYED,
+    occurred_at: str | None = None,
 ) -> Iterator[Entry[Event]]:
-    run, task, command = step
     if isinstance(command, c.StartRun):
         command = new_run(journal, transaction, command.start)
-    for event, its_task, _ in decide(command, transaction.run(run), task):
-        fact = Fact(event, its_task, occurred_at)
+    for fact in decide(command, transaction.run(run), task):
+        fact = fact._replace(occurred_at=occurred_at) if occurred_at else fact
         yield transaction.append(run, fact, actor=journal.actor, key=claim.key, request=claim.request)
-        transaction.cautions += cautions(event, transaction.run(run), its_task)
+        transaction.cautions += cautions(fact.event, transaction.run(run), fact.task)
 
 
 def new_run(journal: Journal, transaction: Transaction, start: RunStarted) -> c.StartRun:

@@ -44,7 +44,7 @@ class Connection(SQLiteDatastore):
 
     def __init__(self, path: Path, mode: str = "rw") -> None:
         super().__init__(str(path), originator_id_type="text")
-        self._path, self._mode = path, mode
+        self._path, self._name, self._mode = path, str(path), mode
         self.reconnections = 0
         self._unlocked_at: object = None
         """How the files stood when they were opened without locks."""
@@ -77,7 +77,7 @@ class Connection(SQLiteDatastore):
                 return
             if self._unlocked_at and (commit or self._has_changed()):
                 self._reopen(write=commit)
-            if commit and self._inode != _inode(self._path):
+            if commit and self._inode != _inode(self._name):
                 # SQLite would go on committing to the file that it has open, where nobody will look again.
                 cause = "the store was moved, replaced or deleted while this program had it open"
                 raise StoreError(cause, place=str(self._path), hint="start the program again")
@@ -109,7 +109,7 @@ class Connection(SQLiteDatastore):
             else:
                 raise
             self._unlocked_at = stamps
-        self._inode = _inode(self._path)
+        self._inode = _inode(self._name)
 
     def _reopen(self, *, write: bool) -> None:
         """Closing a file drops all of a process's locks on it, so the old connection must go first."""
@@ -157,7 +157,7 @@ def _code(error: Exception) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
-def _inode(path: Path) -> int | None:
+def _inode(path: str) -> int | None:
     try:
         return os.stat(path).st_ino
     except OSError:
@@ -206,7 +206,7 @@ class SQLiteBackend(Backend):
         """False if somebody else did. The database gets its name only when it is whole."""
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            with _locked(folder, timeout):
+            with _WriteLock(folder, timeout):
                 if (folder / DATABASE).exists():
                     return False
                 draft = folder / f"{DATABASE}.new"
@@ -222,7 +222,7 @@ class SQLiteBackend(Backend):
             raise _unwritable("cannot create the store", folder, error) from None
 
     def lock(self, timeout: float) -> AbstractContextManager[None]:
-        return _locked(self.location, timeout)
+        return _WriteLock(self.location, timeout)
 
     def lock_holder(self) -> str | None:
         return _holder(self.location)
@@ -366,19 +366,21 @@ def _set_aside_wal(folder: Path) -> None:
     (folder / f"{DATABASE}-shm").unlink(missing_ok=True)
 
 
-@contextmanager
-def _locked(folder: str | Path, timeout: float) -> Iterator[None]:
-    path = f"{folder}{os.sep}{_LOCK}"
-    try:
-        descriptor = take_lock(path, timeout)
-    except TimeoutError:
-        raise Busy.after(timeout, _holder(folder), place=path) from None
-    except OSError as error:
-        raise _unwritable("cannot write to the store", folder, error) from None
-    try:
-        yield
-    finally:
-        free_lock(descriptor)
+class _WriteLock(AbstractContextManager[None]):
+    def __init__(self, folder: str | Path, timeout: float) -> None:
+        self._folder, self._timeout = folder, timeout
+
+    def __enter__(self) -> None:
+        path = f"{self._folder}{os.sep}{_LOCK}"
+        try:
+            self._descriptor = take_lock(path, self._timeout)
+        except TimeoutError:
+            raise Busy.after(self._timeout, _holder(self._folder), place=path) from None
+        except OSError as error:
+            raise _unwritable("cannot write to the store", self._folder, error) from None
+
+    def __exit__(self, *_: object) -> None:
+        free_lock(self._descriptor)
 
 
 def _unwritable(cause: str, folder: str | Path, error: OSError) -> StoreError:

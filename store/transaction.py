@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from eventsourcing.persistence import StoredEvent
@@ -39,6 +39,8 @@ class Transaction:
         """The kinds of secret that were masked."""
         self.cautions: list[str] = []
         """What to warn of, if it is committed."""
+        self.follow_ups: list[Callable[[], None]] = []
+        """What to do once it is committed, while the write lock is still held."""
         self._stale: set[str] = set()
         self._events: list[StoredEvent] = []
         self._leaves: list[tuple[int, bytes, int]] = []
