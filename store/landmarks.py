@@ -34,7 +34,9 @@ class Landmark(IntEnum):
 def create_indexes(backend: Backend) -> None:
     """Unless they exist. The second serves `Reader.rows`, so its condition is spelled as the recorder spells it."""
     kind, on = _kind(backend), "CREATE INDEX IF NOT EXISTS {} ON stored_events".format
-    backend.execute(f"{on('landmarks')} ({kind}, originator_version, originator_id) WHERE {kind} IS NOT NULL")
+    # Every result has a kind, so its bytes need not be searched a second time for the condition.
+    has_kind = f"topic = '{GateEvaluated.type}' OR {kind} IS NOT NULL"
+    backend.execute(f"{on('landmarks')} ({kind}, originator_version, originator_id) WHERE {has_kind}")
     backend.execute(f"{on('acceptances')} (topic) WHERE topic IN ('{FindingAccepted.type}')")
 
 
