@@ -11,6 +11,8 @@ from bench.measuring import BATONLOG, Figure, in_turn, process, timed
 from bench.workloads import Bench
 
 Line = dict[str, object]
+Writes = list[list[tuple[str, int]]]
+"""For each step, the name and the size of each checkpoint that it changed."""
 _BATCH = 10
 _STEPS = 5
 
@@ -50,7 +52,7 @@ def agents(bench: Bench) -> Iterator[Figure]:
     def floor(number: int) -> float:
         project = bench.folder()
         writes = _files_after_each(project, _agent_steps(project, number, at_once=True), "progress")
-        return _agents_in_python(bench, number, at_once=True, profile=None) + _replacing(bench, writes) / number
+        return _replacing(bench, _agent_steps(bench.folder(), number, at_once=True, profile=None), writes) / number
 
     yield _tenfold(f"{work} at once, at the least: no rendering, and the same bytes written", floor, 100)
 
@@ -59,13 +61,13 @@ def items(bench: Bench) -> Iterator[Figure]:
     many = bench.size(5000)
     work = f"All the batches of {many:,} compliance items"
 
-    def in_python(number: int, profile: str | None = "compliance") -> float:
-        return sum(map(timed, _batch_steps(bench.folder(), number, profile)))
+    def in_python(number: int) -> float:
+        return sum(map(timed, _batch_steps(bench.folder(), number, "compliance")))
 
     def floor(number: int) -> float:
         project = bench.folder()
         writes = _files_after_each(project, _batch_steps(project, number, "compliance"), ".qa")
-        return in_python(number, profile=None) + _replacing(bench, writes)
+        return _replacing(bench, _batch_steps(bench.folder(), number, None), writes)
 
     yield _tenfold(f"{work}, from Python", in_python, many, rounds=5, at_most=15)
     yield _tenfold(f"{work}, at the least: no rendering, and the same bytes written", floor, many)
@@ -141,8 +143,8 @@ def _agent_steps(
         yield from (partial(take, *each) for each in _schedule(number, at_once=at_once))
 
 
-def _agents_in_python(bench: Bench, number: int, *, at_once: bool, profile: str | None = "agent") -> float:
-    return sum(map(timed, _agent_steps(bench.folder(), number, at_once=at_once, profile=profile))) / number
+def _agents_in_python(bench: Bench, number: int, *, at_once: bool) -> float:
+    return sum(map(timed, _agent_steps(bench.folder(), number, at_once=at_once))) / number
 
 
 def _agents_by_command(bench: Bench, number: int, *, at_once: bool) -> float:
@@ -180,24 +182,24 @@ def _batch_lines(number: int) -> Iterator[Line]:
     yield from ({"type": "batch.completed", "data": {"items": batch}} for batch in batches)
 
 
-def _files_after_each(project: Path, steps: Iterable[Callable[[], object]], folder: str) -> list[tuple[str, int]]:
-    """The name and the size of each checkpoint that a step changed."""
+def _files_after_each(project: Path, steps: Iterable[Callable[[], object]], folder: str) -> Writes:
     writes, last = [], {}
     for step in steps:
         step()
         now = {file.name: file.read_bytes() for file in (project / folder).iterdir()}
-        writes += [(name, len(data)) for name, data in now.items() if last.get(name) != data]
+        writes.append([(name, len(data)) for name, data in now.items() if last.get(name) != data])
         last = now
     return writes
 
 
-def _replacing(bench: Bench, writes: list[tuple[str, int]]) -> float:
-    """The seconds that it takes to put each in place whole, with a write and a rename."""
-    folder, spaces = bench.folder(), memoryview(b" " * max(size for _, size in writes))
+def _replacing(bench: Bench, steps: Iterable[Callable[[], object]], writes: Writes) -> float:
+    """The seconds that the steps take if each then puts its bytes in place whole, with a write and a rename."""
+    folder, spaces = bench.folder(), memoryview(b" " * max(size for files in writes for _, size in files))
 
-    def replace_all() -> None:
-        for name, size in writes:
+    def take(step: Callable[[], object], files: list[tuple[str, int]]) -> None:
+        step()
+        for name, size in files:
             (folder / "draft").write_bytes(spaces[:size])
             (folder / "draft").replace(folder / name)
 
-    return timed(replace_all)
+    return sum(timed(partial(take, *each)) for each in zip(steps, writes, strict=True))

@@ -120,10 +120,7 @@ def _evolve_task(run: Run, task: Task, entry: Entry[e.Event]) -> None:
         case e.TaskStatusChanged():
             _change_status(run, task, event, entry)
         case e.BatchCompleted():
-            task.done.update({item.name: item for item in event.items})
-            task.batches = max(task.batches, event.number or 0)
-            if entry.source is None:
-                _leave_pause(task, (item.name for item in event.items))
+            _complete(task, event, imported=entry.source is not None)
         case e.GateEvaluated(overtaken=False) | e.GateWaived():
             apply_gate(task.gates, event.item or WHOLE, event, entry.position, entry.source)
         case e.HandoffRecorded():
@@ -136,6 +133,17 @@ def _evolve_task(run: Run, task: Task, entry: Entry[e.Event]) -> None:
             task.decisions.append(event.text)
         case e.FileImported() if event.format in CHECKPOINT_FORMATS:
             task.document = _document(event, entry.clock)
+
+
+def _complete(task: Task, batch: e.BatchCompleted, *, imported: bool) -> None:
+    results = {item.name: item for item in batch.items}
+    if task.done.keys().isdisjoint(results):
+        task.done.update(results)
+    else:
+        task.done = task.done | results
+    task.batches = max(task.batches, batch.number or 0)
+    if not imported:
+        _leave_pause(task, results)
 
 
 def _note_source(task: Task, declared: e.TaskDeclared, entry: Entry[e.Event]) -> None:
@@ -254,7 +262,9 @@ def _begin_again(task: Task) -> None:
         for progress in IMPORTED_PROGRESS:
             task.settings.pop(progress, None)
         return
-    for item in [item for item in task.done if task.item_status(item) == "FAIL"]:
+    failed = [item for item in task.done if task.item_status(item) == "FAIL"]
+    task.done = dict(task.done)
+    for item in failed:
         del task.done[item]
         _forget(task.gates, item, list(task.gates))
 

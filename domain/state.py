@@ -158,6 +158,7 @@ class Task:
     declared_clock: int = 0
     in_git: InGit | None = None
     done: dict[str, ItemResult] = field(default_factory=dict)
+    """It and `items` only grow in place. Any other change makes a new dict, which tells a reader to start again."""
     batches: int = 0
     gates: Gates = field(default_factory=dict)
     files: dict[str, FileChange] = field(default_factory=dict)

@@ -17,9 +17,16 @@ Origin = Literal["written", "imported", "adapted"]
 """We wrote the file, or imported it. The log holds an `adapted` one only repaired, re-encoded or masked."""
 
 
+_summed = b"", 0
+"""The last bytes and their CRC. A write usually finds on disk what the write before it left."""
+
+
 def checksum_of(data: bytes) -> str:
     """It guards against accidents, not forgery. A hash would take longer than writing a large checkpoint."""
-    return f"{len(data)}-{zlib.crc32(data):x}"
+    global _summed
+    last = _summed
+    _summed = last = last if last[0] == data else (data, zlib.crc32(data))
+    return f"{len(data)}-{last[1]:x}"
 
 
 class Known(NamedTuple):

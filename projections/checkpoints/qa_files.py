@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator
 from hashlib import sha256
 from itertools import takewhile
-from operator import indexOf
 
 from batonlog.domain import scoring
 from batonlog.domain.events import GateEvaluated
@@ -177,7 +176,7 @@ def _resume_data(task: Task, waiting: list[str], lists: ItemLists) -> Object:
     complete += [False] * (3 - len(complete))
     return {
         "last_completed_component": next(reversed(task.done), None),
-        "next_component_index": indexOf(task.items, lists.pending[0]) if lists.pending else len(task.done),
+        "next_component_index": lists.next_index,
         "static_checks_complete": is_static_done or lists.has_static_scores,
         **{f"gate_{number}_complete": is_complete for number, is_complete in enumerate(complete, 1)},
     }

@@ -14,6 +14,7 @@ from batonlog.api.writer import Writer
 from batonlog.app.checkpoint_files.refreshing import CheckpointFiles
 from batonlog.cli.main import batonlog
 from batonlog.domain.errors import BadInput, Refused
+from batonlog.domain.events import BatchCompleted, Fact
 from batonlog.domain.targets import Target
 from batonlog.projections.checkpoints import item_lists
 from tests.checkpoint_files import COMPLIANCE, derived, kept, read, write
@@ -128,3 +129,13 @@ def test_two_lasting_writers_agree_with_rebuild_and_lose_no_edit(journal, tmp_pa
             assert derived() == derived(out), step
     assert journal.store.head().position > 50
     assert kept() == sorted(edits)
+
+
+def test_a_lasting_writer_shows_a_result_that_replaced_another(journal):
+    """No command repeats an item, but an import can."""
+    Writer(journal, Target("r", "check")).start_task({"profile": "compliance", "items": ITEMS})
+    for status in ("PASS", "FAIL"):
+        batch = BatchCompleted.parse({"items": [{"name": "c0", "status": status}]})
+        with journal.writing() as transaction:
+            transaction.append("r", Fact(batch, "check"), actor="tester")
+        assert [each["status"] for each in read(COMPLIANCE)["partial_scores"]] == [status]
