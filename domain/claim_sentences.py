@@ -75,6 +75,11 @@ _ADMISSION = (
     r"|(?:\btest\w*|\bsuite|\blint\w*|\btype.?check|§\d+) (?:\w+ )?(?:fails?|failed|times? out|timed out)\b"
     r"|(?:\bnot|n['\u2019]t|unable to|\bcannot) (?:\w+ ){0,3}(?:re-?)?(?:run|ran|pass|passing)\b"
 )
+_ADMITTING = (
+    *("existing", "unrelated", "flak", "except", "from", "than", "❌", "fail", "broken", "red", "error", "remain"),
+    *("out", "not", "n't", "n\u2019t", "unable"),
+)
+"""An admission holds one of these, which are far quicker to look for."""
 _SHORTFALL = r"\b(\d+)(?:/| of | out of )(?!\1\b)\d+\b|\bbut (?:for )?(?:one|two|three|\d+|§\d+)\b|passed: 0\b"
 """In the sentence of a claim, these say that not all passed."""
 _TAKEN_BACK = (
@@ -109,13 +114,18 @@ def _admitted_in(sentences: list[str]) -> set[str]:
     return {
         gate
         for each, following in zip(sentences, [*sentences[1:], ""], strict=True)
+        if _has_any(each.lower(), _ADMITTING)
         if not ("failed" in each and re.match(r"(?:I |I've |I have )?(?i:fixed|corrected|resolved)\b", following))
         for gate in _Sentence(each).admissions()
     }
 
 
 def _may_claim(sentence: str) -> bool:
-    return any(map(sentence.__contains__, _VERDICT_WORDS)) and any(map(sentence.__contains__, _TOPICS))
+    return _has_any(sentence, _VERDICT_WORDS) and _has_any(sentence, _TOPICS)
+
+
+def _has_any(text: str, words: tuple[str, ...]) -> bool:
+    return bool([word for word in words if word in text])
 
 
 def _sentences(text: str) -> list[str]:

@@ -18,6 +18,7 @@ _PROGRAMS = {
     "types": "mypy,pyright,basedpyright,ty check,tsc,vue-tsc,phpstan",
     ANY: "git commit",
 }
+_ALL_PROGRAMS = ",".join(_PROGRAMS.values())
 _FORMATTERS = "ruff format,black,isort,prettier,cargo fmt,deno fmt"
 _LAUNCHERS_OF_ONE = ("npm", "pnpm", "yarn", "bun", "just", "mise", "poe", "composer", "lerna", "nx")
 _LAUNCHERS_OF_MANY = ("make", "task", "rake", "turbo", "mvn", "mvnw", "gradle", "gradlew")
@@ -103,9 +104,8 @@ def _gate_command(*given: str) -> GateCommand | None:
     words = list(given)
     if words[0] in ("tox", "nox") and re.search(_OTHER_ENVIRONMENT, " ".join(words).partition(" -- ")[0]):
         return GateCommand(words, [ANY])
-    for gate, names in _PROGRAMS.items():
-        if begins_with(words, names):
-            return GateCommand(words, [gate])
+    if begins_with(words, _ALL_PROGRAMS):
+        return GateCommand(words, [next(gate for gate, names in _PROGRAMS.items() if begins_with(words, names))])
     if begins_with(words, _FORMATTERS):
         return GateCommand(words, ["format"]) if "--check" in words else None
     if words[0] in _LAUNCHERS_OF_ONE:

@@ -1,10 +1,12 @@
 """What test runners and linters print when they end: a row for each, and one reader of the rows.
 
-Each pattern matches from the start of a line. Hooks import this module, so it needs `re` alone.
+Each pattern matches from the start of a line. Hooks import this module.
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
+
+from batonlog.domain.shell_lines import begins_with
 
 _WORDS = {
     "passed": "passed,passing,pass,xpassed,succeeded,flaky\n",
@@ -297,6 +299,12 @@ RUNNERS = (
         r"|Found \d+ errors? in (?:\d+ files\.|\S+:\d+|the same)",
     ),
 )
+
+
+@lru_cache(maxsize=256)
+def runner_of(*words: str) -> Runner | None:
+    """By the first three words of a command."""
+    return next((row for row in RUNNERS if row.programs and begins_with(list(words), row.programs)), None)
 
 
 class RunnerSummary:

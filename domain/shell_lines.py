@@ -25,6 +25,7 @@ _WRAPPERS = (
 )
 _WRAPPERS_UP_TO_DASHES = "mise exec,mise x,doppler run,op run,infisical run,dotenv,dotenvx run,kubectl exec"
 _WRAPPERS_OF_A_PLACE = "docker compose exec,docker compose run,docker exec,docker run,direnv exec"
+_ALL_WRAPPERS = f"{_WRAPPERS},{_WRAPPERS_UP_TO_DASHES},{_WRAPPERS_OF_A_PLACE}"
 _WRAPPER_OPTIONS = (
     *("--with", "--extra", "--group", "--python", "--project", "--package", "--directory", "--env-file"),
     *("-W", "-X", "-n", "-p"),
@@ -152,6 +153,8 @@ def _nested(tokens: list[str]) -> _Tree:
 
 
 def _split(tree: _Tree, *separators: str) -> list[_Tree]:
+    if not any(map(tree.__contains__, separators)):
+        return [tree] if tree else []
     parts, start = [], 0
     for index, part in enumerate(tree):
         if part in separators:
@@ -163,20 +166,21 @@ def _split(tree: _Tree, *separators: str) -> list[_Tree]:
 def _words(stage: _Tree) -> tuple[list[str], str | None]:
     """A command's words, and the file that takes its standard output."""
     words, file = [], None
-    tokens = (token for token in stage if isinstance(token, str) and token != "!")
+    tokens = iter([token for token in stage if isinstance(token, str) and token != "!"])
     for token in tokens:
-        stream, arrow, target = token.partition(">")
-        if not arrow or stream not in ("", "1", "2", "&"):
-            words.append(_unquoted(token))
-        elif not target.startswith("&"):
+        if not token.startswith((">", "1>", "2>", "&>")):
+            words.append(_unquoted(token) if "'" in token or '"' in token or "\\" in token else token)
+            continue
+        stream, _, target = token.partition(">")
+        if not target.startswith("&"):
             target = target.lstrip(">") or next(tokens, "")
             file = file if stream == "2" else _unquoted(target)
     return unwrapped(words), file
 
 
 def _unquoted(token: str) -> str:
-    if "'" not in token and '"' not in token and "\\" not in token:
-        return token
+    if token[:1] == token[-1:] == "'" and token.count("'") == 2:
+        return token[1:-1]
     return re.sub(_QUOTED, lambda found: found[1] or found[3] or (found[2] or "").replace('\\"', '"'), token)
 
 
@@ -185,6 +189,8 @@ def unwrapped(words: list[str]) -> list[str]:
     while words:
         program = words[0].rpartition("/")[2].removesuffix(".exe")
         named = ["python" if program.rstrip("0123456789.") in ("python", "py") else program, *words[1:]]
+        if named[0] not in _by_first_word(_ALL_WRAPPERS) and words[0][:1].isalpha() and "=" not in words[0]:
+            return named
         if length := begins_with(named, _WRAPPERS):
             words = words[length:]
         elif begins_with(named, _WRAPPERS_UP_TO_DASHES) and "--" in words:

@@ -6,13 +6,21 @@ When in doubt a command proves nothing: a pass that nobody saw is worse than a r
 import re
 
 from batonlog.domain.gate_commands import ANY, GateCommand, gate_command, gate_of_script, is_launcher
+from batonlog.domain.runners import (
+    RUNNERS,
+    Runner,
+    RunnerSummary,
+    failed_scripts,
+    launcher_succeeded,
+    plain_text,
+    runner_of,
+    summaries_in,
+)
 from batonlog.domain.shell_lines import ShellCommand, begins_with, commands_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
-
-    from batonlog.domain.runners import Runner, RunnerSummary
 
     Status = Literal["PASS", "WARN", "FAIL"]
     End = Literal["start", "end"]
@@ -131,11 +139,9 @@ class _GateStep:
     """A command that runs a gate, and what its filters let through."""
 
     def __init__(self, command: ShellCommand, found: GateCommand, output: str, lacks: "End | None") -> None:
-        from batonlog.domain.runners import RUNNERS
-
         self.command, self.gates, self.checks_nothing = command, found.gates, found.checks_nothing
         self.shows_status = command.shows_status and not found.hides_status
-        self.runner = next((row for row in RUNNERS if row.programs and begins_with(found.words, row.programs)), None)
+        self.runner = runner_of(*found.words[:3])
         """None for a launcher, which may start any."""
         self.line_pickers = [words for words in command.filters if not words or words[0] not in _DISPLAYS]
         """The filters, such as `grep`, that may drop a line from anywhere in the output."""
@@ -144,7 +150,7 @@ class _GateStep:
         cuts = [words[0] for words in command.filters if words[:1] in (["head"], ["tail"]) and _cuts(words, length)]
         self.lacks_start, self.lacks_end = lacks == "start" or "tail" in cuts, lacks == "end" or "head" in cuts
 
-    def would_show_failure(self, runner: "Runner", text: str) -> bool:
+    def would_show_failure(self, runner: Runner, text: str) -> bool:
         """`go test | grep ok` shows passes, whatever else happened."""
         if self.command.file or (self.lacks_end and (runner.alarm or runner.fault_is_last or self.runner is None)):
             return False
@@ -164,8 +170,6 @@ class _EndedLine:
         exit_status: int | None,
         lacks: "End | None",
     ) -> None:
-        from batonlog.domain.runners import plain_text
-
         text = plain_text(output)
         commands = [] if steps[0][0].words is _UNKNOWN else commands
         for command in commands:  # What the line itself prints is no runner's word.
@@ -175,6 +179,7 @@ class _EndedLine:
             lacks = lacks or ("start" if text[marks[-1].end() :].strip() else "end")
         lacks = "end" if exit_status in _STOPPED else lacks
         self._text, self._status = text, exit_status
+        self._found: dict[object, list[RunnerSummary]] = {}
         self._steps = [_GateStep(command, found, output, lacks) for command, found in steps]
         self._others = [c for c in commands if c.words[0] not in _PREPARATIONS and c not in dict(steps)]
         self._shows_files = any(c.words[0] in _SHOW_FILES and not (c.is_filter or c.file) for c in self._others)
@@ -198,18 +203,17 @@ class _EndedLine:
         outcome.may_have_failed = bool(is_undecided and self._status and any(step.shows_status for step in steps))
         return outcome
 
-    def _summaries(self, gate: str, steps: list[_GateStep], *, has_exited_0: bool) -> list["RunnerSummary"]:
-        from batonlog.domain.runners import RUNNERS, summaries_in
-
+    def _summaries(self, gate: str, steps: list[_GateStep], *, has_exited_0: bool) -> list[RunnerSummary]:
         seen = [step for step in steps if not step.command.file]
         is_launched = any(step.runner is None for step in seen)
         taken = {name for step in self._steps for name in step.gates} - {gate}
-        runners = [
-            r for r in RUNNERS if any(step.runner is r for step in seen) or (is_launched and r.gate not in taken)
-        ]
+        own = {step.runner for step in seen}
+        runners = tuple(r for r in RUNNERS if r in own or (is_launched and r.gate not in taken))
         is_one = len(steps) == 1 and not (steps[0].command.repeats or self._shows_files)
         is_one &= not (steps[0].line_pickers and (is_launched or any(runner.in_parts for runner in runners)))
-        found = summaries_in(self._text, runners, is_launched=is_launched, is_one_command=is_one)
+        if (question := (runners, is_launched, is_one)) not in self._found:  # `make check` asks it for each gate.
+            self._found[question] = summaries_in(self._text, [*runners], is_launched=is_launched, is_one_command=is_one)
+        found = self._found[question]
         if has_exited_0:  # Only a summary overrules the status, and not one that may come from a file.
             return [
                 summary for summary in found if summary.is_stated and not (self._shows_files and summary.has_failed)
@@ -217,10 +221,8 @@ class _EndedLine:
         return found
 
     def _verdict(
-        self, gate: str, steps: list[_GateStep], summaries: list["RunnerSummary"], *, is_named: bool
+        self, gate: str, steps: list[_GateStep], summaries: list[RunnerSummary], *, is_named: bool
     ) -> tuple["Status", str | None]:
-        from batonlog.domain.runners import failed_scripts, launcher_succeeded
-
         is_mine = is_named and self._status and all(step.shows_status for step in steps) and self._is_cause(gate)
         exited = f"the command exited {self._status}"
         if any(summary.has_failed for summary in summaries):
@@ -245,7 +247,7 @@ class _EndedLine:
             unproven.remove(launched[0])
         return ("PASS", None) if self._are_vouched_for(gate, steps, unproven, summaries) else ("WARN", _HIDDEN)
 
-    def _ran_nothing(self, gate: str, steps: list[_GateStep], summaries: list["RunnerSummary"]) -> bool:
+    def _ran_nothing(self, gate: str, steps: list[_GateStep], summaries: list[RunnerSummary]) -> bool:
         """Where a run comes in parts, the tests may be in one that was cut, and a failed run has another cause."""
         tests = [summary for summary in summaries if summary.runner.gate == "tests"]
         own = tests if gate in ("tests", ANY) and tests else summaries
@@ -257,7 +259,7 @@ class _EndedLine:
         return not (in_parts and is_cut) and not (self._status and (in_parts or has_skipped))
 
     def _are_vouched_for(
-        self, gate: str, steps: list[_GateStep], unproven: list[_GateStep], summaries: list["RunnerSummary"]
+        self, gate: str, steps: list[_GateStep], unproven: list[_GateStep], summaries: list[RunnerSummary]
     ) -> bool:
         """Whether each command whose status is unknown has a passing summary of its own."""
         left = [s for s in summaries if s.has_passed and (gate != "tests" or s.runner.gate == gate)]
@@ -269,7 +271,7 @@ class _EndedLine:
             left = [summary for summary in left if summary is not own]
         return True
 
-    def _counts(self, steps: list[_GateStep], summaries: list["RunnerSummary"]) -> dict[str, int] | None:
+    def _counts(self, steps: list[_GateStep], summaries: list[RunnerSummary]) -> dict[str, int] | None:
         """Two commands may have run the same tests, so theirs are not added up."""
         tests = [s for s in summaries if s.runner.gate == "tests" and s.is_stated]
         step, counted = steps[0], [summary.counts for summary in tests if summary.counts]

@@ -44,8 +44,10 @@ class PastSession(Session):
     def move_to(self, at: str, key: str) -> str:
         """Gives the run of that time: hooks begin another run each time that a session is resumed."""
         self._occurred_at, self._key = at, key
-        begun = [run for run in self.runs[1:] if not _is_later(self.transaction.run(run).started_at, at)]
-        self._run_id = begun[-1] if begun else self.runs[0]
+        self._run_id = self.runs[0]
+        for run in self.runs[1:]:
+            if not _is_later(self.transaction.run(run).started_at, at):
+                self._run_id = run
         return self._run_id
 
     def at_work(self, agent: str | None, agent_type: str | None) -> Task:

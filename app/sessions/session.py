@@ -126,7 +126,7 @@ class Session:
 
     def append(self, run: Run, fact: Fact) -> None:
         """Record a fact without asking the rules."""
-        self.transaction.append(run.id, fact._replace(occurred_at=self._occurred_at), actor=self.actor, key=self._key)
+        self.transaction.append(run.id, Fact(fact.event, fact.task, self._occurred_at), actor=self.actor, key=self._key)
 
     def _start(self, start: RunStarted) -> None:
         self.do(None, new_run(self.journal, self.transaction, start))

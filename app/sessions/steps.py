@@ -19,7 +19,7 @@ from batonlog.domain.unread_commands import CLAIMABLE
 from batonlog.domain.wording import one_line, printable
 from batonlog.formats.transcripts import acts
 from batonlog.formats.transcripts.transcript import Transcript
-from batonlog.hooks.witness import command_seen
+from batonlog.hooks.shell_calls import command_seen
 
 _COMMITTED = re.compile(r"(?m)^\[(?:\S+|detached HEAD)(?: \(root-commit\))? ([0-9a-f]{7,40})\] (.*)")
 _OWN_WORKTREE = re.compile(r"^\.claude/worktrees/[^/]+/")
@@ -85,7 +85,7 @@ def _fields_of(
         if command:
             yield {"kind": "ran", "command": command | {"line": checks_of(deed.line)}}
         if unread:
-            yield Unread(unread)
+            yield Unread(sorted(unread))
         if deed.ending and "git" in deed.line and re.search(r"\bgit\b.*\b(?:commit|cherry-pick|revert)\b", deed.line):
             commits = [
                 Commit(sha=sha, message=_short(subject)) for sha, subject in _COMMITTED.findall(deed.ending.output)

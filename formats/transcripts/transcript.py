@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from functools import lru_cache
 from importlib import import_module
 from itertools import islice, tee
@@ -84,8 +85,8 @@ def _moment(text: object) -> str | None:
     if not isinstance(text, str):
         return None
     try:
-        when = times.to_datetime(text)
-        is_usual = len(text) == len("2026-02-05T14:32:15.000Z") and text[10:20:3] + text[-1] == "T::.Z"
-        return f"{text[:-1]}000Z" if is_usual else f"{when.isoformat(timespec='microseconds')[:-6]}Z"
+        if text[10:20:3] + text[23:] == "T::.Z" and datetime.fromisoformat(text):  # As 2026-02-05T14:32:15.000Z
+            return f"{text[:-1]}000Z"
+        return f"{times.to_datetime(text).isoformat(timespec='microseconds')[:-6]}Z"
     except (ValueError, OverflowError):
         return None
