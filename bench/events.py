@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -102,14 +103,17 @@ def floor(folder: Path, steps: int, kind: Kind) -> float:
 
 
 def api(bench: Bench) -> Iterator[Figure]:
-    for name, kind in KINDS.items():
+    """A new database commits more slowly until its WAL has grown, and ours grows less. So two lengths are measured."""
+    for (steps, rounds), (name, kind) in product([(STEPS, 21), (bench.size(10 * STEPS), 5)], KINDS.items()):
         contenders = {
             "ours": partial(through_the_api, kind=kind),
             "bare": partial(peers.bare_eventsourcing, size=kind.items),
             "floor": partial(floor, kind=kind),
         }
-        took = _steps_of(bench, contenders, rounds=21)
-        yield _ratio(f"{name} from Python, over bare eventsourcing", took["ours"], took["bare"], at_most=1.15)
+        took = _per_step(bench, contenders, steps, rounds)
+        yield _ratio(
+            f"{name} from Python, {steps:,} times, over bare eventsourcing", took["ours"], took["bare"], at_most=1.15
+        )
         yield _ratio("Its floor, over the same", took["floor"], took["bare"])
 
 
@@ -122,18 +126,19 @@ def others(bench: Bench) -> Iterator[Figure]:
         "a DBOS step, its database switched to WAL": peers.dbos_with_wal,
         "a rewritten JSON file": peers.rewritten_json,
     }
-    took = _steps_of(bench, contenders, rounds=9)
+    took = _per_step(bench, contenders, STEPS, rounds=9)
     ours = took.pop("batonlog")
     for name, theirs in took.items():
         yield _ratio(f"A batch of ten items from Python, over {name}", ours, theirs)
 
 
-def _steps_of(bench: Bench, contenders: Mapping[str, peers.Peer], rounds: int) -> dict[str, float]:
-    return in_turn({name: lambda peer=peer: peer(bench.folder(), STEPS) for name, peer in contenders.items()}, rounds)
+def _per_step(bench: Bench, contenders: Mapping[str, peers.Peer], steps: int, rounds: int) -> dict[str, float]:
+    each = {name: lambda peer=peer: peer(bench.folder(), steps) / steps for name, peer in contenders.items()}
+    return in_turn(each, rounds)
 
 
 def _ratio(work: str, ours: float, theirs: float, at_most: float | None = None) -> Figure:
-    detail = f"{ours / STEPS * 1e6:,.0f} against {theirs / STEPS * 1e6:,.0f} µs"
+    detail = f"{ours * 1e6:,.0f} against {theirs * 1e6:,.0f} µs"
     return Figure(work, ours / theirs, detail, at_most=at_most)
 
 

@@ -51,9 +51,6 @@ class Catalog:
         """By start, oldest first."""
         return sorted(self.runs, key=self.start_order)
 
-    def open_runs(self) -> list[str]:
-        return list(self.where(_is_open))
-
     def start_order(self, run: str) -> tuple[int, str]:
         return self.runs[run].started_clock, run
 
@@ -113,10 +110,6 @@ class OpenCatalog(Catalog):
 def is_foreign(run: str, kind: str) -> bool:
     """Whether it holds another project's checkpoints, as `shop.qa` does. Only a command that names it writes to it."""
     return kind == "imported" and "." in run
-
-
-def _is_open(run: str, listing: Listing) -> bool:
-    return listing.is_open
 
 
 def _index_key(task: str) -> str:

@@ -79,7 +79,7 @@ def _unless_a_session(journal: Journal, last: str) -> str:
     if not last.startswith(SESSIONS):
         return last
     with journal.store.reading() as states:
-        started = [run for run in states.catalog.open_runs() if states.catalog.runs[run].kind == "explicit"]
+        started = [run for run in states.open_catalog.in_order() if states.open_catalog.runs[run].kind == "explicit"]
         return started[-1] if started and states.catalog.runs[last].is_session else last
 
 

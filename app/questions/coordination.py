@@ -52,7 +52,8 @@ def open_tasks(journal: Journal, run: str | None = None) -> dict[str, bool]:
     if not journal.exists:
         return {}
     with journal.store.reading() as states:
-        runs = list(map(states.run, [addressing.named_run(states.catalog, run)] if run else states.catalog.open_runs()))
+        names = [addressing.named_run(states.catalog, run)] if run else states.open_catalog.in_order()
+        runs = list(map(states.run, names))
         return {task: any(task in other.active for other in runs) for each in runs for task in each.tasks}
 
 

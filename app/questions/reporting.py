@@ -57,7 +57,7 @@ def written(
         return Written(None, None, _of_period(journal, period, format))
     made = report(journal, run, point)
     with journal.store.reading() as states:
-        listings, open_runs = states.catalog.runs, reversed(states.catalog.open_runs())
+        listings, open_runs = states.open_catalog.runs, reversed(states.open_catalog.in_order())
         others = [other for other in open_runs if other != made.run.id and not listings[other].is_session]
     if run is None and point is None and others:
         journal.say(f"This is the run that was written to last. Also open: {listed(others, most=3)}.")

@@ -132,8 +132,8 @@ class Session:
         self.do(None, new_run(self.journal, self.transaction, start))
 
     def _open_runs(self, *, sessions: bool) -> list[str]:
-        catalog = self.transaction.catalog
-        return [name for name in catalog.open_runs() if catalog.runs[name].is_session == sessions]
+        catalog = self.transaction.open_catalog
+        return [name for name in catalog.in_order() if catalog.runs[name].is_session == sessions]
 
 
 IDLE_AFTER = timedelta(minutes=30)
