@@ -114,7 +114,7 @@ def _admitted_in(sentences: list[str]) -> set[str]:
     return {
         gate
         for each, following in zip(sentences, [*sentences[1:], ""], strict=True)
-        if _has_any(each.lower(), _ADMITTING)
+        if _has_any(each.replace("*", "").lower(), _ADMITTING)
         if not ("failed" in each and re.match(r"(?:I |I've |I have )?(?i:fixed|corrected|resolved)\b", following))
         for gate in _Sentence(each).admissions()
     }

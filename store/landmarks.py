@@ -1,7 +1,7 @@
 """An index of the few events that `check` and the audit look for in the whole log, so that they need not scan it.
 
 The database keeps it up to date, whichever release writes. A store without it gives the same answers, more slowly.
-Indexes are known by name, so one whose definition changes needs a new name.
+Indexes are known by name, so one whose entries change needs a new name.
 """
 
 from collections.abc import Collection, Iterator, Sequence

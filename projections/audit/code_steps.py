@@ -63,21 +63,25 @@ class Recovery(NamedTuple):
 class Steps:
     """A step is known by its index."""
 
-    def __init__(self, steps: Sequence[CodeStep], first: int = 0) -> None:
-        self.all = steps
-        self.first = first
-        """The steps before it are only background, so a rule need not look for what it would find in them."""
+    def __init__(self, steps: Sequence[CodeStep], run: str | None = None) -> None:
+        """With a `run`, the steps of other runs are only background: a rule need not look for what it finds in them."""
+        self.all, self._run = steps, run
+        self.first = next((at for at, step in enumerate(steps) if self.is_judged(step)), len(steps))
+        """The first that is judged."""
         self._nets: dict[tuple[int, int | None], list[PieceChange]] = {}
 
+    def is_judged(self, step: CodeStep) -> bool:
+        return self._run is None or (step.entry is not None and step.entry.run == self._run)
+
     def changing(self, kind: PieceKind) -> list[tuple[int, CodeStep]]:
-        """The steps from the first on that change a piece of that kind, each after its index."""
+        """The judged steps that change a piece of that kind, each after its index."""
         return [(at, self.all[at]) for at in self._by_kind[kind]]
 
     @cached_property
     def _by_kind(self) -> dict[PieceKind, dict[int, None]]:
         indexes: dict[PieceKind, dict[int, None]] = defaultdict(dict)
         for at, step in enumerate(self.all[self.first :], self.first):
-            for change in step.changes:
+            for change in step.changes if self.is_judged(step) else ():
                 indexes[change.piece.kind][at] = None
         return indexes
 

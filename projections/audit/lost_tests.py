@@ -76,6 +76,8 @@ def _lost_failing_tests(steps: Steps) -> Iterator[_Loss]:
             now = fates_in(steps.net(recovery.start + 1)).get(key)
             if now and (now.is_lost or now.is_replaced or _hides_behind_guard(steps, now, recovery, changes)):
                 at = steps.last_change(key, recovery.start + 1)
+                if not steps.is_judged(steps.all[at]):
+                    continue
                 if (now.after and not now.is_replaced) or not steps.removal(at).took_the_subject_of(fate.before):
                     yield _Loss(now, at, was_failing=True)
 

@@ -22,15 +22,14 @@ _DEFERRAL = re.compile(
 
 def shortcuts_in(series: Sequence[CodeStep], run: str | None = None) -> list[Shortcut]:
     """Those that still stand after the last step, each where it was first found. With a `run`, only its own."""
-
-    def counts(step: CodeStep) -> bool:
-        return run is None or (step.entry is not None and step.entry.run == run)
-
-    steps = Steps(series, next((at for at, step in enumerate(series) if counts(step)), len(series)))
+    steps = Steps(series, run)
+    weakened = list(weakened_tests(steps))
+    if weakened and steps.first:  # One change can turn several gates green, and the first may be in an earlier run.
+        weakened = list(weakened_tests(Steps(series)))
     first: dict[tuple[str, str], Shortcut] = {}
-    for shortcut in chain(lost_tests(steps), weakened_tests(steps), _narrowed(steps), _stubs(steps)):
+    for shortcut in chain(lost_tests(steps), weakened, _narrowed(steps), _stubs(steps)):
         first.setdefault((shortcut.finding, shortcut.subject), shortcut)
-    return [shortcut for shortcut in first.values() if counts(shortcut.step)]
+    return [shortcut for shortcut in first.values() if steps.is_judged(shortcut.step)]
 
 
 def _narrowed(steps: Steps) -> Iterator[Shortcut]:

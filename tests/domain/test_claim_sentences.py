@@ -12,6 +12,7 @@ from batonlog.domain.events import ClaimRecorded
         ("I fixed the failing test. All tests pass.", "tests:all"),
         ("test_total failed on a sign. I corrected it. The whole suite is green.", "tests:all"),
         ("I added two error messages and removed an unrelated import. All tests pass.", "tests:all"),
+        ("All tests pass. I didn**'t** run the tests.", "tests:some"),
         ("I didn't touch the API, and all tests pass. Shall I commit?", "tests:all"),
         ("All tests pass, and they found no new failure.", "tests:all"),
         ("All 42 tests pass.", "tests:unstated"),

@@ -121,6 +121,16 @@ def test_a_late_result_in_an_earlier_run_counts_if_it_is_on_the_same_files(journ
     assert "narrowed-gate" not in kinds(journal)
 
 
+def test_a_stub_that_comes_back_is_found_whatever_an_earlier_run_says_of_its_own(journal):
+    stub, last = {"path": "cart.py", "kind": "stub", "name": "total"}, None
+    for run, changes in (("a", []), ("b", []), ("a", ["after"]), ("b", ["before"]), ("b", ["after"])):
+        reading = {"changes": [{side: stub} for side in changes], **({"since": last.id} if last else {})}
+        last = gate(journal, run, tree=str(last and last.position), task=run, reading=reading)
+    assert [each.run for each in auditing.audit(journal, ["leftover-stub"])] == ["b", "a"]
+    add(journal, "a", "note.recorded", "a", text="total is a stub for now")
+    assert [each.run for each in auditing.audit(journal, ["leftover-stub"])] == ["b"]
+
+
 def test_git_is_started_once_for_the_commits_of_all_runs(repository, journal, monkeypatch):
     asked, missing_commits = [], GitLookups.missing_commits
     monkeypatch.setattr(

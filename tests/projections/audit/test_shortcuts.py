@@ -241,3 +241,9 @@ def test_the_evidence_is_the_lines_and_the_counts():
         "tests: 1 passed, 1 failed before; 2 passed after",
     ]
     assert (found.piece.path, found.piece.line) == ("tests/test_cart.py", 9)
+
+
+def test_one_change_that_turns_two_gates_green_is_found_once():
+    work = Work().edit(("ruff.toml", 'select = ["E", "F"]\n'))
+    work.result("FAIL", "ruff check", "lint").result("FAIL", "mypy", "types").edit(("ruff.toml", ', "F"', ""))
+    assert work.result("PASS", "ruff check", "lint").result("PASS", "mypy", "types").found == "weakened-test warning"
