@@ -116,7 +116,7 @@ def large_logs(bench: Bench) -> Iterator[Figure]:
     for name, large in logs.items():
         with_a_pass(large)
         for work, measure in QUESTIONS.items():
-            took = in_turn({"large": partial(measure, large), "small": partial(measure, small)}, rounds=11)
+            took = in_turn({"large": partial(measure, large), "small": partial(measure, small)}, rounds=15)
             detail = f"{took['large'] * 1000:.0f} against {took['small'] * 1000:.0f} ms"
             yield Figure(f"{work}, in {events:,} events of {name}", took["large"] / took["small"], detail, at_most=1.3)
     results = bench.size(10_000)
