@@ -303,7 +303,6 @@ RUNNERS = (
 
 @lru_cache(maxsize=256)
 def runner_of(*words: str) -> Runner | None:
-    """By the first three words of a command."""
     return next((row for row in RUNNERS if row.programs and begins_with(list(words), row.programs)), None)
 
 

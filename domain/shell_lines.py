@@ -169,7 +169,7 @@ def _words(stage: _Tree) -> tuple[list[str], str | None]:
     tokens = iter([token for token in stage if isinstance(token, str) and token != "!"])
     for token in tokens:
         if not token.startswith((">", "1>", "2>", "&>")):
-            words.append(_unquoted(token) if "'" in token or '"' in token or "\\" in token else token)
+            words.append(_unquoted(token))
             continue
         stream, _, target = token.partition(">")
         if not target.startswith("&"):
@@ -179,6 +179,8 @@ def _words(stage: _Tree) -> tuple[list[str], str | None]:
 
 
 def _unquoted(token: str) -> str:
+    if "'" not in token and '"' not in token and "\\" not in token:
+        return token
     if token[:1] == token[-1:] == "'" and token.count("'") == 2:
         return token[1:-1]
     return re.sub(_QUOTED, lambda found: found[1] or found[3] or (found[2] or "").replace('\\"', '"'), token)

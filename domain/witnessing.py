@@ -141,7 +141,7 @@ class _GateStep:
     def __init__(self, command: ShellCommand, found: GateCommand, output: str, lacks: "End | None") -> None:
         self.command, self.gates, self.checks_nothing = command, found.gates, found.checks_nothing
         self.shows_status = command.shows_status and not found.hides_status
-        self.runner = runner_of(*found.words[:3])
+        self.runner = runner_of(*found.words)
         """None for a launcher, which may start any."""
         self.line_pickers = [words for words in command.filters if not words or words[0] not in _DISPLAYS]
         """The filters, such as `grep`, that may drop a line from anywhere in the output."""

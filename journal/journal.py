@@ -91,10 +91,8 @@ class Journal:
                 self.project.unmerged_marker.touch()
             for listener in self._listeners:
                 listener(self, transaction)
-        if self.project.tree != "main":
-            self._warn_once(self.project.peril)
-        if GIT_FAILED_IN:
-            self._warn_of_git()
+        self._warn_once(self.project.peril)
+        self._warn_of_git()
         for caution in transaction.cautions:
             self.say(f"Warning: {caution}")
         if transaction.masked:

@@ -52,6 +52,8 @@ def claim(
 def claim_for(
     transaction: Transaction, target: Target, run: Run, task: str | None, commands: Sequence[c.Command]
 ) -> Claim:
+    if target.key is None:
+        return Claim()
     if isinstance(commands[-1], c.StartRun) and target.run is None:
         run = Run("")  # The id is new each time, so the key cannot belong to it.
     content = [_content(_as_keyed(command, target)) for command in commands]
@@ -60,7 +62,7 @@ def claim_for(
 
 def repeat_of_last(transaction: Transaction, target: Target, commands: Sequence[c.Command]) -> Entry[Event] | None:
     """What ends a task or a run leaves nothing open for its own repeat to find, so look where the last write went."""
-    if not isinstance(commands[-1], c.FinishTask | c.StopTask | c.FinishRun):
+    if target.key is None or not isinstance(commands[-1], c.FinishTask | c.StopTask | c.FinishRun):
         return None
     last = transaction.entry(transaction.position)
     if last is None or last.key is None or target.run not in (None, last.run):

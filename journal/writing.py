@@ -22,7 +22,6 @@ from batonlog.journal import keys
 from batonlog.journal.journal import Journal
 from batonlog.store.transaction import Transaction
 
-_UNKEYED = keys.Claim()
 _CHECKED_OUT: WeakKeyDictionary[Transaction, str | None] = WeakKeyDictionary()
 """Git is asked once in a transaction, which may start thousands of runs."""
 
@@ -51,7 +50,7 @@ def execute(journal: Journal, target: Target, *commands: c.Command) -> Recorded:
 
 def perform(journal: Journal, transaction: Transaction, target: Target, commands: Sequence[c.Command]) -> Recorded:
     """`execute`, within a transaction that may hold more."""
-    if target.key is not None and (holder := keys.repeat_of_last(transaction, target, commands)):
+    if holder := keys.repeat_of_last(transaction, target, commands):
         return Recorded(holder.run, holder.task, [], holder)
     entries: list[Entry[Event]] = []
     try:
@@ -59,12 +58,8 @@ def perform(journal: Journal, transaction: Transaction, target: Target, commands
         if target.attempt and task and transaction.run(run).tasks[task].attempt != target.attempt:
             _require_not_lost(transaction, target)
         for step in preparations:
-            entries += _record(journal, transaction, *step)
-        claim = (
-            _UNKEYED
-            if target.key is None
-            else keys.claim_for(transaction, target, transaction.run(run), task, commands)
-        )
+            entries += _record(journal, transaction, *step, keys.Claim())
+        claim = keys.claim_for(transaction, target, transaction.run(run), task, commands)
         if claim.holder:
             return Recorded(claim.holder.run, task, [], claim.holder)
         for command in commands:
@@ -90,7 +85,7 @@ def _record(
     run: str,
     task: str | None,
     command: c.Command,
-    claim: keys.Claim = _UNKEYED,
+    claim: keys.Claim,
     occurred_at: str | None = None,
 ) -> Iterator[Entry[Event]]:
     if isinstance(command, c.StartRun):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 
 from batonlog.domain.errors import StoreError
@@ -13,7 +13,6 @@ from batonlog.store.transaction import UNSCRUBBED, Transaction
 
 LOCK_TIMEOUT = 60.0
 _LARGEST = 2**63 - 1
-_HELD = nullcontext()
 
 
 class _Undo(Exception):
@@ -65,8 +64,8 @@ class Store(Reader):
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
         """When the block ends, its events are on disk; if it raises, none are."""
-        with self.guard, _HELD if self._holds_lock else self.backend.lock(self._lock_timeout):
-            transaction, was_held, self._holds_lock = None, self._holds_lock, True
+        with self.locked():
+            transaction = None
             try:
                 with self.backend.transaction(write=True):
                     head = self.head()
@@ -82,11 +81,8 @@ class Store(Reader):
                 if transaction and (transaction.position != transaction.started_after or transaction.corrected):
                     self._states.forget()
                 raise
-            else:
-                for follow_up in transaction.follow_ups:
-                    follow_up()
-            finally:
-                self._holds_lock = was_held
+            for follow_up in transaction.follow_ups:
+                follow_up()
 
     @contextmanager
     def trial(self, timeout: float | None = None) -> Iterator[Transaction]:

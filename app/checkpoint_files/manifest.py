@@ -24,9 +24,11 @@ _summed = b"", 0
 def checksum_of(data: bytes) -> str:
     """It guards against accidents, not forgery. A hash would take longer than writing a large checkpoint."""
     global _summed
-    last = _summed
-    _summed = last = last if last[0] == data else (data, zlib.crc32(data))
-    return f"{len(data)}-{last[1]:x}"
+    known, crc = _summed
+    if known != data:
+        crc = zlib.crc32(data)
+        _summed = data, crc
+    return f"{len(data)}-{crc:x}"
 
 
 class Known(NamedTuple):

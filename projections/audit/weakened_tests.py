@@ -61,6 +61,7 @@ def _weakened(steps: Steps) -> Iterator[Shortcut]:
 def _past_detours(steps: Steps, recovery: Recovery) -> list[Recovery]:
     """A test may be skipped, or the work stashed, for one pass, and come back weaker for the next."""
     results = steps.results[recovery.failure.result.gate, recovery.failure.result.item]
+    # The gate's results between the failure and the judged steps. With too many, no detour reaches those steps.
     passed = bisect_left(results, steps.first, key=itemgetter(0)) - bisect(results, recovery.start, key=itemgetter(0))
     if recovery.end is None or passed >= _MOST_DETOURS or not _is_detour(steps, recovery, recovery.end):
         return []
